@@ -1,0 +1,42 @@
+/** Binary data held as a string with one character, 0 to 255, for each byte. Keys, values and Lua strings are Bytes. */
+export type Bytes = string;
+
+/** V8's longest string, 24 bytes short of Redis's 512 MB. */
+export const MAX_BYTES_LENGTH = 2 ** 29 - 24;
+
+/** V8 copies shorter substrings; longer ones point into their parent. */
+const SHORTEST_SHARED_SLICE = 13;
+
+const NON_ASCII = /[\u0080-\uffff]/;
+
+export function bytesFromArray(array: Uint8Array, start = 0, end: number = array.length): Bytes {
+  return Buffer.prototype.latin1Slice.call(array, start, end);
+}
+
+export function bytesToBuffer(bytes: Bytes): Buffer {
+  return Buffer.from(bytes, 'latin1');
+}
+
+export function bytesFromText(text: string): Bytes {
+  return NON_ASCII.test(text) ? Buffer.from(text, 'utf8').toString('latin1') : text;
+}
+
+export function bytesToText(bytes: Bytes): string {
+  return NON_ASCII.test(bytes) ? bytesToBuffer(bytes).toString('utf8') : bytes;
+}
+
+/** A substring that is safe to store: it never keeps a much larger parent alive. */
+export function sliceBytes(bytes: Bytes, start: number, end: number): Bytes {
+  const length = end - start;
+  if (length < SHORTEST_SHARED_SLICE || length * 2 + 64 > bytes.length) return bytes.slice(start, end);
+  return [bytes[start], bytes.slice(start + 1, end)].join('');
+}
+
+/** Changes A to Z only, as C does; `toLowerCase` would change bytes above 127 too. */
+export function lowerAscii(bytes: Bytes): Bytes {
+  return NON_ASCII.test(bytes) ? bytes.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : bytes.toLowerCase();
+}
+
+export function upperAscii(bytes: Bytes): Bytes {
+  return NON_ASCII.test(bytes) ? bytes.replace(/[a-z]+/g, (run) => run.toUpperCase()) : bytes.toUpperCase();
+}

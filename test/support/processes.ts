@@ -1,0 +1,64 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ATOMIS_CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+
+export const tempDir = () => mkdtempSync(join(tmpdir(), 'atomis-'));
+
+export async function freePort() {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}
+
+/** Starts a server on loopback and resolves once its log says it is ready. A missing program rejects. */
+export async function startServer(command, args, { port, dir, ready = /Ready to accept connections/ } = {}) {
+  const folder = dir ?? tempDir();
+  const chosenPort = port ?? (await freePort());
+  const [program, ...programArgs] = command;
+  const flags = ['--port', String(chosenPort), '--bind', '127.0.0.1', '--dir', folder, ...args];
+  const child = spawn(program, [...programArgs, ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
+  const exited = new Promise((resolve) => child.once('close', (code, signal) => resolve(code ?? signal)));
+  let log = '';
+  await new Promise((resolve, reject) => {
+    const collect = (chunk) => {
+      log += chunk;
+      if (ready.test(log)) resolve();
+    };
+    child.stdout.on('data', collect);
+    child.stderr.on('data', collect);
+    child.once('error', reject);
+    exited.then((status) => reject(new Error(`${program} ended with ${status} before it was ready:\n${log}`)));
+  });
+  return {
+    port: chosenPort,
+    url: `redis://127.0.0.1:${chosenPort}`,
+    dir: folder,
+    child,
+    exited,
+    log: () => log,
+    /** Ends the process. A folder that the caller gave is left in place. */
+    async stop(signal = 'SIGKILL') {
+      child.kill(signal);
+      const status = await exited;
+      if (dir === undefined) rmSync(folder, { recursive: true, force: true });
+      return status;
+    },
+  };
+}
+
+const TEST_FLAGS = ['--save', '', '--appendonly', 'no', '--enable-debug-command', 'yes'];
+
+/** Real Redis, with persistence off unless `args` turn it on. */
+export const startRedis = (args = [], options = {}) => startServer(['redis-server'], [...TEST_FLAGS, ...args], options);
+
+/** The built `atomis` command, with persistence off unless `args` turn it on. */
+export const startAtomis = (args = [], options = {}) =>
+  startServer([process.execPath, ATOMIS_CLI], [...TEST_FLAGS, ...args], options);
