@@ -109,7 +109,7 @@ function formatPlainG(magnitude: number, precision: number): string | undefined 
 /** C's `%.{precision}g`, for a precision from 1 to 100. NaN is `nan` whatever its sign. */
 export function formatG(value: number, precision: number): string {
   const magnitude = Math.abs(value);
-  const plainLimit = POWERS_OF_TEN[precision < SAFE_DIGITS ? precision : SAFE_DIGITS];
+  const plainLimit = POWERS_OF_TEN[Math.min(precision, SAFE_DIGITS)];
   if (magnitude < plainLimit) {
     if (Number.isInteger(value)) return Object.is(value, -0) ? '-0' : `${value}`;
     const plain = magnitude >= 1e-4 ? formatPlainG(magnitude, precision) : undefined;
