@@ -1,0 +1,3 @@
+export class LuaThread {
+  status: 'suspended' | 'running' | 'normal' | 'dead' = 'suspended';
+}
