@@ -39,8 +39,8 @@ export function callable(value: LuaValue, site: Site): LuaFunction {
 }
 
 export function callMetamethod(site: Site, handler: LuaValue, ...args: LuaValue[]): LuaResult {
-  site.vm.site = site;
-  return site.vm.callback(typeof handler === 'function' ? handler : callable(handler, site.unnamed), ...args);
+  const from = site.unnamed;
+  return site.vm.callNested(from, callable(handler, from), args);
 }
 
 export function index(target: LuaValue, key: LuaValue, site: Site): LuaResult {
@@ -98,10 +98,7 @@ function indexByMetatable(target: LuaValue, key: LuaValue, site: Site): LuaResul
 
 /** `target[key]` for a library function. */
 export function getIndexed(vm: LuaState, target: LuaValue, key: LuaValue): LuaResult {
-  const { site } = vm;
-  const value = index(target, key, site.insideNative);
-  vm.site = site;
-  return value;
+  return index(target, key, vm.site.insideNative);
 }
 
 export function assign(target: LuaValue, key: LuaValue, value: LuaValue, site: Site): LuaResult {

@@ -12,6 +12,7 @@ export class Site {
   /** For a field access: where the key was last found, which is where the next table most likely has it too. */
   slotHint = 0;
   private nativeTwin: Site | undefined = undefined;
+  private unnamedTwin: Site | undefined = undefined;
 
   /**
    * @param subject The callee, the indexed value or the left operand.
@@ -35,7 +36,9 @@ export class Site {
 
   /** The same place, for a value that the source does not name. */
   get unnamed(): Site {
-    return this.subject === undefined ? this : new Site(this.vm, this.chunk, this.line);
+    if (this.subject === undefined) return this;
+    this.unnamedTwin ??= new Site(this.vm, this.chunk, this.line);
+    return this.unnamedTwin;
   }
 
   /** What goes before a message raised here: "chunk:line: ". */

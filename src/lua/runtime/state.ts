@@ -1,5 +1,7 @@
 import { MAX_BYTES_LENGTH } from '../../support/bytes.js';
+import { CallStack } from './call-stack.js';
 import type { LuaThread } from './coroutine.js';
+import { Addresses } from './describe.js';
 import { FatalError, LuaError, OUT_OF_MEMORY } from './errors.js';
 import { Site } from './site.js';
 import { LuaTable } from './table.js';
@@ -11,6 +13,8 @@ export interface LuaHost {
   shouldSuspend(): boolean;
   /** Asked after each slice and before each large allocation. True fails the script with "not enough memory". */
   isMemoryLow(pendingBytes: number): boolean;
+  /** What `collectgarbage('count')` and `gcinfo` report. */
+  usedBytes?(): number;
 }
 
 /** A call that has left the JavaScript stack. */
@@ -30,7 +34,7 @@ export type UnwindReason = 'suspend' | 'depth' | 'yield' | 'inspect';
 const FUEL_PER_SLICE = 20_000;
 const BYTES_PER_FUEL = 64;
 /** Any step may copy or compare the longest string around, so slices shrink to keep that work under this bound. */
-const MOST_BYTES_PER_SLICE = 2 ** 27;
+const MOST_BYTES_PER_SLICE = 2 ** 25;
 const SMALLEST_PROBED_BYTES = 2 ** 20;
 /** Lua's limit on calls made by libraries and metamethods, inside one another. */
 export const MOST_NATIVE_DEPTH = 200;
@@ -52,11 +56,13 @@ export class LuaState {
   unwound: Frame[] = [];
   /** The running coroutine. */
   thread: LuaThread | undefined = undefined;
+  readonly mainStack: CallStack = new CallStack(this);
+  readonly addresses = new Addresses();
   globals = new LuaTable();
   stringMetatable = new LuaTable();
   private sliceFuel = FUEL_PER_SLICE;
 
-  constructor(private readonly host: LuaHost) {}
+  constructor(readonly host: LuaHost) {}
 
   /** Returns any number of values: `return vm.many([a, b])`. */
   many(values: readonly LuaValue[]): null {
@@ -131,11 +137,16 @@ export class LuaState {
     return null;
   }
 
-  /** Calls a function from a library or for a metamethod. Gives its first value, or `null` if the stack is unwinding. */
+  /** Calls a function from a library. Gives its first value, or `null` if the stack is unwinding. */
   callback(callee: LuaFunction, ...args: LuaValue[]): LuaResult {
+    return this.callNested(this.site.insideNative, callee, args);
+  }
+
+  /** A call that no coroutine may yield across. */
+  callNested(from: Site, callee: LuaFunction, args: readonly LuaValue[]): LuaResult {
     const { site, depth } = this;
-    this.enterNative();
-    let result = callee(...args);
+    this.enterNative(from);
+    let result = args.length === 2 ? callee(args[0], args[1]) : callee(...args);
     if (result === null) result = this.first();
     if (result === null) return this.save(new CallbackFrame(this, site));
     this.nativeDepth--;
@@ -144,9 +155,18 @@ export class LuaState {
     return result;
   }
 
-  enterNative(): void {
-    this.site = this.site.insideNative;
-    if (++this.nativeDepth >= MOST_NATIVE_DEPTH) throw new LuaError('C stack overflow');
+  enterNative(from: Site): void {
+    this.site = from;
+    if (++this.nativeDepth >= MOST_NATIVE_DEPTH) throw new LuaError(`${from.prefix}C stack overflow`);
+  }
+
+  isUnwinding(result: LuaResult): boolean {
+    return result === null && this.results === null;
+  }
+
+  /** Passes the result of a call to `next`: now, or once the call has been resumed and has returned. */
+  after(result: LuaResult, next: (result: LuaResult) => LuaResult): LuaResult {
+    return this.isUnwinding(result) ? this.save({ site: undefined, resume: next }) : next(result);
   }
 
   /** Readies the registers for a new run. */

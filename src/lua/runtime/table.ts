@@ -30,6 +30,8 @@ export class LuaTable {
   private mayHaveHoles = false;
   /** The size that Lua would have given the array part at birth; it decides which border `#` finds among holes. */
   private bornSize: number;
+  /** The longest that the array part was before it was trimmed. */
+  private reach = 0;
 
   /** Adopts the arrays, which must hold no nil. `keys` is never written, and holds distinct strings. */
   constructor(array: LuaValue[] = [], keys: LuaValue[] = NO_KEYS, values: LuaValue[] = NO_KEYS) {
@@ -109,6 +111,52 @@ export class LuaTable {
     return this.mayHaveHoles ? this.findBorder() : this.array.length;
   }
 
+  /** Inserts a value that is not nil into a sequence, at or before its last item. */
+  insertItem(key: number, value: LuaValue): void {
+    const { array } = this;
+    const last = array.length - 1;
+    this.setItem(last + 2, array[last]);
+    for (let at = last; at >= key; at--) array[at] = array[at - 1];
+    array[key - 1] = value;
+  }
+
+  /** Takes an item out of a sequence and closes the gap. */
+  removeItem(key: number): LuaValue {
+    const { array } = this;
+    if (key === array.length) return array.pop();
+    return key === 1 ? array.shift() : array.splice(key - 1, 1)[0];
+  }
+
+  /**
+   * The next entry's cursor. A cursor is 0 before the first entry and after the last, the key itself in the array
+   * part, and `~slot` among the other keys.
+   */
+  advance(cursor: number): number {
+    const { array, values } = this;
+    if (cursor >= 0) for (let at = cursor; at < array.length; at++) if (array[at] !== undefined) return at + 1;
+    for (let slot = cursor < 0 ? -cursor : 0; slot < values.length; slot++) {
+      if (values[slot] !== undefined) return ~slot;
+    }
+    return 0;
+  }
+
+  keyAt(cursor: number): LuaValue {
+    return cursor > 0 ? cursor : this.keys[~cursor];
+  }
+
+  valueAt(cursor: number): LuaValue {
+    return cursor > 0 ? this.array[cursor - 1] : this.values[~cursor];
+  }
+
+  /** The cursor of a key that is in the table, or was cleared during a traversal. */
+  cursorOf(key: LuaValue): number | undefined {
+    const isItem = typeof key === 'number' && (key | 0) === key && key > 0;
+    if (isItem && key <= this.array.length) return key;
+    const slot = this.slotOf(key);
+    if (slot >= 0) return ~slot;
+    return isItem && key <= Math.max(this.reach, this.nominalSize()) ? key : undefined;
+  }
+
   /** Makes this table, its metatable and every table inside them read-only. */
   freeze(): this {
     if (this.isReadonly) return this;
@@ -141,6 +189,7 @@ export class LuaTable {
 
   private trim(): void {
     const { array } = this;
+    this.reach = Math.max(this.reach, array.length);
     if (this.mayHaveHoles) this.bornSize = this.nominalSize();
     while (array.length > 0 && array[array.length - 1] === undefined) array.pop();
     if (array.length === 0) this.mayHaveHoles = false;

@@ -1,0 +1,102 @@
+import { loopBound, refuel } from '../runtime/support.js';
+import { LuaTable } from '../runtime/table.js';
+import type { Call, ConditionalLoop, GenericFor, Loop, NumericFor } from '../syntax/ast.js';
+import { type FunctionBuilder, fixed, fuelFor, NIL } from './builder.js';
+import { emitInvocation, emitKnownCall } from './calls.js';
+import { emitAdjusted } from './expressions.js';
+import { emitCondition } from './operators.js';
+import { emitBlock } from './statements.js';
+
+/** Every loop is `for(;;)`, so that resuming can enter it without running a test. */
+function emitLoop(b: FunctionBuilder, loop: Loop, emitHead: () => void, emitFoot?: () => void): void {
+  b.nest('for(;;)', () => {
+    emitHead();
+    emitBlock(b, loop.body);
+    emitFoot?.();
+    const site = b.site(loop.line);
+    b.point(site, '', '', `(vm.fuel-=${fuelFor(loop.tokenCount)})<0&&${b.call(refuel, b.unit.add(site))}`, '');
+  });
+}
+
+export function emitConditionalLoop(b: FunctionBuilder, loop: ConditionalLoop): void {
+  if (loop.kind === 'while') emitLoop(b, loop, () => b.emit(`if(!${emitCondition(b, loop.condition)})break`));
+  else
+    emitLoop(
+      b,
+      loop,
+      () => {},
+      () => b.emit(`if(${emitCondition(b, loop.condition)})break`),
+    );
+}
+
+const hiddenRegisters = ({ base }: NumericFor | GenericFor): string[] => [`r${base}`, `r${base + 1}`, `r${base + 2}`];
+
+export function emitNumericFor(b: FunctionBuilder, loop: NumericFor): void {
+  const registers = hiddenRegisters(loop);
+  const bounds = emitAdjusted(b, loop.bounds, registers.length);
+  for (const [at, { code }] of bounds.entries()) b.emit(`${registers[at]}=${code}`);
+  for (const [at, { type }] of bounds.entries()) {
+    if (type !== 'number') b.emit(`${registers[at]}=${b.call(loopBound, registers[at], `${at}`, b.at(loop.line))}`);
+  }
+  const [counter, limit] = registers;
+  const given = loop.bounds[2];
+  const knownStep = given.kind === 'constant' && typeof given.value === 'number' ? given.value : undefined;
+  const step = knownStep === undefined ? registers[2] : bounds[2].code;
+  const [upward, downward] = [`${counter}<=${limit}`, `${counter}>=${limit}`];
+  const goesOn = knownStep === undefined ? `${step}>0?${upward}:${downward}` : knownStep > 0 ? upward : downward;
+  // Lua steps back and then forward, which rounding can show.
+  b.emit(`${counter}-=${step}`);
+  emitLoop(b, loop, () => {
+    b.emit(`${counter}+=${step};if(!(${goesOn}))break`);
+    b.declare(loop.variable, counter);
+  });
+}
+
+export function emitGenericFor(b: FunctionBuilder, loop: GenericFor): void {
+  const [first] = loop.values;
+  if (
+    loop.values.length === 1 &&
+    first.kind === 'call' &&
+    first.args.length === 1 &&
+    !b.analysis.isList(first.args[0])
+  ) {
+    const name = b.analysis.libraryNameOf(first);
+    if (name === 'ipairs' || name === 'pairs') {
+      emitTraversal(b, loop, first, name);
+      return;
+    }
+  }
+  const registers = hiddenRegisters(loop);
+  for (const [at, { code }] of emitAdjusted(b, loop.values, registers.length).entries())
+    b.emit(`${registers[at]}=${code}`);
+  const control = registers[2];
+  emitLoop(b, loop, () => {
+    const isSingle = loop.variables.length === 1;
+    const site = b.site(loop.line, { kind: 'local', name: '(for generator)' });
+    const operands = registers.map((register) => fixed(register));
+    // No coroutine may yield inside an iterator.
+    b.emit('vm.nativeDepth++');
+    const { code } = emitInvocation(b, site, operands, isSingle ? 'first' : 'all', b.at(loop.line));
+    b.emit(`vm.nativeDepth--;if((${control}=${isSingle ? code : `${code}[0]`})===void 0)break`);
+    for (const [at, variable] of loop.variables.entries()) b.declare(variable, at === 0 ? control : `${code}[${at}]`);
+  });
+}
+
+/** Walks the table in place of calling the iterator that `ipairs` or `pairs` would give. */
+function emitTraversal(b: FunctionBuilder, loop: GenericFor, call: Call, name: 'ipairs' | 'pairs'): void {
+  const [table, cursor, item] = hiddenRegisters(loop);
+  const checked = emitKnownCall(
+    b,
+    call,
+    ([{ code }], slow) => `${code} instanceof ${b.unit.use(LuaTable)}?${code}:${slow}`,
+  );
+  b.emit(`${table}=${checked.code};${cursor}=0`);
+  emitLoop(b, loop, () => {
+    if (name === 'ipairs') b.emit(`if((${item}=${table}.getItem(++${cursor}))===void 0)break`);
+    else b.emit(`if((${cursor}=${table}.advance(${cursor}))===0)break`);
+    const values = name === 'ipairs' ? [cursor, item] : [`${table}.keyAt(${cursor})`, `${table}.valueAt(${cursor})`];
+    for (const [at, variable] of loop.variables.entries()) {
+      if (variable.isRead) b.declare(variable, values[at] ?? NIL.code);
+    }
+  });
+}

@@ -1,0 +1,14 @@
+/**
+ * Lua 5.1, compiled to JavaScript.
+ *
+ *     const vm = new LuaVm({ shouldSuspend: () => false, isMemoryLow: () => false });
+ *     vm.globals = vm.createGlobals({ answer: 42 });
+ *     const main = vm.compile('return answer + 1', '@example');
+ *     if (main instanceof LuaError) return main.value;
+ *     let result = vm.run(main);
+ *     while (result === null && vm.failure === undefined) result = vm.resume(); // or vm.kill()
+ */
+export type { SiteFunction, Specialiser } from './compiler/analysis.js';
+export * from './native.js';
+export type { LuaHost } from './runtime/state.js';
+export { type CompileOptions, type LuaFailure, LuaVm } from './vm.js';

@@ -1,0 +1,111 @@
+import { ArgumentError, LibraryError, LuaError, OUT_OF_MEMORY } from './errors.js';
+import type { Site } from './site.js';
+import type { Frame, LuaState } from './state.js';
+import { cString, type LuaResult, type LuaValue } from './values.js';
+
+/** Lua's limit on calls in progress in one coroutine. */
+const MOST_FRAMES = 16_384;
+const DRIVER_WORDS = 64;
+
+/** The value that a script sees for something thrown. What no script may catch is thrown on. */
+export function errorValue(vm: LuaState, thrown: unknown): LuaValue {
+  const { site } = vm;
+  if (thrown instanceof LuaError) return thrown.value;
+  if (thrown instanceof LibraryError) return site.prefix + thrown.message;
+  if (thrown instanceof ArgumentError) return site.prefix + describeBadArgument(thrown, site);
+  if (!(thrown instanceof RangeError)) throw thrown;
+  // The engine ran out of stack or of string length first, perhaps in the middle of an unwinding.
+  vm.unwound.length = 0;
+  return thrown.message.includes('stack') ? `${site.prefix}stack overflow` : OUT_OF_MEMORY;
+}
+
+function describeBadArgument({ position, message }: ArgumentError, { subject }: Site): string {
+  const name = cString(subject?.name ?? '?');
+  const shown = subject?.kind === 'method' ? position - 1 : position;
+  return shown === 0
+    ? `calling '${name}' on bad self (${message})`
+    : `bad argument #${shown} to '${name}' (${message})`;
+}
+
+/** Stands for functions that ended in a tail call. Any number in a row take one frame. */
+export class TailCalls implements Frame {
+  readonly site = undefined;
+  count = 1;
+
+  resume(result: LuaResult): LuaResult {
+    return result;
+  }
+}
+
+/** The calls of one coroutine that have left the JavaScript stack, and the loop that resumes them one at a time. */
+export class CallStack {
+  private frames: Frame[] = [];
+  /** The frames that count toward the limit. */
+  private callCount = 0;
+
+  constructor(private readonly vm: LuaState) {}
+
+  push(frame: Frame): void {
+    const top = this.frames.at(-1);
+    if (frame instanceof TailCalls && top instanceof TailCalls) top.count += frame.count;
+    else this.frames.push(frame);
+    if (frame.site !== undefined) this.callCount++;
+  }
+
+  clear(): void {
+    this.frames = [];
+    this.callCount = 0;
+  }
+
+  /** Where the call at this level is waiting, counting from 1 for the innermost. */
+  siteAt(level: number): Site | undefined {
+    let remaining = level;
+    for (let at = this.frames.length - 1; at >= 0; at--) {
+      const frame = this.frames[at];
+      if (frame instanceof TailCalls) remaining -= frame.count;
+      else if (frame.site !== undefined) remaining--;
+      if (remaining <= 0) return frame.site;
+    }
+    return undefined;
+  }
+
+  /** Hands a result to the innermost frame and goes on until none is left, or until the unwinding has to go further. */
+  run(first: LuaResult): LuaResult {
+    const { vm } = this;
+    const depth = vm.depth + DRIVER_WORDS;
+    let result = first;
+    let failure: LuaError | undefined;
+    for (;;) {
+      if (failure === undefined && vm.isUnwinding(result)) {
+        this.collect();
+        if (vm.unwindReason === 'depth' && this.callCount > MOST_FRAMES) {
+          failure = new LuaError(`${vm.site.prefix}stack overflow`);
+        } else if (!this.handles(vm.unwindReason)) return null;
+        result = undefined;
+      }
+      const frame = this.frames.pop();
+      if (frame === undefined && failure !== undefined) throw failure;
+      if (frame === undefined) return result;
+      if (frame.site !== undefined) this.callCount--;
+      vm.depth = depth;
+      try {
+        if (failure === undefined) result = frame.resume(result);
+        else if (frame.recover !== undefined) {
+          result = frame.recover(failure.value);
+          failure = undefined;
+        }
+      } catch (thrown) {
+        failure = new LuaError(errorValue(vm, thrown));
+      }
+    }
+  }
+
+  private handles(reason: LuaState['unwindReason']): boolean {
+    return reason === 'inspect' || (reason === 'depth' && this === this.vm.mainStack);
+  }
+
+  private collect(): void {
+    const { unwound } = this.vm;
+    for (let frame = unwound.pop(); frame !== undefined; frame = unwound.pop()) this.push(frame);
+  }
+}

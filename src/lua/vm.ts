@@ -1,0 +1,147 @@
+import type { Bytes } from '../support/bytes.js';
+import type { Specialiser } from './compiler/analysis.js';
+import { compileChunk } from './compiler/compile.js';
+import { createStandardGlobals, nameFunctions } from './lib/standard.js';
+import { errorValue } from './runtime/call-stack.js';
+import { FatalError, LuaError } from './runtime/errors.js';
+import { type LuaHost, LuaState } from './runtime/state.js';
+import { LuaTable } from './runtime/table.js';
+import type { LuaFunction, LuaResult, LuaValue } from './runtime/values.js';
+import { parse } from './syntax/parser.js';
+
+/** An error that ended a run, and the place of the innermost Lua function at the time. */
+export interface LuaFailure {
+  readonly value: LuaValue;
+  /** The chunk's name as it was given, such as "@user_script". */
+  readonly source: Bytes;
+  readonly line: number;
+}
+
+export interface CompileOptions {
+  /** The globals that the chunk will run under, whose read-only contents are bound now. By default, the current ones. */
+  readonly globals?: LuaTable;
+  /** A second set that it may run under too. Reading a missing key of this table, or of one in it, must be an error. */
+  readonly loadGlobals?: LuaTable;
+}
+
+/** The room that Lua has for a chunk's name in syntax errors, and in all others. */
+const SYNTAX_NAME_BYTES = 80;
+const RUNTIME_NAME_BYTES = 60;
+
+/** A Lua machine. It runs one script at a time. */
+export class LuaVm extends LuaState {
+  /** Why the last `run` or `resume` gave `null`: its error, or nothing if it is suspended. */
+  failure: LuaFailure | undefined = undefined;
+  private readonly standard = createStandardGlobals(this, (source, name) => this.compileWith(source, name, {}, true));
+  private readonly libraryNames = nameFunctions(this.standard);
+  private readonly specialisers = new Map<LuaValue, Specialiser>();
+
+  constructor(host: LuaHost) {
+    super(host);
+    this.stringMetatable = LuaTable.fromFields({ __index: this.standard.string }).freeze();
+  }
+
+  /**
+   * Read-only globals: the standard libraries and `fields`. A field that starts as nil is a variable of the embedder's,
+   * which it sets with `globals.values[slot] = table`, having asked once for `globals.slotOf(name)`.
+   * @param metatable Its `__index` must raise an error.
+   */
+  createGlobals(fields: Readonly<Record<string, LuaValue>>, metatable?: LuaTable): LuaTable {
+    const globals = LuaTable.fromFields({ _G: true, ...this.standard, ...fields });
+    globals.setField('_G', globals);
+    globals.metatable = metatable;
+    return globals.freeze();
+  }
+
+  /** Lets a function replace itself, wherever a chunk is known to call it with a literal string first. */
+  specialise(callee: LuaFunction, specialiser: Specialiser): void {
+    this.specialisers.set(callee, specialiser);
+  }
+
+  /** Gives the chunk's main function, which can be run any number of times, or its syntax error. */
+  compile(source: Bytes, chunkName: Bytes, options: CompileOptions = {}): LuaFunction | LuaError {
+    return this.compileWith(source, chunkName, options, false);
+  }
+
+  /** Gives the function's first result, or `null` if it failed or is suspended: see `failure`. */
+  run(main: LuaFunction, ...args: LuaValue[]): LuaResult {
+    this.reset();
+    let result: LuaResult;
+    try {
+      result = main(...args);
+    } catch (thrown) {
+      return this.fail(thrown);
+    }
+    if (result === null) result = this.first();
+    return result === null ? this.drive(null) : result;
+  }
+
+  /** Goes on with a suspended run, and answers as `run` does. */
+  resume(): LuaResult {
+    return this.drive(undefined);
+  }
+
+  /** Drops a suspended run, with no chance for it to react. Tells where it had got to. */
+  kill(): LuaFailure {
+    const failure = this.failureHere(undefined);
+    this.abandon();
+    return failure;
+  }
+
+  private drive(input: LuaResult): LuaResult {
+    this.failure = undefined;
+    this.depth = 0;
+    try {
+      const result = this.mainStack.run(input);
+      return result === null ? this.first() : result;
+    } catch (thrown) {
+      return this.fail(thrown);
+    }
+  }
+
+  private fail(thrown: unknown): null {
+    try {
+      this.failure = this.failureHere(thrown instanceof FatalError ? thrown.value : errorValue(this, thrown));
+      return null;
+    } finally {
+      this.abandon();
+    }
+  }
+
+  private failureHere(value: LuaValue): LuaFailure {
+    return { value, source: this.site.chunk.source, line: this.site.line };
+  }
+
+  private abandon(): void {
+    while (this.thread !== undefined) this.thread.leave('dead');
+    this.mainStack.clear();
+    this.unwound.length = 0;
+  }
+
+  private compileWith(
+    text: Bytes,
+    source: Bytes,
+    options: CompileOptions,
+    isFromScript: boolean,
+  ): LuaFunction | LuaError {
+    const { globals = this.globals, loadGlobals } = options;
+    const { libraryNames, specialisers } = this;
+    const name = { source, short: shorten(source, RUNTIME_NAME_BYTES) };
+    try {
+      const chunk = parse(text, shorten(source, SYNTAX_NAME_BYTES), isFromScript ? this.nativeDepth : 0);
+      return compileChunk(chunk, { vm: this, name, globals, loadGlobals, isFromScript, libraryNames, specialisers });
+    } catch (thrown) {
+      if (thrown instanceof LuaError) return thrown;
+      if (thrown instanceof RangeError) return new LuaError(`${name.short}: chunk has too many syntax levels`);
+      throw thrown;
+    }
+  }
+}
+
+/** A chunk's name as messages show it: "=name" and "@file" lose their mark, and anything else is source text. */
+function shorten(name: Bytes, room: number): Bytes {
+  if (name.startsWith('=')) return name.slice(1, room);
+  if (name.startsWith('@')) return name.length - 1 > room - 8 ? `...${name.slice(8 - room)}` : name.slice(1);
+  const [start] = name.slice(0, room - 17).split(/[\r\n]/, 1);
+  return `[string "${start}${start.length < name.length ? '...' : ''}"]`;
+}
