@@ -171,12 +171,10 @@ export class Lexer {
     if (isLineBreak(this.code())) this.skipLineBreak();
     const end = this.source.indexOf(`]${equals}]`, this.at);
     const body = sliceBytes(this.source, this.at, end < 0 ? this.source.length : end);
-    const nested = level === 0 ? body.indexOf('[[') : -1;
-    this.text = (nested < 0 ? body : body.slice(0, nested)).replace(LINE_BREAKS, () => {
+    this.text = body.replace(LINE_BREAKS, () => {
       this.line++;
       return '\n';
     });
-    if (nested >= 0) this.fail('nesting of [[...]] is deprecated', '[');
     if (end < 0) this.fail(`unfinished long ${what}`, '<eof>');
     this.at = end + level + 2;
     return '<string>';
