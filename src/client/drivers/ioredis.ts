@@ -1,0 +1,249 @@
+import type { EventEmitter } from 'node:events';
+import { checkCommandAllowed, refuseExec } from '../checks.js';
+import type { Key } from '../types.js';
+import { type Draft, type Driver, ignore, Link } from './driver.js';
+
+// The parts of ioredis 5 and 6 that are used here.
+interface Command {
+  name: string;
+  args: Key[];
+}
+
+interface Pipeline {
+  _queue: Command[];
+  call(command: string, args: Key[]): unknown;
+  sendCommand(command: Command): unknown;
+  exec(): Promise<[Error | null, unknown?][] | null>;
+  execBuffer(): unknown;
+}
+
+interface CustomScript {
+  lua: string;
+  numberOfKeys: number | null;
+}
+
+interface Endpoint {
+  host?: string;
+  port?: number;
+}
+
+interface Commander extends EventEmitter {
+  isCluster: boolean;
+  status: string;
+  manuallyClosing?: boolean;
+  options: Endpoint & { keyPrefix?: Key; db?: number };
+  scriptsSet: Record<string, CustomScript>;
+  addedBuiltinSet: Set<string>;
+  addBuiltinCommand(name: string): void;
+  connect(): Promise<void>;
+}
+
+interface Redis extends Commander {
+  condition?: { select: number };
+  stream?: { writable: boolean; ref?(): void; unref?(): void };
+  duplicate(options: object): Redis;
+  disconnect(): void;
+  call(command: string, args: Key[]): Promise<unknown>;
+  multi(): Pipeline;
+}
+
+interface Cluster extends Commander {
+  slots: (string[] | undefined)[];
+  nodes(): Redis[];
+  refreshSlotsCache(): void;
+  natMapper(address: string): Endpoint;
+}
+
+type Methods = Record<string, (...args: unknown[]) => unknown>;
+
+const LINK_OPTIONS = {
+  lazyConnect: true,
+  retryStrategy: null,
+  reconnectOnError: null,
+  autoResendUnfulfilledCommands: false,
+  enableOfflineQueue: false,
+  enableAutoPipelining: false,
+  maintNotifications: 'disabled',
+  scripts: undefined,
+};
+
+const addressText = ({ host, port }: Endpoint): string => `${host}:${port}`;
+
+function unwrapReplies(results: [Error | null, unknown?][] | null): unknown[] | null {
+  return results === null ? null : results.map((result) => result[0] ?? result[1]);
+}
+
+/** A bare EXECABORT says nothing; the command that was refused while queueing does. */
+function throwFirstRefusal(error: Error & { previousErrors?: Error[] }): never {
+  throw error.previousErrors?.[0] ?? error;
+}
+
+class IoredisDraft implements Draft {
+  readonly multi: Pipeline;
+  private readonly exec: Pipeline['exec'];
+
+  constructor(readonly conn: Redis) {
+    this.multi = conn.multi();
+    this.exec = this.multi.exec;
+    this.multi.exec = refuseExec;
+    this.multi.execBuffer = refuseExec;
+  }
+
+  queue(command: string, args: Key[]): void {
+    this.multi.call(command, args);
+  }
+
+  commit(isAtomic: boolean): Promise<unknown[] | null> {
+    const { multi } = this;
+    for (let index = 1; index < multi._queue.length; index++) checkCommandAllowed(multi._queue[index].name);
+    if (isAtomic) {
+      // The builder takes no arguments for EXEC, which is the only command that it has still to queue.
+      const { sendCommand } = multi;
+      multi.sendCommand = (exec: Command): unknown => {
+        exec.args.push('ATOMIC');
+        return sendCommand.call(multi, exec);
+      };
+    }
+    return this.exec.call(multi).then(unwrapReplies, throwFirstRefusal);
+  }
+
+  commands(): string[] {
+    return this.multi._queue.slice(1, -1).map((command) => command.name.toLowerCase());
+  }
+
+  /** ioredis writes at once, so a commit on an open link has always left. */
+  wasNotSent(): boolean {
+    return false;
+  }
+}
+
+class IoredisLink extends Link {
+  private readonly scripts = new Map<string, CustomScript>();
+  private firstError: Error | undefined;
+
+  constructor(private readonly redis: Redis) {
+    super();
+    redis.on('error', (error: Error) => {
+      this.firstError ??= error;
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.redis.status === 'ready' && this.redis.stream!.writable;
+  }
+
+  async connect(): Promise<void> {
+    // The real cause comes as an event. After a failed SELECT, ioredis even carries on in database 0.
+    await this.redis.connect().catch((error: Error) => {
+      this.firstError ??= error;
+    });
+    if (this.firstError) throw this.firstError;
+  }
+
+  close(): void {
+    if (this.redis.status !== 'end') this.redis.disconnect();
+  }
+
+  send(command: string, args: Key[]): Promise<unknown> {
+    return this.redis.call(command, args);
+  }
+
+  keyArgument(key: Key): Key {
+    return key;
+  }
+
+  draft(client: Commander): Draft {
+    for (const name of client.addedBuiltinSet) {
+      if (!this.redis.addedBuiltinSet.has(name)) this.redis.addBuiltinCommand(name);
+    }
+    for (const name in client.scriptsSet) {
+      if (this.scripts.get(name) !== client.scriptsSet[name]) this.defineAsEval(name, client.scriptsSet[name]);
+    }
+    return new IoredisDraft(this.redis);
+  }
+
+  /** Copies a `defineCommand` script. ioredis would queue its SHA, which fails in mid-transaction after a flush. */
+  private defineAsEval(name: string, script: CustomScript): void {
+    const head = script.numberOfKeys === null ? [script.lua] : [script.lua, script.numberOfKeys];
+    this.scripts.set(name, script);
+    this.redis.addBuiltinCommand(name);
+    for (const suffix of ['', 'Buffer']) {
+      (this.redis as unknown as Methods)[name + suffix] = function (this: Methods, ...args: unknown[]): unknown {
+        return this[`eval${suffix}`](head, ...args);
+      };
+    }
+  }
+
+  protected keepProcessAlive(isBusy: boolean): void {
+    // A custom Connector may supply a stream that is not a socket.
+    if (isBusy) this.redis.stream?.ref?.();
+    else this.redis.stream?.unref?.();
+  }
+}
+
+abstract class IoredisDriver<C extends Commander> {
+  constructor(protected readonly client: C) {}
+
+  get isCluster(): boolean {
+    return this.client.isCluster;
+  }
+
+  get keyPrefix(): Key | undefined {
+    return this.client.options.keyPrefix;
+  }
+
+  onEnd(listener: () => void): void {
+    this.client.on('end', listener);
+  }
+}
+
+class SingleDriver extends IoredisDriver<Redis> implements Driver {
+  get isClosed(): boolean {
+    // ioredis 5 never reaches 'end' when it is disconnected between two attempts to reconnect.
+    const { status, manuallyClosing, stream } = this.client;
+    return status === 'end' || (manuallyClosing === true && !stream?.writable);
+  }
+
+  addressOf(): string {
+    return String(this.client.condition?.select ?? this.client.options.db);
+  }
+
+  refresh(): void {}
+
+  createLink(database: string): Link {
+    return new IoredisLink(this.client.duplicate({ ...LINK_OPTIONS, db: Number(database) }));
+  }
+}
+
+class ClusterDriver extends IoredisDriver<Cluster> implements Driver {
+  get isClosed(): boolean {
+    const { status, manuallyClosing } = this.client;
+    return status === 'end' || (manuallyClosing === true && status === 'disconnecting');
+  }
+
+  addressOf(slot: number): string | undefined {
+    return this.client.slots[slot]?.[0];
+  }
+
+  refresh(): void {
+    if (this.client.status === 'wait') this.client.connect().catch(ignore);
+    else if (this.client.status === 'ready') this.client.refreshSlotsCache();
+  }
+
+  createLink(address: string): Link {
+    // The slot table holds addresses that natMap has translated; a redirect does not.
+    const node = this.nodeAt(address) ?? this.nodeAt(addressText(this.client.natMapper(address)));
+    if (!node) throw new Error(`The cluster client has no node at ${address}`);
+    return new IoredisLink(node.duplicate({ ...LINK_OPTIONS, keyPrefix: this.keyPrefix, readOnly: false }));
+  }
+
+  private nodeAt(address: string): Redis | undefined {
+    return this.client.nodes().find(({ options }) => addressText(options) === address);
+  }
+}
+
+/** Gives undefined for anything but an ioredis client. */
+export function ioredisDriver(client: object): Driver | undefined {
+  if (!('scriptsSet' in client && 'duplicate' in client)) return undefined;
+  return 'nodes' in client ? new ClusterDriver(client as unknown as Cluster) : new SingleDriver(client as Redis);
+}

@@ -1,0 +1,37 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from './errors.js';
+import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
+import type { Argument, Key } from './types.js';
+
+/**
+ * The clients' own script handling is not used: ioredis resends a script whose reply was lost and queues a bare
+ * SHA inside MULTI, and node-redis takes scripts only when a client is created.
+ */
+export function scriptInvoker(lua: string): Invoker {
+  const sha = createHash('sha1').update(lua).digest('hex');
+  return {
+    run: (invoke) =>
+      invoke('evalsha', sha).catch((error: unknown) => {
+        if (!messageOf(error).startsWith('NOSCRIPT No matching script')) throw error;
+        return invoke('eval', lua);
+      }),
+    queued: () => ['eval', lua],
+  };
+}
+
+/**
+ * Defines a script that works on any client, and that survives a flushed cache and a failover.
+ *
+ * @example
+ * const add = defineScript<[counter: string], [amount: number], number>(
+ *   "return redis.call('INCRBY', KEYS[1], ARGV[1])",
+ * );
+ * const total = await add.run(redis, ['visits'], [5]);
+ */
+export function defineScript<
+  Keys extends readonly Key[] = readonly Key[],
+  Args extends readonly Argument[] = readonly Argument[],
+  Result = unknown,
+>(source: Source, options: RoutineOptions<Result> = {}): Routine<Keys, Args, Result> {
+  return routineOf(scriptInvoker(readSource(source)), options);
+}

@@ -1,0 +1,58 @@
+// These types name neither ioredis nor node-redis, so that they compile when only one of them is installed.
+
+export type Key = string | Buffer;
+
+/** A value that can be passed to a script or function. */
+export type Argument = string | number | bigint | Buffer;
+
+/** An ioredis 5 or 6 `Redis` or `Cluster`, or a node-redis 6 client or cluster. */
+export interface Client {
+  duplicate(...args: never[]): unknown;
+  multi(...args: never[]): unknown;
+}
+
+/** The client's own type for one connection. For a cluster, that is the type of a connection to one node. */
+export type ConnectionOf<C> = C extends { isCluster: boolean; nodes(...args: never[]): (infer Node)[] }
+  ? Node
+  : C extends { nodeClient(node: never): Promise<infer Node> }
+    ? Node
+    : C;
+
+/** The client's own MULTI builder. */
+export type MultiOf<C> = ConnectionOf<C> extends { multi(): infer Multi } ? Multi : never;
+
+export interface CallOptions {
+  /** Ends the call with the signal's reason. A commit that is already on its way gets one more second to answer. */
+  signal?: AbortSignal;
+  /** How long to keep trying once the server is unreachable, failing over or moving the slot. Default 30,000. */
+  retryForMs?: number;
+}
+
+export interface TransactOptions extends CallOptions {
+  /** How many runs of the callback may end in a conflict or a lost connection. Default 100. */
+  maxAttempts?: number;
+  /** Undo everything if a command fails inside EXEC. Needs Atomis; any other server refuses, and runs nothing. */
+  atomic?: boolean;
+}
+
+export interface TransactResult<Value> {
+  /** What the run of the callback that committed returned. */
+  value: Value;
+  /** One reply for each queued command, as the client decodes it. */
+  replies: unknown[];
+  /** How many times the callback ran. */
+  attempts: number;
+}
+
+/** Why Atomis aborted an EXEC. A field that does not apply is null. */
+export interface ConflictReason {
+  cause: 'write' | 'expiry' | 'eviction' | 'flush' | 'queueing-error' | 'condition';
+  key: string | null;
+  db: number | null;
+  command: string | null;
+  clientId: number | null;
+  clientName: string | null;
+  clientAddress: string | null;
+  script: string | null;
+  watchedMs: number | null;
+}
