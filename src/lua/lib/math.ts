@@ -1,0 +1,133 @@
+import {
+  ArgumentError,
+  type Arguments,
+  checkInt,
+  checkNumber,
+  LibraryError,
+  type LuaFunction,
+  type LuaState,
+  LuaTable,
+} from '../native.js';
+
+const RADIANS_PER_DEGREE = Math.PI / 180;
+const HALF = 2 ** 24;
+const LARGEST_DRAW = 2 ** 31 - 1;
+
+/** POSIX's `lrand48`, with its 48 bits of state in two halves. Redis never reseeds it between scripts. */
+class Random48 {
+  private high = 0x1234ab;
+  private low = 0xcd330e;
+
+  seed(seed: number): void {
+    this.high = seed >>> 8;
+    this.low = ((seed & 0xff) << 16) | 0x330e;
+  }
+
+  /** A fraction from 0 up to, but not including, 1. */
+  next(): number {
+    // The multiplier is 0x5de_ece66d and the increment is 11.
+    const low = this.low * 0xece66d + 11;
+    const carry = Math.floor(low / HALF);
+    this.high = (Math.imul(this.high, 0xece66d) + Math.imul(this.low, 0x5de) + carry) & (HALF - 1);
+    this.low = low & (HALF - 1);
+    return (((this.high << 7) | (this.low >>> 17)) % LARGEST_DRAW) / LARGEST_DRAW;
+  }
+}
+
+function randomIn(fraction: number, args: Arguments): number {
+  if (args.length === 0) return fraction;
+  if (args.length > 2) throw new LibraryError('wrong number of arguments');
+  const least = args.length === 1 ? 1 : checkInt(args, 1);
+  const most = checkInt(args, args.length);
+  if (least > most) throw new ArgumentError(args.length, 'interval is empty');
+  return Math.floor(fraction * ((most - least + 1) | 0)) + least;
+}
+
+/** `value` times 2^exponent, rounded once. */
+function scaleByPowerOfTwo(value: number, exponent: number): number {
+  if (value === 0 || !Number.isFinite(value)) return value;
+  const [fraction, ownExponent] = splitExponent(value);
+  const total = Math.min(Math.max(ownExponent + exponent, -1100), 1100);
+  const half = total >> 1;
+  return fraction * 2 ** half * 2 ** (total - half);
+}
+
+/** A fraction of magnitude in [0.5, 1) and the power of two that it is multiplied by. */
+function splitExponent(value: number): [number, number] {
+  if (value === 0 || !Number.isFinite(value)) return [value, 0];
+  const guess = Math.floor(Math.log2(Math.abs(value)));
+  const half = guess >> 1;
+  let fraction = value / 2 ** half / 2 ** (guess - half);
+  let exponent = guess;
+  for (; Math.abs(fraction) >= 1; exponent++) fraction /= 2;
+  return [fraction, exponent];
+}
+
+function splitFraction(value: number): [number, number] {
+  const whole = Math.trunc(value);
+  return [whole, Number.isFinite(value) ? value % 1 : 1 / value];
+}
+
+function binary(combine: (left: number, right: number) => number): LuaFunction {
+  return (...args) => combine(checkNumber(args, 1), checkNumber(args, 2));
+}
+
+function unary(compute: (value: number) => number): LuaFunction {
+  return (...args) => compute(checkNumber(args, 1));
+}
+
+export function createMathLibrary(vm: LuaState): LuaTable {
+  const random = new Random48();
+  const fmod = binary((left, right) => left % right);
+  return LuaTable.fromFields({
+    floor: unary(Math.floor),
+    ceil: unary(Math.ceil),
+    // Unlike Math.max and Math.min, these pass over a NaN that is not the first argument.
+    max: (...args) => {
+      let most = checkNumber(args, 1);
+      for (let position = 2; position <= args.length; position++) {
+        const value = checkNumber(args, position);
+        if (value > most) most = value;
+      }
+      return most;
+    },
+    min: (...args) => {
+      let least = checkNumber(args, 1);
+      for (let position = 2; position <= args.length; position++) {
+        const value = checkNumber(args, position);
+        if (value < least) least = value;
+      }
+      return least;
+    },
+    abs: unary(Math.abs),
+    huge: Number.POSITIVE_INFINITY,
+    pi: Math.PI,
+    random: (...args) => randomIn(random.next(), args),
+    randomseed: (...args) => {
+      random.seed(checkInt(args, 1));
+      return vm.none();
+    },
+    fmod,
+    mod: fmod,
+    pow: binary(power),
+    sqrt: unary(Math.sqrt),
+    exp: unary(Math.exp),
+    log: unary(Math.log),
+    log10: unary(Math.log10),
+    modf: (...args) => vm.many(splitFraction(checkNumber(args, 1))),
+    frexp: (...args) => vm.many(splitExponent(checkNumber(args, 1))),
+    ldexp: (...args) => scaleByPowerOfTwo(checkNumber(args, 1), checkInt(args, 2)),
+    deg: unary((radians) => radians / RADIANS_PER_DEGREE),
+    rad: unary((degrees) => degrees * RADIANS_PER_DEGREE),
+    sin: unary(Math.sin),
+    cos: unary(Math.cos),
+    tan: unary(Math.tan),
+    asin: unary(Math.asin),
+    acos: unary(Math.acos),
+    atan: unary(Math.atan),
+    atan2: binary(Math.atan2),
+    sinh: unary(Math.sinh),
+    cosh: unary(Math.cosh),
+    tanh: unary(Math.tanh),
+  });
+}
