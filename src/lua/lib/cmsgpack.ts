@@ -32,7 +32,8 @@ export function createCmsgpackLibrary(vm: LuaState): LuaTable {
       // Redis shows the length of the data as the limit.
       throw new LibraryError(`Invalid request to unpack with offset of ${offset} and limit of ${data.length}.`);
     }
-    if (offset > data.length) throw new LibraryError(`Start offset ${offset} greater than input length ${data.length}.`);
+    if (offset > data.length)
+      throw new LibraryError(`Start offset ${offset} greater than input length ${data.length}.`);
     const isWhole = limit === 0 && offset === 0;
     if (isWhole) vm.allocate(data.length);
     const decoder = new MessagePackDecoder(vm, shapes, data, offset, isWhole ? NO_LIMIT : limit, argumentCount);

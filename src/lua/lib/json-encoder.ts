@@ -1,11 +1,20 @@
 import type { Bytes } from '../../support/bytes.js';
 import { formatG } from '../../support/float-text.js';
 import { LibraryError, type LuaState, LuaTable, type LuaValue, NULL_USERDATA, typeName } from '../native.js';
+import type { JsonSettings } from './json-settings.js';
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  SHORT_ESCAPES,
+} from './json-syntax.js';
 import { escapesFrom, type Output } from './output.js';
 import { AS_MAP, entryCount, fuelToScan, largestIndex, TableWalk } from './table-walk.js';
 import { MOST_STACK_SLOTS, type Task } from './task.js';
-import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE, SHORT_ESCAPES } from './json-syntax.js';
-import type { JsonSettings } from './json-settings.js';
 
 const ESCAPES = escapesFrom((byte) => {
   const char = String.fromCharCode(byte);

@@ -18,7 +18,8 @@ const NUMBER =
 /** How the numbers begin that `strtod` takes and JSON does not. */
 const LAX_NUMBER = /\+|-?(?:0[x\d]|inf|nan)/iy;
 /** One code point: a pair of surrogates, or a unit that is not one. */
-const UNICODE_ESCAPE = /\\u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})|\\u(?![dD][89a-fA-F])([\da-fA-F]{4})/y;
+const UNICODE_ESCAPE =
+  /\\u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})|\\u(?![dD][89a-fA-F])([\da-fA-F]{4})/y;
 
 const MEANINGS: ReadonlyMap<string, string> = new Map(SHORT_ESCAPES);
 
