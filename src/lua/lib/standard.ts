@@ -1,7 +1,13 @@
 import { type LuaState, LuaTable, type LuaValue } from '../native.js';
 import { createBaseFunctions } from './base.js';
+import { createBitLibrary } from './bit.js';
+import { createCjsonLibrary } from './cjson.js';
+import { createCmsgpackLibrary } from './cmsgpack.js';
 import { type Compile, createControlFunctions } from './control.js';
 import { createCoroutineLibrary } from './coroutine.js';
+import { createMathLibrary } from './math.js';
+import { createStringLibrary } from './string.js';
+import { createStructLibrary } from './struct.js';
 import { createTableLibrary } from './table.js';
 
 export function createStandardGlobals(vm: LuaState, compile: Compile): Record<string, LuaValue> {
@@ -11,6 +17,12 @@ export function createStandardGlobals(vm: LuaState, compile: Compile): Record<st
     ...createControlFunctions(vm, compile),
     coroutine: createCoroutineLibrary(vm),
     table: createTableLibrary(vm),
+    string: createStringLibrary(vm),
+    math: createMathLibrary(vm),
+    bit: createBitLibrary(),
+    cjson: createCjsonLibrary(vm),
+    cmsgpack: createCmsgpackLibrary(vm),
+    struct: createStructLibrary(vm),
   };
 }
 
