@@ -61,6 +61,7 @@ export class Substitution implements Task {
 
   conclude(): LuaResult {
     const { subject, vm } = this.matcher;
+    if (this.count === 0) return vm.many([this.output.finish() + subject, 0]);
     this.output.range(subject, this.copied, subject.length);
     return vm.many([this.output.finish(), this.count]);
   }
