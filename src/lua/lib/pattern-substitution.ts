@@ -61,9 +61,10 @@ export class Substitution implements Task {
 
   conclude(): LuaResult {
     const { subject, vm } = this.matcher;
-    if (this.count === 0) return vm.many([this.output.finish() + subject, 0]);
-    this.output.range(subject, this.copied, subject.length);
-    return vm.many([this.output.finish(), this.count]);
+    const isChanged = this.count > 0;
+    if (isChanged) this.output.range(subject, this.copied, subject.length);
+    const text = this.output.finish();
+    return vm.many([isChanged ? text : subject, this.count]);
   }
 
   private lookUp(source: LuaTable | LuaFunction): LuaResult {

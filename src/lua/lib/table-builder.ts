@@ -54,6 +54,19 @@ export class ShapeTree {
   }
 }
 
+/** Lua's array part grows to the largest power of two that is over half full, which decides what `#` finds. */
+function listWithHoles(items: readonly LuaValue[]): LuaTable {
+  let size = 0;
+  let presentCount = 0;
+  for (let count = 1, power = 1; count <= items.length; count++) {
+    if (count > power) power *= 2;
+    if (items[count - 1] !== undefined && ++presentCount * 2 > power) size = power;
+  }
+  const table = LuaTable.fromList(Array.from({ length: size }, (_, at) => items[at]));
+  for (let at = size; at < items.length; at++) table.setItem(at + 1, items[at]);
+  return table;
+}
+
 /** A table that a decoder is filling. Builders link to their parents, so nesting never uses the JavaScript stack. */
 export class TableBuilder {
   readonly depth: number;
@@ -64,6 +77,7 @@ export class TableBuilder {
   /** Made early once the entries no longer fit a plain list or a shared shape. */
   private table: LuaTable | undefined = undefined;
   private key: LuaValue = undefined;
+  private hasNil = false;
 
   /** @param slots How many values Lua's stack would hold with this table on top. */
   constructor(
@@ -91,12 +105,15 @@ export class TableBuilder {
 
   add(value: LuaValue): void {
     this.count++;
-    if (this.isList && (value === undefined || this.count > MOST_LISTED_ITEMS)) this.table = this.finish();
+    if (value === undefined) this.hasNil = true;
+    if (this.isList && this.count > MOST_LISTED_ITEMS) this.table = this.finish();
     if (this.table === undefined) this.values.push(value);
     else this.table.set(this.isList ? this.count : this.key, value);
   }
 
   finish(): LuaTable {
-    return this.table ?? (this.isList ? new LuaTable(this.values) : new LuaTable([], this.shape.keys, this.values));
+    if (this.table !== undefined) return this.table;
+    if (!this.isList) return new LuaTable([], this.shape.keys, this.values);
+    return this.hasNil ? listWithHoles(this.values) : new LuaTable(this.values);
   }
 }

@@ -10,8 +10,8 @@ const CASE_COUNT = Number(process.env.LUA_LIBRARY_CASES ?? 4000);
 const cases = createCases(Number(process.env.LUA_LIBRARY_SEED ?? 1));
 const CASES_PER_SCRIPT = 50;
 
-let redis;
-let client;
+let redis: Awaited<ReturnType<typeof startRedis>>;
+let client: RawClient;
 
 beforeAll(async () => {
   redis = await startRedis();
