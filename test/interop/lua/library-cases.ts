@@ -32,9 +32,10 @@ const JSON_DAMAGE = [
   ...'{}[]:,"\\ \n\0\f-+.eEx01',
   ...words('\\u \\ud800 \\udc00 \\U0041 inf NaN -Infinity 0x1p4 tru null'),
 ];
-const STRUCT_FIELDS = words('b B h H i I l L T i1 i2 I3 i5 I7 i8 I8 I16 i0 f d s c c0 c2 c5');
+const STRUCT_FIELDS = words(`b B h H i I l L T i1 i2 I3 i5 I7 i8 I8 I16 i0 f d s c c2 c5${IS_ARM ? ' c0' : ''}`);
 const STRUCT_OTHERS = [...words('< > > ! !2 !4 x x'), ' '];
-const STRUCT_FAULTS = words('!3 !0 i33 z 7 = c99999999999 \0');
+// No digit may extend a size: Redis garbles signed integers wider than eight bytes, and Atomis does not.
+const STRUCT_FAULTS = words('!3 !0 i33 z x7 = c99999999999 \0');
 
 export function createCases(seed) {
   const below = seededRandom(seed);
@@ -49,6 +50,9 @@ export function createCases(seed) {
     const given = oneIn(25) ? args.slice(0, below(args.length)) : args;
     return `${name}(${given.map((arg) => (oneIn(40) ? pick(WRONG) : arg)).join(', ')})`;
   }
+
+  /** Which of two bad arguments is named depends on the order in which the C compiler evaluates them. */
+  const callWithPair = IS_ARM ? call : (name, left, right) => `${name}(${left}, ${right})`;
 
   function damaged(text, makePiece) {
     const at = below(text.length + 1);
@@ -197,11 +201,11 @@ export function createCases(seed) {
     math: [
       () => call(`math.${pick(words('floor ceil abs sqrt modf frexp deg rad'))}`, special()),
       () => call(`math.${pick(['min', 'max'])}`, ...some(3, special)),
-      () => call(`math.${pick(['fmod', 'mod'])}`, special(), special()),
-      () => call('math.ldexp', special(), below(2400) - 1200),
+      () => callWithPair(`math.${pick(['fmod', 'mod'])}`, special(), special()),
+      () => callWithPair('math.ldexp', special(), below(2400) - 1200),
       () => `math.pow(${pick([2, 10, -3, 0.5])}, ${below(45) - 22})`,
       // Only the last bit of these may differ.
-      () => `('%.9g'):format(${call(`math.${pick(words('pow atan2'))}`, size(), `${below(40) - 20} / 4`)})`,
+      () => `('%.9g'):format(${callWithPair(`math.${pick(words('pow atan2'))}`, size(), `${below(40) - 20} / 4`)})`,
       () => `('%.9g'):format(math.${pick(words('exp sin cos tan atan sinh cosh tanh'))}(${small()}))`,
       () => `('%.9g'):format(math.${pick(words('log log10 asin acos'))}(${below(1001)} / 1000))`,
       () => `math.randomseed(${number()}), math.random(), ${call('math.random', ...some(3, () => below(2e6) - 1000))}`,
