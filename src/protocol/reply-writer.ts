@@ -1,0 +1,179 @@
+import type { Bytes } from '../support/bytes.js';
+import { formatG } from '../support/float-text.js';
+import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
+
+const SMALLEST_SLAB_BYTES = 512;
+const LARGEST_SLAB_BYTES = 64 * 1024;
+/** Up to here a loop beats the call into the runtime. */
+const LONGEST_LOOPED_COPY = 40;
+/** A marker, ten digits and CRLF. */
+const HEADER_BYTES = 13;
+const NO_SLAB = Buffer.alloc(0);
+
+const CR = 13;
+const LF = 10;
+const ZERO = 48;
+const markerOf = (character: string): number => character.charCodeAt(0);
+const ARRAY = markerOf('*');
+const BULK = markerOf('$');
+const INTEGER = markerOf(':');
+const STATUS = markerOf('+');
+const ERROR = markerOf('-');
+const RESP3_MARKERS = {
+  map: markerOf('%'),
+  set: markerOf('~'),
+  push: markerOf('>'),
+  double: markerOf(','),
+  verbatim: markerOf('='),
+  'big-number': markerOf('('),
+};
+
+/** Encodes replies, and requests (which are arrays of bulk strings), into slabs that are handed out and never reused. */
+export class ReplyWriter {
+  private slab: Buffer = NO_SLAB;
+  private start = 0;
+  private end = 0;
+  private filled: Buffer[] = [];
+  private filledBytes = 0;
+
+  /** Bytes written and not yet taken. */
+  get length(): number {
+    return this.filledBytes + this.end - this.start;
+  }
+
+  /** Hands out everything written so far. */
+  take(): Buffer[] {
+    this.seal();
+    const chunks = this.filled;
+    this.filled = [];
+    this.filledBytes = 0;
+    return chunks;
+  }
+
+  write(reply: Reply, protocol: ProtocolVersion): void {
+    if (typeof reply === 'string') this.blob(BULK, reply);
+    else if (typeof reply === 'number' && reply >>> 0 === reply) this.header(INTEGER, reply);
+    else if (typeof reply === 'number' || typeof reply === 'bigint') this.line(INTEGER, String(reply));
+    else if (reply === null) this.text(protocol === 3 ? '_\r\n' : '$-1\r\n');
+    else if (typeof reply === 'boolean') this.text(protocol === 3 ? `#${reply ? 't' : 'f'}\r\n` : `:${+reply}\r\n`);
+    else if (Array.isArray(reply)) this.aggregate(ARRAY, reply.length, reply, protocol);
+    else this.tagged(reply, protocol);
+  }
+
+  /** Adds bytes that are already encoded, without copying them. */
+  append(encoded: Buffer): void {
+    this.seal();
+    this.filled.push(encoded);
+    this.filledBytes += encoded.length;
+  }
+
+  private tagged(reply: TaggedReply, protocol: ProtocolVersion): void {
+    switch (reply.kind) {
+      case 'status':
+        this.line(STATUS, reply.text);
+        break;
+      case 'error':
+        this.line(ERROR, reply.message);
+        break;
+      case 'null-array':
+        this.text(protocol === 3 ? '_\r\n' : '*-1\r\n');
+        break;
+      case 'double':
+      case 'big-number': {
+        const digits = reply.kind === 'double' ? formatG(reply.value, 17) : reply.text;
+        if (protocol === 3) this.line(RESP3_MARKERS[reply.kind], digits);
+        else this.blob(BULK, digits);
+        break;
+      }
+      case 'verbatim':
+        if (protocol === 3) this.blob(RESP3_MARKERS.verbatim, reply.text);
+        else this.blob(BULK, reply.text.slice('txt:'.length));
+        break;
+      case 'raw':
+        this.text(reply.text);
+        break;
+      case 'sequence':
+        for (const item of reply.items) this.write(item, protocol);
+        break;
+      default: {
+        const { kind, items } = reply;
+        if (protocol === 2) this.aggregate(ARRAY, items.length, items, protocol);
+        else this.aggregate(RESP3_MARKERS[kind], kind === 'map' ? items.length / 2 : items.length, items, protocol);
+      }
+    }
+  }
+
+  private aggregate(marker: number, count: number, items: Reply[], protocol: ProtocolVersion): void {
+    this.header(marker, count);
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index];
+      if (typeof item === 'string') this.blob(BULK, item);
+      else this.write(item, protocol);
+    }
+  }
+
+  private blob(marker: number, bytes: Bytes): void {
+    this.reserve(HEADER_BYTES + bytes.length + 2);
+    this.end = this.endLine(this.copy(bytes, this.putHeader(marker, bytes.length)));
+  }
+
+  private header(marker: number, value: number): void {
+    this.reserve(HEADER_BYTES);
+    this.end = this.putHeader(marker, value);
+  }
+
+  private line(marker: number, bytes: Bytes): void {
+    this.reserve(bytes.length + 3);
+    this.slab[this.end] = marker;
+    this.end = this.endLine(this.copy(bytes, this.end + 1));
+  }
+
+  private text(bytes: Bytes): void {
+    this.reserve(bytes.length);
+    this.end = this.copy(bytes, this.end);
+  }
+
+  private putHeader(marker: number, value: number): number {
+    const { slab, end } = this;
+    slab[end] = marker;
+    let last = end + 1;
+    for (let bound = 10; value >= bound; bound *= 10) last++;
+    for (let at = last, rest = value; at > end; at--, rest = (rest / 10) >>> 0) slab[at] = ZERO + (rest % 10);
+    return this.endLine(last + 1);
+  }
+
+  private copy(bytes: Bytes, at: number): number {
+    const { slab } = this;
+    const length = bytes.length;
+    if (length > LONGEST_LOOPED_COPY) slab.write(bytes, at, 'latin1');
+    else for (let index = 0; index < length; index++) slab[at + index] = bytes.charCodeAt(index);
+    return at + length;
+  }
+
+  private endLine(at: number): number {
+    this.slab[at] = CR;
+    this.slab[at + 1] = LF;
+    return at + 2;
+  }
+
+  private reserve(byteCount: number): void {
+    if (this.end + byteCount > this.slab.length) this.startSlab(byteCount);
+  }
+
+  private startSlab(byteCount: number): void {
+    this.seal();
+    const usual = Math.min(LARGEST_SLAB_BYTES, Math.max(SMALLEST_SLAB_BYTES, this.length * 4));
+    this.slab = Buffer.allocUnsafeSlow(Math.max(usual, byteCount));
+    this.start = this.end = 0;
+  }
+
+  private seal(): void {
+    if (this.end === this.start) return;
+    this.filled.push(this.slab.subarray(this.start, this.end));
+    this.filledBytes += this.end - this.start;
+    this.start = this.end;
+    if (this.slab.length <= LARGEST_SLAB_BYTES) return;
+    this.slab = NO_SLAB;
+    this.start = this.end = 0;
+  }
+}
