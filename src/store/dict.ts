@@ -1,0 +1,154 @@
+import type { Bytes } from '../support/bytes.js';
+import { HashIndex, hashOf } from './hash-index.js';
+
+const PAGE_BITS = 12;
+const PAGE_MASK = (1 << PAGE_BITS) - 1;
+/** Up to this size, comparing every key is quicker and smaller than an index. */
+const LARGEST_UNINDEXED_SIZE = 12;
+
+/** What each entry holds: 1 a key, 2 also a value, 3 also a small integer tag. */
+export type DictWidth = 1 | 2 | 3;
+
+/**
+ * A hash table whose entries sit at the positions 0 to size - 1, in pages, so that growing never copies much.
+ *
+ * A new entry goes last, and removal only ever moves entries down. So a walk from the last position to the
+ * first meets every entry that stays throughout, which is all that SCAN needs, and a random pick takes O(1).
+ */
+export class Dict<Value = undefined> {
+  size = 0;
+  private readonly pages: unknown[][] = [[]];
+  private index: HashIndex | undefined = undefined;
+  /** An insertion or removal nearly always follows a lookup of the same key, and reuses its hash. */
+  private lastKey: Bytes = '';
+  private lastHash = -1;
+
+  constructor(private readonly width: DictWidth = 2) {}
+
+  /** The position of the key, or -1. */
+  find(key: Bytes): number {
+    if (this.index !== undefined) {
+      this.lastKey = key;
+      this.lastHash = hashOf(key);
+      return this.index.find(this.lastHash, key, this);
+    }
+    const page = this.pages[0];
+    for (let position = 0; position < this.size; position++) if (page[position * this.width] === key) return position;
+    return -1;
+  }
+
+  get(key: Bytes): Value | undefined {
+    const position = this.find(key);
+    return position < 0 ? undefined : this.valueAt(position);
+  }
+
+  keyAt(position: number): Bytes {
+    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width] as Bytes;
+  }
+
+  valueAt(position: number): Value {
+    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 1] as Value;
+  }
+
+  tagAt(position: number): number {
+    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 2] as number;
+  }
+
+  setValueAt(position: number, value: Value): void {
+    this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 1] = value;
+  }
+
+  setTagAt(position: number, tag: number): void {
+    this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 2] = tag;
+  }
+
+  /** Adds a key that is not there yet, and gives its position. */
+  append(key: Bytes, value?: Value, tag = 0): number {
+    const position = this.size++;
+    if (position >>> PAGE_BITS === this.pages.length) this.pages.push([]);
+    const page = this.pages[position >>> PAGE_BITS];
+    page.push(key);
+    if (this.width > 1) page.push(value);
+    if (this.width > 2) page.push(tag);
+    if (this.index !== undefined) this.index.add(this.hashOfRecent(key), position);
+    else if (this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
+    return position;
+  }
+
+  /** Removes in O(1): the last entry takes the free position. */
+  removeAt(position: number): void {
+    const last = this.size - 1;
+    this.index?.remove(this.hashOfRecent(this.keyAt(position)), position);
+    if (position !== last) {
+      this.index?.move(hashOf(this.keyAt(last)), last, position);
+      this.copyEntry(last, position);
+    }
+    this.dropLast();
+  }
+
+  /** The exact inverse of `removeAt`. */
+  restoreAt(position: number, key: Bytes, value?: Value, tag = 0): void {
+    const last = this.append(key, value, tag);
+    if (position === last) return;
+    this.index?.move(hashOf(this.keyAt(position)), position, last);
+    this.index?.move(hashOf(key), last, position);
+    this.swapEntries(position, last);
+  }
+
+  /** Removes in O(size), keeping the others in order. */
+  removeInOrderAt(position: number): void {
+    this.index?.remove(this.hashOfRecent(this.keyAt(position)), position);
+    this.index?.shift(position, -1);
+    for (let at = position + 1; at < this.size; at++) this.copyEntry(at, at - 1);
+    this.dropLast();
+  }
+
+  /** The exact inverse of `removeInOrderAt`. */
+  restoreInOrderAt(position: number, key: Bytes, value?: Value): void {
+    const last = this.append(key, value);
+    this.index?.remove(hashOf(key), last);
+    this.index?.shift(position, 1);
+    this.index?.add(hashOf(key), position);
+    for (let at = last; at > position; at--) this.swapEntries(at, at - 1);
+  }
+
+  /** Visits up to `count` positions of a SCAN and gives the next cursor. Cursor 0 both starts and ends a scan. */
+  scan(cursor: number, count: number, visit: (position: number) => void): number {
+    const end = cursor === 0 ? this.size : Math.min(cursor, this.size);
+    const start = Math.max(0, end - count);
+    for (let position = start; position < end; position++) visit(position);
+    return start;
+  }
+
+  private hashOfRecent(key: Bytes): number {
+    return this.lastHash >= 0 && key === this.lastKey ? this.lastHash : hashOf(key);
+  }
+
+  private buildIndex(): void {
+    this.index = new HashIndex();
+    for (let position = 0; position < this.size; position++) this.index.add(hashOf(this.keyAt(position)), position);
+  }
+
+  private copyEntry(from: number, to: number): void {
+    const { pages, width } = this;
+    const source = pages[from >>> PAGE_BITS];
+    const target = pages[to >>> PAGE_BITS];
+    for (let part = 0; part < width; part++) {
+      target[(to & PAGE_MASK) * width + part] = source[(from & PAGE_MASK) * width + part];
+    }
+  }
+
+  private swapEntries(first: number, second: number): void {
+    const at = (second & PAGE_MASK) * this.width;
+    const saved = this.pages[second >>> PAGE_BITS].slice(at, at + this.width);
+    this.copyEntry(first, second);
+    this.pages[first >>> PAGE_BITS].splice((first & PAGE_MASK) * this.width, this.width, ...saved);
+  }
+
+  private dropLast(): void {
+    const page = this.pages[--this.size >>> PAGE_BITS];
+    for (let part = 0; part < this.width; part++) page.pop();
+    if (page.length === 0 && this.size > 0) this.pages.pop();
+    if (this.size === 0) this.index = undefined;
+  }
+}
