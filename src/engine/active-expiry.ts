@@ -1,0 +1,64 @@
+import type { Database } from '../store/database.js';
+import type { Engine } from './engine.js';
+
+const BATCH_SIZE = 256;
+/** Keys looked at in each database on each tick, even when none has expired. */
+const QUIET_CHECKS = 16 * BATCH_SIZE;
+/** A batch with more expired keys than this means that there are many more to find. */
+const CROWDED_BATCH = BATCH_SIZE / 20;
+const SLICE_MS = 4;
+
+/** Removes expired keys that nobody asks for, in slices that are short enough not to hold up requests. */
+export class ActiveExpiry {
+  isEnabled = true;
+  private readonly cursors = new WeakMap<Database, number>();
+  private nextDbIndex = 0;
+  private isContinuing = false;
+
+  constructor(private readonly engine: Engine) {}
+
+  /** With no time limit, it leaves no expired key behind. */
+  run(sliceMs: number = SLICE_MS): void {
+    const { store, platform, unit, isClosed } = this.engine;
+    if (!this.isEnabled || !store.deletesExpired || unit.resume !== undefined || isClosed) return;
+    const deadlineMs = platform.monotonicMs() + sliceMs;
+    const isThorough = sliceMs === Number.POSITIVE_INFINITY;
+    for (let visited = 0; visited < store.databases.length; visited++) {
+      const db = store.databases[this.nextDbIndex];
+      this.nextDbIndex = (this.nextDbIndex + 1) % store.databases.length;
+      const total = db.expiries.size;
+      if (isThorough) this.cursors.delete(db);
+      for (let checked = BATCH_SIZE; checked - BATCH_SIZE < total; checked += BATCH_SIZE) {
+        const isCrowded = this.expireBatch(db) > CROWDED_BATCH;
+        if (!isCrowded && !isThorough && checked >= QUIET_CHECKS) break;
+        if (platform.monotonicMs() < deadlineMs) continue;
+        if (isCrowded) this.continueSoon();
+        return;
+      }
+    }
+  }
+
+  private expireBatch(db: Database): number {
+    const { clock, dispatcher } = this.engine;
+    const { expiries } = db;
+    const nowMs = clock.nowMs();
+    const expired: string[] = [];
+    const cursor = expiries.scan(this.cursors.get(db) ?? 0, BATCH_SIZE, (position) => {
+      if (expiries.valueAt(position) < nowMs) expired.push(expiries.keyAt(position));
+    });
+    this.cursors.set(db, cursor);
+    // A lookup removes the key. Each is its own unit, so that the log shows a plain DEL.
+    for (const key of expired.reverse()) dispatcher.runUnit(() => db.peek(key));
+    return expired.length;
+  }
+
+  private continueSoon(): void {
+    if (this.isContinuing) return;
+    this.isContinuing = true;
+    const proceed = (): void => {
+      this.isContinuing = false;
+      this.run();
+    };
+    this.engine.platform.setTimer(proceed, SLICE_MS, false);
+  }
+}

@@ -1,0 +1,113 @@
+import type { Reply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import { type Outcome, PENDING } from './command.js';
+import type { Engine } from './engine.js';
+import { KeyRegistry } from './key-registry.js';
+import type { Cancel } from './platform.js';
+import type { Change } from './unit.js';
+
+export interface BlockRequest {
+  /** None for a wait that only `Blocking.release` or the timeout ends. */
+  readonly keys: readonly Bytes[];
+  /** 0 waits for ever. */
+  readonly timeoutMs: number;
+  readonly onTimeout: () => Reply;
+  /**
+   * Runs as a unit of its own after `key` was touched, and gives undefined to keep waiting.
+   * It must log its writes with `client.propagate`.
+   */
+  readonly serve?: (key: Bytes) => Reply | undefined;
+  /** Called when the wait ends, in whichever way. */
+  readonly onEnd?: () => void;
+}
+
+export interface Wait {
+  readonly request: BlockRequest;
+  readonly cancelAlarm: Cancel | undefined;
+}
+
+/** Clients that wait for a key. They are served first come, first served, and only between units. */
+export class Blocking {
+  readonly keys = new KeyRegistry<BlockRequest>();
+  readonly clients = new Set<Client>();
+  private ready: Pick<Change, 'dbIndex' | 'key'>[] = [];
+
+  constructor(private readonly engine: Engine) {}
+
+  get hasReadyKeys(): boolean {
+    return this.ready.length > 0;
+  }
+
+  /** A handler returns this. Where the client cannot block, it is the answer to a timeout. */
+  block(client: Client, request: BlockRequest): Outcome {
+    if (!client.canBlock) return request.onTimeout();
+    const { timeoutMs } = request;
+    const expire = (): void => this.release(client, request.onTimeout());
+    const cancelAlarm = timeoutMs > 0 ? this.engine.clock.setAlarm(client.nowMs + timeoutMs, expire) : undefined;
+    client.wait = { request, cancelAlarm };
+    this.clients.add(client);
+    for (const key of request.keys) this.keys.add(client.dbIndex, key, client, request);
+    return PENDING;
+  }
+
+  /** Ends the client's wait with this reply. */
+  release(client: Client, reply: Reply): void {
+    if (this.cancel(client)) client.link.complete(reply);
+  }
+
+  /** Ends the client's wait without a reply. Gives false if it was not waiting. */
+  cancel(client: Client): boolean {
+    if (client.wait === undefined) return false;
+    const { request, cancelAlarm } = client.wait;
+    client.wait = undefined;
+    cancelAlarm?.();
+    this.clients.delete(client);
+    for (const key of request.keys) this.keys.remove(client.dbIndex, key, client);
+    request.onEnd?.();
+    return true;
+  }
+
+  /** Lets the clients that wait for a key try again, after a write that touches no key, such as XGROUP DESTROY. */
+  wake(dbIndex: number, key: Bytes): void {
+    this.engine.unit.onCommit(() => this.noteReady([{ dbIndex, key }]));
+  }
+
+  noteReady(changes: readonly Pick<Change, 'dbIndex' | 'key'>[]): void {
+    for (const change of changes) if (this.keys.has(change.dbIndex, change.key)) this.ready.push(change);
+  }
+
+  serveReady(): void {
+    while (this.ready.length > 0) {
+      const { ready } = this;
+      this.ready = [];
+      // A unit may have touched one key many times.
+      const tried = new Set<Map<Client, BlockRequest>>();
+      for (const { dbIndex, key } of ready) {
+        const waiting = this.keys.get(dbIndex, key);
+        if (waiting === undefined || tried.has(waiting)) continue;
+        tried.add(waiting);
+        this.serveKey(dbIndex, key, waiting);
+      }
+    }
+  }
+
+  private serveKey(dbIndex: number, key: Bytes, waiting: Map<Client, BlockRequest>): void {
+    const { unit, store, dispatcher } = this.engine;
+    const wasHeld = store.databases[dbIndex].holds(key);
+    for (const [client, request] of waiting) {
+      unit.begin(false);
+      let reply: Reply | undefined;
+      try {
+        reply = request.serve?.(key);
+      } catch (thrown) {
+        reply = dispatcher.replyToThrown(thrown);
+      }
+      client.writeReport = 0;
+      unit.commit();
+      if (reply === undefined) continue;
+      this.release(client, reply);
+      if (wasHeld && !store.databases[dbIndex].holds(key)) return;
+    }
+  }
+}

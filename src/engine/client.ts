@@ -1,0 +1,156 @@
+import type { ProtocolVersion, Reply } from '../protocol/reply.js';
+import type { Container, Value } from '../store/container.js';
+import type { Database } from '../store/database.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Wait } from './blocking.js';
+import { type Command, FLAG } from './command.js';
+import type { Engine } from './engine.js';
+import type { Transaction } from './transaction.js';
+import { type EventClass, TO_ALL } from './unit.js';
+import type { Abort, Watch } from './watches.js';
+
+/** How the engine reaches a client: a socket, an embedded connection, or a replay. */
+export interface Link {
+  /** As in CLIENT LIST. */
+  readonly address: string;
+  readonly localAddress: string;
+  /** A loopback or Unix socket, or a connection inside the process. */
+  readonly isLocal: boolean;
+  /** Received and not yet run. */
+  readonly inputBytes: number;
+  /** Replies not yet handed to the operating system. */
+  readonly outputBytes: number;
+  /** The reply to the command that was `PENDING`. The link goes on with the next command afterwards, not in this call. */
+  complete(reply: Reply): void;
+  /** Something that no command asked for: a message, a MONITOR line, a replication stream. */
+  send(reply: Reply): void;
+  /** Ends the connection after what was already sent, and after the reply to a command that is running. */
+  close(): void;
+}
+
+/**
+ * - `script`: the one that scripts call commands through.
+ * - `primary`: this replica's connection to its primary. `replay`: reads the append-only file.
+ * - `replica`: a replica's connection to this primary.
+ */
+export type ClientKind = 'normal' | 'script' | 'primary' | 'replay' | 'replica';
+
+/** What a running command has told of its writes: nothing, that it repeats them itself, or other commands that do. */
+export const WROTE = 1;
+export const REWRITTEN = 2;
+
+/** The state of one connection, and what a handler uses to reach keys and report its writes. */
+export class Client {
+  name: Bytes = '';
+  protocol: ProtocolVersion = 2;
+  dbIndex = 0;
+  userName: Bytes = 'default';
+  isAuthenticated = false;
+  isMonitor = false;
+  isClosed = false;
+  /** CLIENT REPLY. `skip-next` becomes `skip` after its own command. */
+  replyMode: 'on' | 'off' | 'skip-next' | 'skip' = 'on';
+  /** Channels, patterns and shard channels together. */
+  subscriptionCount = 0;
+  readonly createdAtMs: number;
+  lastActiveAtMs: number;
+  /** The command that is running, or the last one. */
+  command: Command | undefined = undefined;
+
+  /** Set from MULTI until its EXEC has ended. */
+  transaction: Transaction | undefined = undefined;
+  watches: Watch[] = [];
+  /** Why the next EXEC will fail, and why the last one did. */
+  conflict: Abort | undefined = undefined;
+  lastAbort: Abort | undefined = undefined;
+  wait: Wait | undefined = undefined;
+
+  /** For the script client: the connection that runs the script. */
+  caller: Client | undefined = undefined;
+  /** Which of `TO_AOF` and `TO_REPLICAS` receive this client's effects. */
+  effectTargets: number = TO_ALL;
+  writeReport = 0;
+
+  /** It repeats what was already decided elsewhere, so no check or expiry applies to it. */
+  readonly isTrusted: boolean;
+
+  constructor(
+    readonly engine: Engine,
+    readonly id: number,
+    readonly link: Link,
+    public kind: ClientKind,
+  ) {
+    this.isTrusted = kind === 'primary' || kind === 'replay';
+    this.createdAtMs = this.lastActiveAtMs = engine.coarseNowMs;
+  }
+
+  get db(): Database {
+    return this.engine.store.databases[this.dbIndex];
+  }
+
+  /** Unix time, the same for the whole unit of work. */
+  get nowMs(): number {
+    return this.engine.unit.nowMs;
+  }
+
+  /** False inside EXEC and scripts, where a blocking command answers at once. */
+  get canBlock(): boolean {
+    return this.transaction === undefined && (this.kind === 'normal' || this.kind === 'replica');
+  }
+
+  /** The value of a key in the selected database. For a command that does not write, it counts as a hit or miss. */
+  lookup(key: Bytes): Value | undefined {
+    const value = this.db.get(key);
+    if ((this.command!.flags & FLAG.write) === 0) this.countRead(key, value !== undefined);
+    return value;
+  }
+
+  countRead(key: Bytes, isHit: boolean): void {
+    const { stats } = this.engine;
+    if (isHit) stats.keyspaceHits++;
+    else {
+      stats.keyspaceMisses++;
+      this.announce(key, 'miss', 'keymiss');
+    }
+  }
+
+  /**
+   * Reports a write to a key: at the commit it trips watches and wakes blocked clients, `event` goes to
+   * subscribers, and the command is logged, unless `propagate` replaces it.
+   */
+  changed(key: Bytes, eventClass: EventClass, event: string, dbIndex: number = this.dbIndex): void {
+    this.touched(key, dbIndex);
+    this.announce(key, eventClass, event, dbIndex);
+  }
+
+  /** `changed` for a removal of elements: a collection that is left empty is deleted. */
+  shrank(key: Bytes, container: Container, eventClass: EventClass, event: string): void {
+    this.changed(key, eventClass, event);
+    if (container.size > 0) return;
+    this.db.delete(key);
+    this.announce(key, 'generic', 'del');
+  }
+
+  /** `changed` without an event. */
+  touched(key: Bytes, dbIndex: number = this.dbIndex): void {
+    this.engine.unit.touch(dbIndex, key, 'write', this);
+    this.wrote();
+  }
+
+  /** Reports a write that must be logged but trips no watch, such as XACK. `count` is for save points. */
+  wrote(count = 1): void {
+    this.writeReport |= WROTE;
+    this.engine.unit.writeCount += count;
+  }
+
+  /** Only a keyspace notification. */
+  announce(key: Bytes, eventClass: EventClass, event: string, dbIndex: number = this.dbIndex): void {
+    this.engine.unit.onEvent?.(dbIndex, key, eventClass, event);
+  }
+
+  /** Logs `args` in place of the running command, which would not repeat exactly. It may be called several times. */
+  propagate(args: Bytes[], targets: number = TO_ALL): void {
+    this.writeReport |= REWRITTEN;
+    this.engine.unit.addEffect(this.dbIndex, args, this.effectTargets & targets);
+  }
+}

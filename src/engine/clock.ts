@@ -1,0 +1,85 @@
+import type { Cancel, Platform } from './platform.js';
+
+/** Node cuts longer timers down to one millisecond. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+interface Alarm {
+  readonly atMs: number;
+  readonly callback: () => void;
+  cancelTimer: Cancel | undefined;
+}
+
+/** The time that expiry, TIME, stream ids and blocking timeouts follow. It is real until a test changes it. */
+export class Clock {
+  private frozenAtMs: number | undefined = undefined;
+  private offsetMs = 0;
+  private readonly alarms = new Set<Alarm>();
+
+  constructor(private readonly platform: Platform) {}
+
+  get isFrozen(): boolean {
+    return this.frozenAtMs !== undefined;
+  }
+
+  nowMs(): number {
+    return this.frozenAtMs ?? this.platform.nowMs() + this.offsetMs;
+  }
+
+  freeze(atMs: number = this.nowMs()): void {
+    this.frozenAtMs = atMs;
+    this.resetAlarms();
+  }
+
+  advance(byMs: number): void {
+    if (this.frozenAtMs === undefined) this.offsetMs += byMs;
+    else this.frozenAtMs += byMs;
+    this.resetAlarms();
+  }
+
+  /** Lets time run on from where it stands. */
+  resume(): void {
+    this.offsetMs = this.nowMs() - this.platform.nowMs();
+    this.frozenAtMs = undefined;
+    this.resetAlarms();
+  }
+
+  /** The time of the earliest alarm, if there is one. */
+  nextAlarmMs(): number | undefined {
+    return this.alarmsInOrder()[0]?.atMs;
+  }
+
+  /** Calls back once this clock reaches `atMs`. */
+  setAlarm(atMs: number, callback: () => void): Cancel {
+    const alarm: Alarm = { atMs, callback, cancelTimer: undefined };
+    this.alarms.add(alarm);
+    this.arm(alarm);
+    return () => this.remove(alarm);
+  }
+
+  private alarmsInOrder(): Alarm[] {
+    return [...this.alarms].sort((first, second) => first.atMs - second.atMs);
+  }
+
+  private resetAlarms(): void {
+    for (const alarm of this.alarmsInOrder()) if (this.alarms.has(alarm)) this.check(alarm);
+  }
+
+  private check(alarm: Alarm): void {
+    if (alarm.atMs <= this.nowMs()) {
+      this.remove(alarm);
+      alarm.callback();
+    } else this.arm(alarm);
+  }
+
+  private arm(alarm: Alarm): void {
+    alarm.cancelTimer?.();
+    if (this.isFrozen) return;
+    const delayMs = Math.min(Math.max(0, alarm.atMs - this.nowMs()), LONGEST_TIMER_MS);
+    alarm.cancelTimer = this.platform.setTimer(() => this.check(alarm), delayMs, true);
+  }
+
+  private remove(alarm: Alarm): void {
+    alarm.cancelTimer?.();
+    this.alarms.delete(alarm);
+  }
+}

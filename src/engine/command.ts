@@ -1,0 +1,132 @@
+import type { Reply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import { type KeySpec, type KeyUse, keysBySpecs } from './key-specs.js';
+
+/** The reply comes later, through the client's link: the command blocked, was suspended or must wait its turn. */
+export const PENDING: unique symbol = Symbol('pending');
+
+export type Outcome = Reply | typeof PENDING;
+
+/** `args[0]` is the command's name. An error is returned or thrown as an `ErrorReply`, before the first write. */
+export type Handler = (client: Client, args: Bytes[]) => Outcome;
+
+/** Redis's flags, in the order that COMMAND INFO lists them, followed by those that it does not show. */
+export const FLAG = {
+  write: 1 << 0,
+  readonly: 1 << 1,
+  denyoom: 1 << 2,
+  admin: 1 << 3,
+  pubsub: 1 << 4,
+  noscript: 1 << 5,
+  blocking: 1 << 6,
+  loading: 1 << 7,
+  stale: 1 << 8,
+  skip_monitor: 1 << 9,
+  skip_slowlog: 1 << 10,
+  fast: 1 << 11,
+  no_auth: 1 << 12,
+  no_mandatory_keys: 1 << 13,
+  no_async_loading: 1 << 14,
+  no_multi: 1 << 15,
+  allow_busy: 1 << 16,
+  may_replicate: 1 << 17,
+  /** Refused unless `enable-debug-command` allows it. */
+  protected: 1 << 18,
+  /** Runs at once inside MULTI. */
+  unqueued: 1 << 19,
+  /** Allowed on a RESP2 connection that has subscribed. */
+  subscribed: 1 << 20,
+  /** Not `fast` to Redis, but too quick to be worth timing each call, or timed by its parts. */
+  quick: 1 << 21,
+  /** Leaves no trace after a rollback, so an atomic unit may run it. Implied by `write` and `readonly`. */
+  undoable: 1 << 22,
+  /** Its duration is measured on every call. Derived: set unless the command is `fast` or `quick`. */
+  timed: 1 << 23,
+} as const;
+
+export type FlagName = keyof typeof FLAG;
+
+/** All there is to know about a command. Every check on the dispatch path is driven by it. */
+export interface CommandDeclaration {
+  /** In lower case. */
+  readonly name: string;
+  /** The number of arguments, counting the name; a negative one is a minimum. */
+  readonly arity: number;
+  /** Names from `FLAG`, separated by spaces. */
+  readonly flags?: string;
+  /** ACL categories, separated by spaces, beyond those that follow from the flags. */
+  readonly categories?: string;
+  /** Routing hints for cluster clients, separated by spaces. */
+  readonly tips?: string;
+  readonly keys?: readonly KeySpec[];
+  /** Replaces `keys` for lookups, where the keys or their use depend on options. */
+  readonly findKeys?: (args: readonly Bytes[]) => KeyUse[];
+  /** Gives the flags of one call, where they depend on what it will run. */
+  readonly flagsOfCall?: (client: Client, args: Bytes[], flags: number) => number;
+  /** Gives the arguments with their secrets hidden, for MONITOR and SLOWLOG. */
+  readonly redact?: (args: readonly Bytes[]) => Bytes[];
+  /** Left out only by a command that is nothing but subcommands. */
+  readonly run?: Handler;
+  readonly subcommands?: readonly CommandDeclaration[];
+}
+
+const wordsOf = (text: string | undefined): string[] => (text ? text.split(' ') : []);
+
+function parseFlags(text: string | undefined): number {
+  let flags = 0;
+  for (const name of wordsOf(text)) {
+    if (!(name in FLAG)) throw new Error(`Unknown command flag: ${name}`);
+    flags |= FLAG[name as FlagName];
+  }
+  if (flags & (FLAG.write | FLAG.readonly)) flags |= FLAG.undoable;
+  return flags & (FLAG.fast | FLAG.quick) ? flags : flags | FLAG.timed;
+}
+
+/** A declaration in the form that dispatch uses. It is shared by all instances, and holds no state. */
+export class Command {
+  /** With its parent's name, as in `config|get`. */
+  readonly name: string;
+  readonly arity: number;
+  readonly flags: number;
+  readonly run: Handler;
+  subcommands: Map<string, Command> | undefined = undefined;
+
+  constructor(
+    /** Dense from 0, for tables that are indexed by command. */
+    readonly id: number,
+    readonly declaration: CommandDeclaration,
+    readonly parent: Command | undefined,
+  ) {
+    this.name = parent ? `${parent.name}|${declaration.name}` : declaration.name;
+    this.arity = declaration.arity;
+    this.flags = parseFlags(declaration.flags);
+    // The arity of a command with no handler admits only its subcommands.
+    this.run = declaration.run as Handler;
+  }
+
+  /** The declared ACL categories, and those that follow from the flags. */
+  get categories(): Set<string> {
+    const { flags } = this;
+    const categories = new Set(wordsOf(this.declaration.categories));
+    if (flags & FLAG.write) categories.add('write');
+    if (flags & FLAG.readonly && !categories.has('scripting')) categories.add('read');
+    if (flags & FLAG.admin) categories.add('admin').add('dangerous');
+    if (flags & FLAG.pubsub) categories.add('pubsub');
+    if (flags & FLAG.blocking) categories.add('blocking');
+    return categories.add(flags & FLAG.fast ? 'fast' : 'slow');
+  }
+
+  accepts(argumentCount: number): boolean {
+    return this.arity >= 0 ? argumentCount === this.arity : argumentCount >= -this.arity;
+  }
+
+  findKeys(args: readonly Bytes[]): KeyUse[] {
+    const { findKeys, keys } = this.declaration;
+    return findKeys ? findKeys(args) : keysBySpecs(keys ?? [], args);
+  }
+
+  flagsOfCall(client: Client, args: Bytes[]): number {
+    return this.declaration.flagsOfCall?.(client, args, this.flags) ?? this.flags;
+  }
+}

@@ -1,0 +1,129 @@
+import { Store } from '../store/store.js';
+import { Signal } from '../support/signal.js';
+import { ActiveExpiry } from './active-expiry.js';
+import { Barrier } from './barrier.js';
+import { Blocking } from './blocking.js';
+import { Client, type ClientKind, type Link } from './client.js';
+import { Clock } from './clock.js';
+import type { CommandTable } from './command-table.js';
+import type { Settings } from './config/settings.js';
+import { Dispatcher } from './dispatcher.js';
+import { Guards } from './guards.js';
+import type { Cancel, LogLevel, Platform } from './platform.js';
+import { Stats } from './stats.js';
+import { endTransaction } from './transaction.js';
+import { Unit } from './unit.js';
+import { Watches } from './watches.js';
+
+const TICK_MS = 100;
+const LOG_LEVELS: readonly LogLevel[] = ['debug', 'verbose', 'notice', 'warning'];
+
+/** One instance: its data, its connections, and the parts that run commands. It knows no socket, file or data command. */
+export class Engine {
+  readonly clock: Clock;
+  readonly unit = new Unit(this);
+  readonly store: Store;
+  readonly dispatcher = new Dispatcher(this);
+  readonly guards = new Guards();
+  readonly watches = new Watches(this);
+  readonly blocking = new Blocking(this);
+  readonly barrier = new Barrier();
+  readonly activeExpiry = new ActiveExpiry(this);
+  readonly clients = new Map<number, Client>();
+  /** See `Feature`. */
+  readonly features: unknown[] = [];
+  stats: Stats;
+  /** The clock at the last tick: enough for idle times, and free to read. */
+  coarseNowMs = 0;
+  isClosed = false;
+  /** Whether a new connection must authenticate before anything else. */
+  requiresAuth = false;
+
+  /** Ten times a second, also while a unit is suspended. */
+  readonly ticked = new Signal();
+  readonly clientOpened = new Signal<[Client]>();
+  /** RESET, and also just before `clientClosed`: features drop what they hold for the client. */
+  readonly clientReset = new Signal<[Client]>();
+  readonly clientClosed = new Signal<[Client]>();
+  /** After CONFIG SET. A listener that cannot apply a value throws an Error, and the old values are put back. */
+  readonly settingsChanged = new Signal<[names: ReadonlySet<keyof Settings>]>();
+  readonly closed = new Signal();
+
+  private nextClientId = 1;
+  private cancelTick: Cancel | undefined = undefined;
+
+  constructor(
+    readonly platform: Platform,
+    readonly commands: CommandTable,
+    readonly settings: Settings,
+  ) {
+    this.clock = new Clock(platform);
+    this.store = new Store(this.unit, settings.databases, () => platform.random());
+    this.stats = new Stats(commands.all.length);
+    this.readClock();
+    this.scheduleTick();
+  }
+
+  connect(link: Link, kind: ClientKind = 'normal'): Client {
+    const client = new Client(this, this.nextClientId++, link, kind);
+    this.clients.set(client.id, client);
+    this.stats.connectionsReceived++;
+    this.clientOpened.emit(client);
+    return client;
+  }
+
+  /** Puts a client back in the state of a new connection. */
+  reset(client: Client): void {
+    endTransaction(client);
+    this.clientReset.emit(client);
+    client.dbIndex = 0;
+    client.protocol = 2;
+    client.name = '';
+    client.replyMode = 'on';
+  }
+
+  /** Called by a link whose connection has ended. To end a connection, close its link. */
+  disconnect(client: Client): void {
+    if (client.isClosed) return;
+    client.isClosed = true;
+    this.clients.delete(client.id);
+    this.blocking.cancel(client);
+    this.dispatcher.forget(client);
+    // A suspended unit of this client still runs to its end, with its database, user and queue.
+    this.dispatcher.whenIdle(() => {
+      endTransaction(client);
+      this.clientReset.emit(client);
+      this.clientClosed.emit(client);
+    });
+  }
+
+  log(level: LogLevel, message: string): void {
+    if (LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(this.settings.loglevel)) this.platform.log(level, message);
+  }
+
+  /** Brings what follows the clock coarsely up to date. */
+  readClock(): void {
+    this.coarseNowMs = this.clock.nowMs();
+    this.store.recency.setTime(this.coarseNowMs);
+  }
+
+  /** A suspended unit is abandoned, and never commits. */
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.cancelTick?.();
+    for (const client of [...this.clients.values()]) client.link.close();
+    this.closed.emit();
+  }
+
+  private scheduleTick(): void {
+    this.cancelTick = this.platform.setTimer(() => this.tick(), TICK_MS, false);
+  }
+
+  private tick(): void {
+    this.scheduleTick();
+    this.readClock();
+    this.activeExpiry.run();
+    this.ticked.emit();
+  }
+}

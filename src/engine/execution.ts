@@ -1,0 +1,86 @@
+import { ErrorReply, type Reply } from '../protocol/reply.js';
+import type { Client } from './client.js';
+import { FLAG, type Outcome, PENDING } from './command.js';
+import { endTransaction, type Transaction } from './transaction.js';
+import type { Savepoint } from './unit.js';
+
+/** One run of a transaction's queue, which a long script in it may suspend. */
+export class Execution {
+  private readonly replies: Reply[] = [];
+  private readonly firstDbIndex: number;
+  private savepoint: Savepoint | undefined = undefined;
+
+  constructor(
+    private readonly client: Client,
+    private readonly transaction: Transaction,
+    /** The first error undoes everything. */
+    private readonly isAtomic: boolean,
+  ) {
+    this.firstDbIndex = client.dbIndex;
+  }
+
+  run(): Outcome {
+    const { commands } = this.transaction;
+    if (this.isAtomic) {
+      const index = commands.findIndex((command) => (command.flags & FLAG.undoable) === 0);
+      if (index >= 0) return this.abort(`discarded: ${this.describe(index)} cannot be rolled back`, index);
+      this.savepoint = this.client.engine.unit.savepoint();
+    }
+    this.transaction.isRunning = true;
+    return this.proceed();
+  }
+
+  private proceed(): Outcome {
+    const { client, replies } = this;
+    const { unit, stats } = client.engine;
+    while (replies.length < this.transaction.commands.length) {
+      const outcome = this.callQueued(replies.length);
+      if (outcome === PENDING) return this.proceedLater();
+      const failure = this.collect(outcome);
+      if (failure !== undefined) return failure;
+    }
+    if (this.savepoint !== undefined) unit.release();
+    stats.transactionCommits++;
+    endTransaction(client);
+    return replies;
+  }
+
+  private proceedLater(): Outcome {
+    return this.client.engine.unit.afterResuming((reply) => this.collect(reply) ?? this.proceed());
+  }
+
+  private callQueued(index: number): Outcome {
+    const { client } = this;
+    const { guards, dispatcher } = client.engine;
+    const command = this.transaction.commands[index];
+    const args = this.transaction.requests[index];
+    if (!client.isTrusted) {
+      for (const guard of guards.active) {
+        const refusal = guard.admitQueued?.(client, command, args);
+        if (refusal !== undefined) return dispatcher.countRefusal(command, refusal);
+      }
+    }
+    return dispatcher.call(client, command, args);
+  }
+
+  /** Gives the reply of the whole EXEC if this reply ends it. */
+  private collect(reply: Reply): ErrorReply | undefined {
+    const index = this.replies.push(reply) - 1;
+    if (this.savepoint === undefined || !(reply instanceof ErrorReply)) return undefined;
+    this.client.engine.unit.rollBack(this.savepoint);
+    this.client.dbIndex = this.firstDbIndex;
+    return this.abort(`rolled back: ${this.describe(index)} failed: ${reply.message}`, index);
+  }
+
+  private describe(index: number): string {
+    return `command ${index + 1} (${this.transaction.commands[index].name})`;
+  }
+
+  private abort(reason: string, index: number): ErrorReply {
+    const { client } = this;
+    client.lastAbort = { cause: 'runtime-error', command: this.transaction.commands[index].name };
+    client.engine.stats.transactionAborts++;
+    endTransaction(client);
+    return new ErrorReply(`EXECABORT Transaction ${reason}`);
+  }
+}

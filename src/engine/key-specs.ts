@@ -1,0 +1,79 @@
+import type { Bytes } from '../support/bytes.js';
+import { lowerAscii } from '../support/bytes.js';
+import { parseInt64 } from '../support/integers.js';
+
+/** Where a command's keys stand among its arguments, in the terms of COMMAND INFO. */
+export interface KeySpec {
+  /** As COMMAND INFO names them, such as `RW`, `access`, `update`. */
+  readonly flags: readonly string[];
+  readonly begin:
+    | { readonly type: 'index'; readonly index: number }
+    | { readonly type: 'keyword'; readonly keyword: string; readonly startFrom: number }
+    | { readonly type: 'unknown' };
+  readonly find:
+    | { readonly type: 'range'; readonly lastKey: number; readonly step: number; readonly limit: number }
+    | { readonly type: 'keynum' }
+    | { readonly type: 'unknown' };
+}
+
+export interface KeyUse {
+  /** The position in the arguments. */
+  readonly index: number;
+  readonly flags: readonly string[];
+}
+
+const wordsOf = (flags: string): string[] => flags.split(' ');
+
+/** Keys from `index` on. `lastKey` counts from the first key, or, when negative, back from the last argument. */
+export const keyRange = (index: number, lastKey: number, flags: string, step = 1): KeySpec => ({
+  flags: wordsOf(flags),
+  begin: { type: 'index', index },
+  find: { type: 'range', lastKey, step, limit: 0 },
+});
+
+export const keyAt = (index: number, flags: string): KeySpec => keyRange(index, 0, flags);
+
+/** A count at `index`, followed by that many keys. */
+export const countedKeys = (index: number, flags: string): KeySpec => ({
+  flags: wordsOf(flags),
+  begin: { type: 'index', index },
+  find: { type: 'keynum' },
+});
+
+/** Keys after a keyword. With a `limit` of n, they are the first nth of the remaining arguments. */
+export const keysAfter = (keyword: string, startFrom: number, flags: string, lastKey = 0, limit = 0): KeySpec => ({
+  flags: wordsOf(flags),
+  begin: { type: 'keyword', keyword, startFrom },
+  find: { type: 'range', lastKey, step: 1, limit },
+});
+
+/** Keys that only the declaration's `findKeys` can locate. */
+export const unknownKeys = (flags: string): KeySpec => ({
+  flags: wordsOf(flags),
+  begin: { type: 'unknown' },
+  find: { type: 'unknown' },
+});
+
+/** The keys that the specs locate. A spec that does not fit the arguments gives none. */
+export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): KeyUse[] {
+  const uses: KeyUse[] = [];
+  for (const { begin, find, flags } of specs) {
+    let first = beginningOf(begin, args);
+    if (first <= 0 || find.type === 'unknown') continue;
+    let last: number;
+    if (find.type === 'keynum') last = first + Number(parseInt64(args[first++] ?? ''));
+    else if (find.lastKey >= 0) last = first + find.lastKey;
+    else if (find.limit === 0) last = args.length + find.lastKey;
+    else last = first + Math.floor((args.length - first) / find.limit) + find.lastKey;
+    if (last >= args.length) continue;
+    const step = find.type === 'range' ? find.step : 1;
+    for (let index = first; index <= last; index += step) uses.push({ index, flags });
+  }
+  return uses;
+}
+
+function beginningOf(begin: KeySpec['begin'], args: readonly Bytes[]): number {
+  if (begin.type !== 'keyword') return begin.type === 'index' ? begin.index : 0;
+  const keyword = lowerAscii(begin.keyword);
+  return args.findIndex((arg, index) => index >= begin.startFrom && lowerAscii(arg) === keyword) + 1;
+}

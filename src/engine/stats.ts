@@ -1,0 +1,43 @@
+import type { ErrorReply } from '../protocol/reply.js';
+
+/** Scripts can invent error codes without end. */
+const MAX_ERROR_CODES = 128;
+
+/** Counters for INFO. CONFIG RESETSTAT replaces the whole object. */
+export class Stats {
+  connectionsReceived = 0;
+  connectionsRejected = 0;
+  inputBytes = 0;
+  outputBytes = 0;
+  outputLimitDisconnections = 0;
+  keyspaceHits = 0;
+  keyspaceMisses = 0;
+  expiredKeys = 0;
+  evictedKeys = 0;
+  transactionCommits = 0;
+  transactionAborts = 0;
+  rollbacks = 0;
+  errorReplies = 0;
+  readonly errorsByCode = new Map<string, number>();
+
+  // By command id. Only some calls are timed, so the total time is an estimate from their mean.
+  readonly calls: Float64Array;
+  readonly rejectedCalls: Float64Array;
+  readonly failedCalls: Float64Array;
+  readonly timedCalls: Float64Array;
+  readonly timedMs: Float64Array;
+
+  constructor(commandCount: number) {
+    this.calls = new Float64Array(commandCount);
+    this.rejectedCalls = new Float64Array(commandCount);
+    this.failedCalls = new Float64Array(commandCount);
+    this.timedCalls = new Float64Array(commandCount);
+    this.timedMs = new Float64Array(commandCount);
+  }
+
+  countError({ code }: ErrorReply): void {
+    this.errorReplies++;
+    const count = this.errorsByCode.get(code) ?? 0;
+    if (count > 0 || this.errorsByCode.size < MAX_ERROR_CODES) this.errorsByCode.set(code, count + 1);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Database } from '../store/database.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import type { Engine } from './engine.js';
+import { KeyRegistry } from './key-registry.js';
+import type { Change, ChangeCause } from './unit.js';
+
+export interface Watch {
+  readonly dbIndex: number;
+  readonly key: Bytes;
+  readonly sinceMs: number;
+  /** Missing, or expired but still held. */
+  readonly wasAbsent: boolean;
+}
+
+/** Why an EXEC ran nothing. It names keys and clients, and never holds a value. */
+export interface Abort {
+  readonly cause: ChangeCause | 'queueing-error' | 'condition' | 'runtime-error';
+  readonly key?: Bytes;
+  readonly dbIndex?: number;
+  readonly command?: string;
+  readonly by?: { readonly id: number; readonly name: Bytes; readonly address: string };
+  readonly script?: string;
+  readonly watchedMs?: number;
+}
+
+const isAbsent = (db: Database, key: Bytes): boolean => !db.holds(key) || db.isExpired(key);
+
+/** The keys that connections WATCH. A write marks the watchers at its commit; expiry is also checked at EXEC. */
+export class Watches {
+  readonly keys = new KeyRegistry<Watch>();
+
+  constructor(private readonly engine: Engine) {}
+
+  add(client: Client, key: Bytes): void {
+    if (client.conflict !== undefined) return;
+    const { dbIndex, db } = client;
+    const watch: Watch = { dbIndex, key, sinceMs: client.nowMs, wasAbsent: isAbsent(db, key) };
+    if (this.keys.add(dbIndex, key, client, watch)) client.watches.push(watch);
+  }
+
+  clear(client: Client): void {
+    this.unregister(client);
+    client.conflict = undefined;
+  }
+
+  /** What stands in the way of this client's EXEC, if anything. */
+  conflictOf(client: Client): Abort | undefined {
+    for (const watch of client.watches) {
+      const { dbIndex, key } = watch;
+      if (watch.wasAbsent || !this.engine.store.databases[dbIndex].isExpired(key)) continue;
+      return { cause: 'expiry', key, dbIndex, watchedMs: client.nowMs - watch.sinceMs };
+    }
+    return client.conflict;
+  }
+
+  trip(changes: readonly Change[]): void {
+    for (const change of changes) {
+      const watchers = this.keys.get(change.dbIndex, change.key);
+      if (watchers === undefined) continue;
+      for (const [client, watch] of watchers) {
+        if (this.isInvisible(change, watch)) continue;
+        client.conflict = this.abortOf(change, watch);
+        // A doomed watcher leaves at once, so a hot key's next write does not visit it again.
+        this.unregister(client);
+      }
+    }
+  }
+
+  /** Removing a key that had already expired, or swapping one in, changes nothing that the watcher saw. */
+  private isInvisible({ dbIndex, key, cause, client, command }: Change, watch: Watch): boolean {
+    if (!watch.wasAbsent) return false;
+    if (cause === 'flush') return isAbsent(this.engine.store.databases[dbIndex], key);
+    // A replica learns of an expiry as a deletion.
+    return cause !== 'write' || (client?.kind === 'primary' && (command?.name === 'del' || command?.name === 'unlink'));
+  }
+
+  private abortOf({ cause, key, dbIndex, command, client, script }: Change, watch: Watch): Abort {
+    const by = client && { id: client.id, name: client.name, address: client.link.address };
+    const watchedMs = this.engine.unit.nowMs - watch.sinceMs;
+    return { cause, key, dbIndex, command: command?.name, by, script, watchedMs };
+  }
+
+  private unregister(client: Client): void {
+    if (client.watches.length === 0) return;
+    for (const { dbIndex, key } of client.watches) this.keys.remove(dbIndex, key, client);
+    client.watches = [];
+  }
+}
