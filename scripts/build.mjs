@@ -1,0 +1,31 @@
+// Bundles each entry point, since loading a few files takes a fraction of the time that hundreds do.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { build } from 'rolldown';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const external = (id) => id.startsWith('node:') || packages.some((name) => id === name || id.startsWith(`${name}/`));
+const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+const libraries = present({ index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' });
+
+const bundle = (input, format, extension) =>
+  build({
+    input,
+    external,
+    platform: 'node',
+    output: {
+      dir: 'dist',
+      format,
+      entryFileNames: `[name].${extension}`,
+      chunkFileNames: `chunks/[name].${extension}`,
+    },
+  });
+
+rmSync('dist', { recursive: true, force: true });
+await bundle({ ...libraries, cli: 'src/cli/main.ts' }, 'esm', 'js');
+await bundle(libraries, 'cjs', 'cjs');
+chmodSync('dist/cli.js', 0o755);
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '--emitDeclarationOnly', '--noCheck'], {
+  stdio: 'inherit',
+});

@@ -1,0 +1,3 @@
+import type { CommandDeclaration } from '../../engine/command.js';
+
+export const durabilityCommands: readonly CommandDeclaration[] = [];

@@ -1,0 +1,20 @@
+import { CommandTable } from '../engine/command-table.js';
+import { accessCommands } from './access/index.js';
+import { connectionCommands } from './connection.js';
+import { dataCommands } from './data/index.js';
+import { durabilityCommands } from './durability/index.js';
+import { operationCommands } from './operations/index.js';
+import { orderedCommands } from './ordered/index.js';
+import { scriptCommands } from './scripts/index.js';
+import { transactionCommands } from './transactions.js';
+
+export const commandTable = new CommandTable([
+  ...connectionCommands,
+  ...transactionCommands,
+  ...scriptCommands,
+  ...dataCommands,
+  ...orderedCommands,
+  ...accessCommands,
+  ...operationCommands,
+  ...durabilityCommands,
+]);

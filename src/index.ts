@@ -1,0 +1,1 @@
+export { Atomis } from './embedded/atomis.js';

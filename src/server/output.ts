@@ -1,0 +1,108 @@
+import type { Client } from '../engine/client.js';
+import type { OutputLimit } from '../engine/config/settings.js';
+import type { ErrorReply, Reply } from '../protocol/reply.js';
+import { ReplyWriter } from '../protocol/reply-writer.js';
+import { Signal } from '../support/signal.js';
+import type { Transport } from './transport.js';
+
+/** What goes out to one client. Nothing leaves before the writes that came ahead of it are on disk. */
+export class Output {
+  /** The transport has taken everything that it had queued. */
+  readonly drained = new Signal();
+  /** The client reads so slowly that its requests wait. */
+  isBackedUp = false;
+  private readonly writer = new ReplyWriter();
+  private unflushedAnswers = 0;
+  private heldBytes = 0;
+  private isEnding = false;
+  private overSoftLimitSinceMs: number | undefined = undefined;
+
+  constructor(
+    private readonly client: Client,
+    private readonly transport: Transport,
+  ) {}
+
+  get unflushedBytes(): number {
+    return this.writer.length;
+  }
+
+  get length(): number {
+    return this.writer.length + this.heldBytes + this.transport.queuedBytes;
+  }
+
+  answer(reply: Reply): void {
+    this.unflushedAnswers++;
+    this.writer.write(reply, this.client.protocol);
+  }
+
+  push(reply: Reply): void {
+    this.writer.write(reply, this.client.protocol);
+  }
+
+  /** Adds bytes that are already encoded, such as a replication stream. */
+  pushEncoded(encoded: Buffer): void {
+    this.writer.append(encoded);
+  }
+
+  flush(): void {
+    const byteCount = this.writer.length;
+    if (byteCount === 0) return;
+    const { engine } = this.client;
+    const answerCount = this.unflushedAnswers;
+    this.unflushedAnswers = 0;
+    engine.stats.outputBytes += byteCount;
+    if (this.isOverLimit()) this.cutOff();
+    else if (engine.barrier.isOpen) this.transport.write(this.writer.take());
+    else this.hold(this.writer.take(), byteCount, answerCount);
+  }
+
+  end(): void {
+    this.flush();
+    this.isEnding = true;
+    if (this.heldBytes === 0) this.transport.end();
+  }
+
+  private hold(chunks: Buffer[], byteCount: number, answerCount: number): void {
+    this.heldBytes += byteCount;
+    this.client.engine.barrier.wait((failure) => {
+      this.heldBytes -= byteCount;
+      if (failure === undefined) this.transport.write(chunks);
+      else this.fail(failure, answerCount);
+      if (this.isEnding && this.heldBytes === 0) this.transport.end();
+    });
+  }
+
+  /** Each held answer may tell of a write that was lost, so each becomes the error. */
+  private fail(failure: ErrorReply, answerCount: number): void {
+    const errors = new ReplyWriter();
+    for (let written = 0; written < answerCount; written++) errors.write(failure, this.client.protocol);
+    this.transport.write(errors.take());
+    // A replica must not go on from a stream with a gap in it.
+    if (this.client.kind === 'replica') this.transport.destroy();
+  }
+
+  private isOverLimit(): boolean {
+    const { hardBytes, softBytes, softSeconds } = this.limit();
+    if (hardBytes === 0 && softBytes === 0) return false;
+    const { length } = this;
+    const nowMs = this.client.engine.coarseNowMs;
+    this.overSoftLimitSinceMs = softBytes > 0 && length >= softBytes ? (this.overSoftLimitSinceMs ?? nowMs) : undefined;
+    return (hardBytes > 0 && length >= hardBytes) || nowMs - (this.overSoftLimitSinceMs ?? nowMs) > softSeconds * 1000;
+  }
+
+  private limit(): OutputLimit {
+    const { engine, kind, subscriptionCount, isMonitor } = this.client;
+    const limits = engine.settings['client-output-buffer-limit'];
+    if (kind === 'replica') return limits.replica;
+    return subscriptionCount > 0 || isMonitor ? limits.pubsub : limits.normal;
+  }
+
+  private cutOff(): void {
+    const { engine } = this.client;
+    engine.log('warning', `Closing the client at ${this.transport.address}: it passed client-output-buffer-limit.`);
+    engine.stats.outputLimitDisconnections++;
+    this.writer.take();
+    this.transport.destroy();
+    engine.disconnect(this.client);
+  }
+}

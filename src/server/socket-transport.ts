@@ -1,0 +1,55 @@
+import type { Socket } from 'node:net';
+import type { Receiver, Transport } from './transport.js';
+
+/** How long a client that does not read may keep a closing socket open. */
+const CLOSE_GRACE_MS = 10_000;
+
+const endpoint = (host: string, port: number | undefined): string =>
+  host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+
+export class SocketTransport implements Transport {
+  readonly address: string;
+  readonly localAddress: string;
+  readonly isLocal: boolean;
+
+  constructor(
+    private readonly socket: Socket,
+    unixPath?: string,
+  ) {
+    const host = socket.remoteAddress ?? '';
+    this.address = unixPath ? `${unixPath}:0` : endpoint(host, socket.remotePort);
+    this.localAddress = unixPath ? this.address : endpoint(socket.localAddress ?? '', socket.localPort);
+    this.isLocal = unixPath !== undefined || host === '127.0.0.1' || host === '::1';
+  }
+
+  get queuedBytes(): number {
+    return this.socket.writableLength;
+  }
+
+  start(receiver: Receiver): void {
+    const { socket } = this;
+    socket.on('data', (chunk: Buffer) => receiver.onData(chunk, chunk.length));
+    socket.on('drain', () => receiver.onDrained());
+    socket.on('end', () => receiver.onEnd());
+    socket.on('close', () => receiver.onClose());
+    // Whatever the error, 'close' follows it.
+    socket.on('error', () => {});
+  }
+
+  write(chunks: Buffer[]): void {
+    const { socket } = this;
+    if (!socket.writable) return;
+    socket.cork();
+    for (const chunk of chunks) socket.write(chunk);
+    socket.uncork();
+  }
+
+  end(): void {
+    this.socket.setTimeout(CLOSE_GRACE_MS, () => this.destroy());
+    this.socket.destroySoon();
+  }
+
+  destroy(): void {
+    this.socket.destroy();
+  }
+}

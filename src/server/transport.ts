@@ -1,0 +1,22 @@
+/** A byte stream to one client: a TCP, TLS or Unix socket, or a stream inside the process. */
+export interface Transport {
+  readonly address: string;
+  readonly localAddress: string;
+  readonly isLocal: boolean;
+  /** Written, and not yet taken by the other side. */
+  readonly queuedBytes: number;
+  start(receiver: Receiver): void;
+  write(chunks: Buffer[]): void;
+  /** Closes once everything written has gone out. */
+  end(): void;
+  destroy(): void;
+}
+
+export interface Receiver {
+  /** The chunk may be reused after the call. */
+  onData(chunk: Buffer, length: number): void;
+  onDrained(): void;
+  /** The client will send nothing more, but may still read. */
+  onEnd(): void;
+  onClose(): void;
+}

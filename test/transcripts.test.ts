@@ -1,0 +1,19 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { caseFiles, readCases, recordings } from './support/cases.js';
+import { openServer } from './support/server.js';
+import { annotate, play } from './support/transcript.js';
+
+describe.each(caseFiles())('%s, as recorded from Redis', (file) => {
+  let server;
+  beforeAll(async () => {
+    server = await openServer();
+  });
+  afterAll(() => server.stop());
+
+  test.each(readCases(file).map((recorded) => [recorded.name, recorded]))('%s', async (_name, recorded) => {
+    for (const [protocol, replies] of recordings(recorded)) {
+      const actual = await play(server.port, recorded.steps, { protocol });
+      expect(annotate(recorded.steps, actual), `RESP${protocol}`).toEqual(annotate(recorded.steps, replies));
+    }
+  });
+});
