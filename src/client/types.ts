@@ -18,8 +18,27 @@ export type ConnectionOf<C> = C extends { isCluster: boolean; nodes(...args: nev
     ? Node
     : C;
 
-/** The client's own MULTI builder. */
-export type MultiOf<C> = ConnectionOf<C> extends { multi(): infer Multi } ? Multi : never;
+type AsyncMethod = (...args: never[]) => Promise<unknown>;
+type Queueing<Method, Conn> = Method extends (...args: infer Args) => unknown
+  ? (...args: Args) => Builder<Conn>
+  : never;
+type NotQueued = `_${string}` | 'connect' | 'disconnect' | 'close' | 'quit' | 'QUIT' | 'watch' | 'WATCH';
+
+/** A builder with the commands of a connection, and those of its modules, each with the same arguments. */
+type Builder<Conn> = {
+  [Name in Exclude<keyof Conn, NotQueued> as Conn[Name] extends AsyncMethod | Record<string, AsyncMethod>
+    ? Name
+    : never]: Conn[Name] extends AsyncMethod
+    ? Queueing<Conn[Name], Conn>
+    : { [Command in keyof Conn[Name]]: Queueing<Conn[Name][Command], Conn> };
+} & { addCommand(args: Key[]): Builder<Conn> };
+
+/**
+ * The client's own MULTI builder. The return type of node-redis's generic `multi` can only be inferred as `any`,
+ * so there the type is derived from the connection's commands.
+ */
+export type MultiOf<C> =
+  ConnectionOf<C> extends { multi(): infer Multi } ? (unknown extends Multi ? Builder<ConnectionOf<C>> : Multi) : never;
 
 export interface CallOptions {
   /** Ends the call with the signal's reason. A commit that is already on its way gets one more second to answer. */

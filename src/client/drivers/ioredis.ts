@@ -217,8 +217,9 @@ class SingleDriver extends IoredisDriver<Redis> implements Driver {
 
 class ClusterDriver extends IoredisDriver<Cluster> implements Driver {
   get isClosed(): boolean {
+    // ioredis 5 can go back from 'end' to 'close' as its last nodes go.
     const { status, manuallyClosing } = this.client;
-    return status === 'end' || (manuallyClosing === true && status === 'disconnecting');
+    return status === 'end' || (manuallyClosing === true && (status === 'disconnecting' || status === 'close'));
   }
 
   addressOf(slot: number): string | undefined {
