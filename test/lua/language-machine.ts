@@ -29,3 +29,8 @@ export function evaluate(vm, source) {
   while (result === null && vm.failure === undefined) result = vm.resume();
   return result === null ? `error on line ${vm.failure.line}: ${vm.failure.value}` : result;
 }
+
+/** Gives a script `show(...)`, which lists its arguments as text, without moving any of its lines. */
+export const withShow = (source) =>
+  "local function show(...) local t = {...} for i = 1, select('#', ...) do " +
+  `t[i] = type(t[i]) == 'table' and 'table' or tostring(t[i]) end return table.concat(t, ' ') end do ${source}\nend`;

@@ -1,6 +1,6 @@
 import { callable, indexField } from '../runtime/access.js';
 import type { Site } from '../runtime/site.js';
-import { calledFrom, callSimple, leaveByTailCall, tryAppend } from '../runtime/support.js';
+import { calledFrom, callSimple, leaveByLibraryCall, leaveByTailCall, tryAppend } from '../runtime/support.js';
 import { LuaTable } from '../runtime/table.js';
 import type { Call, Method } from '../syntax/ast.js';
 import type { Shortcut } from './analysis.js';
@@ -47,7 +47,9 @@ export function emitTailCall(b: FunctionBuilder, call: Call): void {
   const { site, operands } = emitCalleeAndArguments(b, call);
   const { setUp, action } = invocation(b, site, operands);
   const result = b.temporary();
-  b.emit(`${setUp}return(${result}=${action})===null?${b.call(leaveByTailCall, 'vm')}:${result}`);
+  const isLibrary = b.analysis.libraryNameOf(call) !== undefined;
+  const leave = isLibrary ? b.call(leaveByLibraryCall, b.unit.add(site)) : b.call(leaveByTailCall, 'vm');
+  b.emit(`${setUp}return(${result}=${action})===null?${leave}:${result}`);
 }
 
 function invocation(

@@ -45,7 +45,7 @@ export const INTRINSICS = new Map<string | undefined, Intrinsic>([
       code: ([, list]) => `${list}.length`,
     },
   ],
-  ['string.len', { gives: 'number', takes: 'string', fits: exactly(1), code: ([text]) => `${text}.length` }],
+  ['string.len', { gives: 'number', takes: 'string', fits: exactly(1), code: ([text]) => `(${text}).length` }],
   ['math.floor', numeric(1, ([x]) => `Math.floor(${x})`)],
   ['math.ceil', numeric(1, ([x]) => `Math.ceil(${x})`)],
   ['math.abs', numeric(1, ([x]) => `Math.abs(${x})`)],

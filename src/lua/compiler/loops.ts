@@ -91,6 +91,8 @@ function emitTraversal(b: FunctionBuilder, loop: GenericFor, call: Call, name: '
     ([{ code }], slow) => `${code} instanceof ${b.unit.use(LuaTable)}?${code}:${slow}`,
   );
   b.emit(`${table}=${checked.code};${cursor}=0`);
+  // A single step may pass any number of vacant slots.
+  if (name === 'pairs') b.emit(`vm.burn(${table}.slotCount>>6)`);
   emitLoop(b, loop, () => {
     if (name === 'ipairs') b.emit(`if((${item}=${table}.getItem(++${cursor}))===void 0)break`);
     else b.emit(`if((${cursor}=${table}.advance(${cursor}))===0)break`);

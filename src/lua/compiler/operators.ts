@@ -1,3 +1,4 @@
+import { modulo, power } from '../runtime/arithmetic.js';
 import * as runtime from '../runtime/operators.js';
 import type { Arithmetic, ArithmeticOperator, Comparison, Concat, Expression, Logical, Unary } from '../syntax/ast.js';
 import { isScalar } from './analysis.js';
@@ -5,8 +6,8 @@ import { computed, type FunctionBuilder, fixed, type Operand, typeTest } from '.
 import { emitOperands, emitValue, OperandRow } from './expressions.js';
 
 function calculation(b: FunctionBuilder, operator: ArithmeticOperator, left: string, right: string): string {
-  if (operator === '%') return b.call(runtime.modulo, left, right);
-  return operator === '^' ? b.call(runtime.power, left, right) : `(${left}${operator}${right})`;
+  if (operator === '%') return b.call(modulo, left, right);
+  return operator === '^' ? b.call(power, left, right) : `(${left}${operator}${right})`;
 }
 
 /** The operand as a number, where it can have no metamethod. */
@@ -38,7 +39,8 @@ export function emitConcat(b: FunctionBuilder, { left, right, line }: Concat): O
   row.add(() => emitValue(b, left));
   row.add(() => emitValue(b, right));
   const [x, y] = row.operands;
-  const code = b.call(runtime.concat, x.code, y.code, b.at(line, left, right));
+  // In `a .. b .. c`, Lua keeps the result of `b .. c` where `b` was, and names it so.
+  const code = b.call(runtime.concat, x.code, y.code, b.at(line, left, right.kind === 'concat' ? right.left : right));
   return isScalar(x.type) && isScalar(y.type) ? computed(code) : b.operation(line, code);
 }
 

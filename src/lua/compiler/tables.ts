@@ -4,6 +4,7 @@ import { LuaTable } from '../runtime/table.js';
 import { literalString, type Table, type TableItem } from '../syntax/ast.js';
 import { computed, type FunctionBuilder, type Operand } from './builder.js';
 import { emitAll, emitOperands, emitValue, OperandRow, spread } from './expressions.js';
+import { intern } from './unit.js';
 
 export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
   const names = items.map(({ key }) => literalString(key));
@@ -21,7 +22,10 @@ export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
     return computed(b.call(mixedTable, b.unit.add(items.map(({ key }) => key !== undefined)), `[${spread(operands)}]`));
   }
   const list = operands.slice(0, listLength);
-  const record = fieldNames.length === 0 ? '' : `,${b.unit.add(fieldNames)},[${spread(operands.slice(listLength))}]`;
+  const record =
+    fieldNames.length === 0
+      ? ''
+      : `,${b.unit.add(fieldNames.map((name) => intern(name!)))},[${spread(operands.slice(listLength))}]`;
   const mayHoldNil = list.some(({ type }) => type === 'any' || type === 'nil' || type === 'list');
   const table = b.unit.use(LuaTable);
   return computed(`(${mayHoldNil ? `${table}.fromList` : `new ${table}`}([${spread(list)}]${record}))`);

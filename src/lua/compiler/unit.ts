@@ -2,6 +2,13 @@ import type { LuaState } from '../runtime/state.js';
 
 /** Constants past these are read from the pool, which is slower than a parameter but has no limit. */
 const MOST_NAMED_CONSTANTS = 2000;
+/** V8 hashes very long strings by their length alone, so those are never looked up. */
+const LONGEST_SHARED_STRING = 1024;
+
+/** V8's one shared copy of a string, which compares by address. Only property names are given one. */
+export function intern(text: string): string {
+  return text.length > LONGEST_SHARED_STRING ? text : Object.keys({ __proto__: null, [text]: 0 })[0];
+}
 
 /** One piece of generated JavaScript. All that it uses, script text above all, reaches it through a pool. */
 export class Unit {
@@ -10,11 +17,10 @@ export class Unit {
 
   /** The code for a value that may be used many times. */
   use(value: unknown): string {
-    // V8 hashes long strings by their length alone.
-    if (typeof value === 'string' && value.length > 1024) return this.add(value);
+    if (typeof value === 'string' && value.length > LONGEST_SHARED_STRING) return this.add(value);
     let name = this.names.get(value);
     if (name === undefined) {
-      name = this.add(value);
+      name = this.add(typeof value === 'string' ? intern(value) : value);
       this.names.set(value, name);
     }
     return name;

@@ -24,9 +24,8 @@ import {
 } from '../native.js';
 import { checkKey, metatableOf } from '../runtime/access.js';
 import { describe } from '../runtime/describe.js';
+import { MOST_STACK_SLOTS } from './task.js';
 
-/** Lua's limit on the arguments and results of one library call, together. */
-const MOST_STACK_SLOTS = 8000;
 const LARGEST_UNSIGNED = 2n ** 64n - 1n;
 const UNSIGNED_NUMERAL = /^[ \t-\r]*([+-]?)([0-9a-z]+)[ \t-\r]*$/i;
 const COLLECTOR_OPTIONS = ['stop', 'restart', 'collect', 'count', 'step', 'setpause', 'setstepmul'] as const;
@@ -100,8 +99,8 @@ function next(vm: LuaState, args: Arguments): LuaResult {
 }
 
 /** How many slots, vacant ones too, lie before a cursor. */
-function distance({ array, keys }: LuaTable, cursor: number, isEnd: boolean): number {
-  if (cursor === 0 && isEnd) return array.length + keys.length;
+function distance({ array, slotCount }: LuaTable, cursor: number, isEnd: boolean): number {
+  if (cursor === 0 && isEnd) return slotCount;
   return cursor >= 0 ? Math.min(cursor, array.length) : array.length - cursor;
 }
 

@@ -8,7 +8,7 @@ import {
   type LuaState,
   LuaTable,
 } from '../native.js';
-import { power } from './math-power.js';
+import { power } from '../runtime/arithmetic.js';
 
 const RADIANS_PER_DEGREE = Math.PI / 180;
 const HALF = 2 ** 24;

@@ -20,6 +20,9 @@ import {
 import { checkWritable } from './base.js';
 import { sort } from './table-sort.js';
 
+/** What `concat` holds for an item that is a number, once it is text. */
+const BYTES_PER_PART = 32;
+
 export function createTableLibrary(vm: LuaState): LuaTable {
   return LuaTable.fromFields({
     concat: (...args: LuaValue[]) => concat(vm, args),
@@ -51,6 +54,7 @@ function concat(vm: LuaState, args: Arguments): LuaResult {
   const table = checkTable(args, 1);
   const first = optionalInt(args, 3, 1);
   const last = optionalInt(args, 4, table.length());
+  vm.allocate(Math.max(Math.min(last - first, table.slotCount), 0) * BYTES_PER_PART);
   const parts: string[] = [];
   let size = 0;
   for (let key = first; key <= last; key++) {
@@ -62,7 +66,6 @@ function concat(vm: LuaState, args: Arguments): LuaResult {
     parts.push(part);
     size += key < last ? part.length + separator.length : part.length;
   }
-  vm.burn(parts.length);
   vm.allocate(size);
   return parts.join(separator);
 }

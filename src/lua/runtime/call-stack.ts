@@ -78,11 +78,10 @@ export class CallStack {
     for (;;) {
       if (failure === undefined && vm.isUnwinding(result)) {
         this.collect();
-        if (vm.unwindReason === 'depth' && this.callCount > MOST_FRAMES) {
-          failure = new LuaError(`${vm.site.prefix}stack overflow`);
-        } else if (!this.handles(vm.unwindReason)) return null;
+        if (!this.handles(vm.unwindReason)) return null;
         result = undefined;
       }
+      if (this.callCount > MOST_FRAMES) failure ??= new LuaError(`${vm.site.prefix}stack overflow`);
       const frame = this.frames.pop();
       if (frame === undefined && failure !== undefined) throw failure;
       if (frame === undefined) return result;

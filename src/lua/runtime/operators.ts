@@ -1,5 +1,6 @@
 import type { ArithmeticOperator } from '../syntax/ast.js';
 import { callMetamethod, metamethod, runtimeError, typeError } from './access.js';
+import { modulo, power } from './arithmetic.js';
 import type { Site } from './site.js';
 import { LuaTable } from './table.js';
 import { isTruthy, type LuaResult, type LuaValue, toNumber, toText, typeName } from './values.js';
@@ -10,15 +11,6 @@ const ARITHMETIC_EVENTS = { '+': '__add', '-': '__sub', '*': '__mul', '/': '__di
 const LONGEST_UNCOUNTED_STRING = 1024;
 /** V8 joins strings lazily. Past this length we make it copy at once, while the memory has just been asked for. */
 const LONGEST_LAZY_STRING = 65_536;
-
-export function modulo(a: number, b: number): number {
-  return a - Math.floor(a / b) * b;
-}
-
-/** C's `pow`, which unlike JavaScript's gives 1 for any power of 1. */
-export function power(base: number, exponent: number): number {
-  return base === 1 || (base === -1 && Math.abs(exponent) === Infinity) ? 1 : base ** exponent;
-}
 
 export function calculate(operator: ArithmeticOperator, a: number, b: number): number {
   switch (operator) {

@@ -30,6 +30,11 @@ export function leaveByTailCall(vm: LuaState): null {
   return vm.results === null ? vm.save(new TailCalls()) : null;
 }
 
+/** The same for a library function, whose caller Lua keeps as a level for `error`. */
+export function leaveByLibraryCall(site: Site): null {
+  return site.vm.results === null ? site.vm.save({ site, resume: (result) => result }) : null;
+}
+
 /** Marks the place of a call whose last argument has just been worked out. */
 export function calledFrom<Argument>(argument: Argument, site: Site): Argument {
   site.vm.site = site;

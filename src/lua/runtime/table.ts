@@ -8,6 +8,9 @@ const MOST_SCANNED_KEYS = 8;
 const MOST_ARRAY_ITEMS = 2 ** 26;
 const MOST_KEYS = 2 ** 24 - 1;
 
+/** Bounds the work of one store, which a queue that keeps running empty would otherwise repeat. */
+const WIDEST_FILLED_GAP = 32;
+
 const NO_KEYS: LuaValue[] = [];
 
 const powerOfTwoFrom = (count: number): number => (count <= 1 ? count : 1 << (32 - Math.clz32(count - 1)));
@@ -57,6 +60,11 @@ export class LuaTable {
   /** Whether `array` is known to hold no nil, so that its length is `#`. */
   get isSequence(): boolean {
     return !this.mayHaveHoles;
+  }
+
+  /** What a traversal has to pass, vacant slots included. */
+  get slotCount(): number {
+    return this.array.length + this.keys.length;
   }
 
   get(key: LuaValue): LuaValue {
@@ -224,7 +232,7 @@ export class LuaTable {
   private setBeyondEnd(key: number, value: LuaValue): void {
     const { array } = this;
     const fits = key <= this.nominalSize() || (!this.mayHaveHoles && (array.length + 1) * 2 > powerOfTwoFrom(key));
-    if (!fits) {
+    if (!fits || key - array.length > WIDEST_FILLED_GAP) {
       this.setField(key, value);
       return;
     }

@@ -16,7 +16,8 @@ const KEYWORDS = new Map(
 const WITH_EQUALS: Readonly<Record<string, Token>> = { '=': '==', '<': '<=', '>': '>=', '~': '~=' };
 const ESCAPE_LETTERS = 'abfnrtv';
 const ESCAPED_BYTES = '\x07\b\f\n\r\t\v';
-const NUMERAL = /[\d.]+(?:[eE][+-]?)?\w*/y;
+/** Lua lets a zero byte stand for the `e` and its sign, and then reads the number only that far. */
+const NUMERAL = /[\d.]+(?:[eE\0][+\0-]?)?\w*/y;
 const DECIMAL_ESCAPE = /\d{1,3}/y;
 const LINE_END = /[\r\n]/g;
 const LINE_BREAKS = /\r\n?|\n\r?/g;
@@ -111,11 +112,15 @@ export class Lexer {
       this.at++;
       return WITH_EQUALS[symbol];
     }
-    if (symbol !== '.' || this.code() !== 46) return symbol;
-    this.at++;
-    if (this.code() !== 46) return '..';
-    this.at++;
-    return '...';
+    if (symbol !== '.' || !this.skipDot()) return symbol;
+    return this.skipDot() ? '...' : '..';
+  }
+
+  /** Here too Lua takes a zero byte for what it is looking for. */
+  private skipDot(): boolean {
+    const isDot = this.code() === 46 || this.code() === 0;
+    if (isDot) this.at++;
+    return isDot;
   }
 
   private skipLineBreak(): void {

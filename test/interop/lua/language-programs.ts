@@ -10,6 +10,7 @@ export function seededRandom(seed) {
   };
 }
 
+/** `cut` keeps strings from doubling and `tick` ends loops: Redis has no bound on a script's memory or time. */
 const PRELUDE = `local out, steps = {}, 0
 local function log(...)
   for i = 1, select('#', ...) do
@@ -19,6 +20,7 @@ local function log(...)
   end
   out[#out + 1] = ';'
 end
+local function cut(v) return type(v) == 'string' and v:sub(1, 24) or v end
 local function tick() steps = steps + 1 if steps > 150 then error('too long', 0) end end
 `;
 
@@ -49,7 +51,7 @@ const EXPRESSIONS = {
     '<number>~-~<number>',
     '<number> * <number>',
     '(~<number> / <number>~)',
-    '(math.floor(<number>) % 7)',
+    '(math.floor(<number>) % 8)',
     '(<number>) ^ 2',
     '(- <number>)',
     '#<list>',
@@ -68,14 +70,15 @@ const EXPRESSIONS = {
     'table.maxn(<list>)',
   ],
   string: [
-    '(<string>~..~<string>)',
-    '(<string> .. <number> ..~<string>)',
+    'cut(<string>~..~<string>)',
+    "(<string> .. 'k')",
+    'cut(<string> .. <number> ..~<string>)',
     'type(<any>)',
     'tostring(<number> + 1)',
     'tostring(not <any>)',
     '(<string>):sub(1, 2)',
     '(<string>):upper()',
-    "table.concat(<list>, ',')",
+    "cut(table.concat(<list>, ','))",
   ],
   boolean: [
     '(<number>~<~<number>)',
@@ -126,7 +129,7 @@ const OBJECT_EXPRESSIONS = [
   '(<object>~+ <any>)',
   '(<number> * <object>)',
   '(<object> % <object>)',
-  '(<object> .. <string> .. <object>)',
+  'cut(<object> .. <string> .. <object>)',
   '(- <object>)',
   '(<object> == <object>)',
   '(<object> ~= <object>)',

@@ -51,3 +51,10 @@ export function power(base: number, exponent: number): number {
   if (base === 1 || (base === -1 && Math.abs(exponent) === Number.POSITIVE_INFINITY)) return 1;
   return exponent === 0.5 && base > 0 ? Math.sqrt(base) : base ** exponent;
 }
+
+/** Lua's `%`: `a - floor(a / b) * b`, with the product unrounded as on processors that fuse the last two steps. */
+export function modulo(a: number, b: number): number {
+  if ((a | 0) === a && (b | 0) === b && a >= 0 && b > 0) return (a | 0) % (b | 0);
+  const quotient = Math.floor(a / b);
+  return a - quotient * b - (productError(quotient, b) || 0);
+}
