@@ -1,0 +1,55 @@
+import { type Bytes, bytesFromArray, bytesToBuffer } from '../support/bytes.js';
+import { Crc64 } from './crc64.js';
+import { malformed, NEWEST_READABLE_VERSION, OPCODE, RDB_VERSION, RdbError } from './format.js';
+import { RdbReader, sourceOfBuffer } from './reader.js';
+import { RdbWriter } from './writer.js';
+
+const CHECKSUM_BYTES = 8;
+const FOOTER_BYTES = 2 + CHECKSUM_BYTES;
+
+/** What was written, followed by the version and checksum: the form of DUMP and FUNCTION DUMP. */
+export function sealPayload(writer: RdbWriter): Bytes {
+  const payload = Buffer.concat(writer.take().concat(Buffer.alloc(FOOTER_BYTES)));
+  const checksumAt = payload.writeUInt16LE(RDB_VERSION, payload.length - FOOTER_BYTES);
+  payload.writeBigUInt64LE(new Crc64().update(payload.subarray(0, checksumAt)).value, checksumAt);
+  return bytesFromArray(payload);
+}
+
+/** Checks the version and checksum, and gives a reader of what they cover. */
+export function openPayload(bytes: Bytes): RdbReader {
+  if (bytes.length < FOOTER_BYTES) throw new RdbError('checksum', 'the payload is too short for a checksum');
+  const payload = bytesToBuffer(bytes);
+  const version = payload.readUInt16LE(payload.length - FOOTER_BYTES);
+  if (version > NEWEST_READABLE_VERSION) throw new RdbError('version', `the payload has RDB version ${version}`);
+  const checksum = new Crc64().update(payload.subarray(0, -CHECKSUM_BYTES)).value;
+  if (checksum !== payload.readBigUInt64LE(payload.length - CHECKSUM_BYTES)) {
+    throw new RdbError('checksum', 'the checksum is wrong');
+  }
+  return new RdbReader(sourceOfBuffer(payload.subarray(0, -FOOTER_BYTES)));
+}
+
+export function writeLibraries(writer: RdbWriter, sources: readonly Bytes[]): void {
+  for (const source of sources) {
+    writer.byte(OPCODE.library);
+    writer.string(source);
+  }
+}
+
+export function encodeLibraries(sources: readonly Bytes[]): Bytes {
+  const writer = new RdbWriter();
+  writeLibraries(writer, sources);
+  return sealPayload(writer);
+}
+
+/** Throws an `RdbError`, whose fault is `unsupported` for a record that is no library. */
+export function decodeLibraries(payload: Bytes): Bytes[] {
+  const reader = openPayload(payload);
+  const sources: Bytes[] = [];
+  while (reader.remaining > 0) {
+    const opcode = reader.byte();
+    if (opcode === OPCODE.prereleaseFunction) throw malformed('a function has the format of a 7.0 release candidate');
+    if (opcode !== OPCODE.library) throw new RdbError('unsupported', 'a record is not a function library');
+    sources.push(reader.string());
+  }
+  return sources;
+}
