@@ -1,9 +1,9 @@
 import { commandTable } from '../commands/index.js';
-import { defaultSettings, type Settings } from '../engine/config/settings.js';
+import { inMemorySettings, type Settings } from '../engine/config/settings.js';
 import { Engine } from '../engine/engine.js';
 import type { Platform } from '../engine/platform.js';
 
 /** An engine with every command, and no socket or file. */
-export function createEngine(platform: Platform, settings: Settings = defaultSettings()): Engine {
+export function createEngine(platform: Platform, settings: Settings = inMemorySettings()): Engine {
   return new Engine(platform, commandTable, settings);
 }
