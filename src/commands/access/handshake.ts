@@ -1,0 +1,68 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
+import { ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { ArgumentCursor, integerArg, isKeyword } from '../arguments.js';
+import { setClientName } from './clients.js';
+
+const REDACTED = '(redacted)';
+
+function logIn(_client: Client, userName: Bytes, _password: Bytes): void {
+  if (userName !== 'default') throw new ErrorReply('WRONGPASS invalid username-password pair or user is disabled.');
+}
+
+function auth(client: Client, args: Bytes[]): Reply {
+  if (args.length > 3) return SYNTAX_ERROR;
+  if (args.length === 2) {
+    return error(
+      'AUTH <password> called without any password configured for the default user. ' +
+        'Are you sure your configuration is correct?',
+    );
+  }
+  logIn(client, args[1], args[2]);
+  return OK;
+}
+
+function hello(client: Client, args: Bytes[]): Reply {
+  const notAVersion = error('Protocol version is not an integer or out of range');
+  const protocol = args.length > 1 ? integerArg(args[1], notAVersion) : client.protocol;
+  if (protocol !== 2 && protocol !== 3) return new ErrorReply('NOPROTO unsupported protocol version');
+  for (const cursor = new ArgumentCursor(args, 2); cursor.remaining > 0; ) {
+    const option = cursor.next();
+    if (isKeyword(option, 'auth') && cursor.remaining >= 2) logIn(client, cursor.next(), cursor.next());
+    else if (isKeyword(option, 'setname') && cursor.remaining >= 1) setClientName(client, cursor.next());
+    else return error(`Syntax error in HELLO option '${excerpt(option, option.length)}'`);
+  }
+  client.protocol = protocol;
+  const facts = {
+    server: 'redis',
+    version: '7.0.15',
+    proto: protocol,
+    id: client.id,
+    mode: 'standalone',
+    role: 'master',
+    modules: [],
+  };
+  return map(Object.entries(facts).flat());
+}
+
+/** Whatever follows an AUTH is hidden, even if the request is malformed. */
+function redactHello(args: readonly Bytes[]): Bytes[] {
+  const followsAuth = (index: number): boolean =>
+    args.slice(Math.max(0, index - 2), index).some((arg) => isKeyword(arg, 'auth'));
+  return args.map((arg, index) => (followsAuth(index) ? REDACTED : arg));
+}
+
+const shared = { flags: 'noscript loading stale fast no_auth allow_busy', categories: 'connection' };
+
+export const handshakeCommands: readonly CommandDeclaration[] = [
+  {
+    ...shared,
+    name: 'auth',
+    arity: -2,
+    redact: (args) => args.map((arg, index) => (index === 0 ? arg : REDACTED)),
+    run: auth,
+  },
+  { ...shared, name: 'hello', arity: -1, redact: redactHello, run: hello },
+];

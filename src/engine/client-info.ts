@@ -1,0 +1,67 @@
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import { PUBSUB } from './pubsub.js';
+
+export type ClientType = 'normal' | 'master' | 'replica' | 'pubsub';
+
+/** The class of a client, as CLIENT LIST and CLIENT KILL name it. */
+export function typeOfClient(client: Client): ClientType {
+  if (client.kind === 'primary') return 'master';
+  if (client.kind === 'replica') return 'replica';
+  return client.subscriptionCount > 0 ? 'pubsub' : 'normal';
+}
+
+function flagsOf(client: Client): string {
+  const flags: [letter: string, isSet: boolean][] = [
+    ['O', client.isMonitor],
+    ['S', client.kind === 'replica'],
+    ['M', client.kind === 'primary'],
+    ['P', client.subscriptionCount > 0],
+    ['x', client.transaction !== undefined],
+    ['b', client.wait !== undefined || client.engine.dispatcher.postponedClients.includes(client)],
+    ['d', client.conflict !== undefined],
+    ['U', client.link.address.endsWith(':0')],
+  ];
+  return flags.map(([letter, isSet]) => (isSet ? letter : '')).join('') || 'N';
+}
+
+/** One line of CLIENT LIST. Fields that describe Redis's own buffers and descriptors are 0 and -1. */
+export function describeClient(client: Client): Bytes {
+  const { engine, link, transaction } = client;
+  const pubsub = PUBSUB.peek(engine);
+  const secondsSince = (atMs: number): number => Math.max(0, Math.floor((engine.coarseNowMs - atMs) / 1000));
+  const queuedBytes = transaction?.bytes ?? 0;
+  const fields = {
+    id: client.id,
+    addr: link.address,
+    laddr: link.localAddress,
+    fd: -1,
+    name: client.name,
+    age: secondsSince(client.createdAtMs),
+    idle: secondsSince(client.lastActiveAtMs),
+    flags: flagsOf(client),
+    db: client.dbIndex,
+    sub: pubsub?.channels.countOf(client) ?? 0,
+    psub: pubsub?.patterns.countOf(client) ?? 0,
+    ssub: pubsub?.shardChannels.countOf(client) ?? 0,
+    multi: transaction?.commands.length ?? -1,
+    qbuf: link.inputBytes,
+    'qbuf-free': 0,
+    'argv-mem': 0,
+    'multi-mem': queuedBytes,
+    rbs: 0,
+    rbp: 0,
+    obl: 0,
+    oll: 0,
+    omem: link.outputBytes,
+    'tot-mem': link.inputBytes + queuedBytes + link.outputBytes,
+    events: 'r',
+    cmd: client.command?.name ?? 'NULL',
+    user: client.userName,
+    redir: -1,
+    resp: client.protocol,
+  };
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+}
