@@ -1,0 +1,131 @@
+import type { Bytes } from '../support/bytes.js';
+import { Container, sizeOfBytes, type ValueType } from './container.js';
+import { Dict } from './dict.js';
+import { type Entries, ScoreTree } from './sorted-set-tree.js';
+
+/** Up to this size the tree is one short leaf, and searching it is quicker and smaller than a Dict. */
+const LARGEST_UNINDEXED_SIZE = 16;
+const LARGEST_COMPACT_SIZE = 128;
+const LONGEST_COMPACT_MEMBER = 64;
+const ENTRY_BYTES = 64;
+
+/** Sorts after every member, since no byte is that large. */
+export const AFTER_ALL_MEMBERS: Bytes = '\u0100';
+
+/** Members in the order of their scores, and of their bytes where scores are equal. Ranks count from 0. */
+export class SortedSetValue extends Container {
+  private tree = new ScoreTree();
+  private index: Dict<number> | undefined = undefined;
+
+  get type(): ValueType {
+    return 'zset';
+  }
+
+  get size(): number {
+    return this.tree.size;
+  }
+
+  /** Redis keeps a sorted set of this size as a plain list, which shows in a few replies. */
+  get isSmall(): boolean {
+    return this.size <= LARGEST_COMPACT_SIZE;
+  }
+
+  get encoding(): string {
+    const isCompact = this.isSmall && this.members().every((member) => member.length <= LONGEST_COMPACT_MEMBER);
+    return isCompact ? 'listpack' : 'skiplist';
+  }
+
+  scoreOf(member: Bytes): number | undefined {
+    return this.index === undefined ? this.tree.findInLeaf(member) : this.index.get(member);
+  }
+
+  /** How many entries sort before this pair, which need not be in the set. */
+  rankOf(score: number, member: Bytes): number {
+    return this.tree.rankOf(score, member);
+  }
+
+  /** The members with ranks from `start` up to, but not including, `end`, which is at most the size. */
+  members(start = 0, end: number = this.size): Bytes[] {
+    const members: Bytes[] = [];
+    this.tree.collect(start, end, members, undefined);
+    return members;
+  }
+
+  /** `members`, with their scores. */
+  entries(start = 0, end: number = this.size): Entries {
+    const entries: Entries = { members: [], scores: [] };
+    this.tree.collect(start, end, entries.members, entries.scores);
+    return entries;
+  }
+
+  /** One step of a SCAN, which gives the next cursor. A small set comes whole and in order. */
+  scan(cursor: number, count: number, visit: (member: Bytes, score: number) => void): number {
+    const { index } = this;
+    if (index !== undefined && !this.isSmall) {
+      return index.scan(cursor, count, (position) => visit(index.keyAt(position), index.valueAt(position)));
+    }
+    const { members, scores } = this.entries();
+    for (let at = 0; at < members.length; at++) visit(members[at], scores[at]);
+    return 0;
+  }
+
+  /** Adds a member that is not there yet. */
+  add(member: Bytes, score: number): void {
+    this.insertAt(this.size, member, score);
+    this.undo?.record(this, this.delete, member);
+    if (this.index === undefined && this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
+  }
+
+  /** Changes the score of a member that is there. */
+  move(member: Bytes, score: number): void {
+    const { index } = this;
+    const position = index === undefined ? -1 : index.find(member);
+    const oldScore = index === undefined ? this.tree.findInLeaf(member)! : index.valueAt(position);
+    // The tree and the index go on sharing one copy of the member.
+    const held = index === undefined ? member : index.keyAt(position);
+    index?.setValueAt(position, score);
+    this.tree = this.tree.without(oldScore, held).with(score, held);
+    this.undo?.record(this, this.move, held, oldScore);
+  }
+
+  delete(member: Bytes): boolean {
+    const { index } = this;
+    const position = index === undefined ? -1 : index.find(member);
+    if (index !== undefined && position < 0) return false;
+    const score = index === undefined ? this.tree.findInLeaf(member) : index.valueAt(position);
+    if (score === undefined) return false;
+    index?.removeAt(position);
+    this.tree = this.tree.without(score, member);
+    this.undo?.record(this, this.insertAt, position, member, score);
+    this.grow(-ENTRY_BYTES - sizeOfBytes(member));
+    return true;
+  }
+
+  clone(): SortedSetValue {
+    return SortedSetValue.from(this.entries());
+  }
+
+  /** The members must differ, and may come in any order. */
+  static from({ members, scores }: Entries): SortedSetValue {
+    const created = new SortedSetValue();
+    for (let at = 0; at < members.length; at++) created.add(members[at], scores[at]);
+    return created;
+  }
+
+  private insertAt(position: number, member: Bytes, score: number): void {
+    this.index?.restoreAt(position, member, score);
+    this.tree = this.tree.with(score, member);
+    this.grow(ENTRY_BYTES + sizeOfBytes(member));
+  }
+
+  private buildIndex(): void {
+    const { members, scores } = this.entries();
+    this.index = new Dict<number>();
+    for (let at = 0; at < members.length; at++) this.index.append(members[at], scores[at]);
+    this.undo?.record(this, this.dropIndex);
+  }
+
+  private dropIndex(): void {
+    this.index = undefined;
+  }
+}
