@@ -1,7 +1,7 @@
 import slotOf from 'cluster-key-slot';
 import { checkWholeNumber } from './checks.js';
 import { ignore, LinkError, withPrefix } from './drivers/driver.js';
-import { ClientClosedError, CrossSlotError, messageOf, UnavailableError } from './errors.js';
+import { CrossSlotError, messageOf, UnavailableError } from './errors.js';
 import type { Pool } from './pool.js';
 import { isFromReplica, isPassingRefusal, redirectOf } from './replies.js';
 import type { Session } from './session.js';
@@ -95,7 +95,7 @@ export class Call {
 
   pool(): Pool {
     const { session } = this;
-    if (session.driver.isClosed) this.stop(new ClientClosedError());
+    if (session.driver.isClosed) session.end();
     this.throwIfStopped();
     const address = this.askAddress ?? session.driver.addressOf(this.slot);
     if (address === undefined) throw new LinkError(`The cluster client knows no node for slot ${this.slot}`);

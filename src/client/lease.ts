@@ -5,6 +5,7 @@ import { MigrationError } from './replies.js';
 import type { Key } from './types.js';
 
 const LEASE = Symbol('lease');
+const LEASE_IS_OVER = 'This connection was lent to a transact callback, and that run has ended';
 const RAW_SENDERS = new Set(['call', 'callBuffer', 'send_command', 'sendCommand']);
 
 /** Finds the lease behind the `conn` or `multi` that a callback was given. */
@@ -42,11 +43,12 @@ export class Lease implements ProxyHandler<object> {
   get(target: object, property: string | symbol): unknown {
     if (property === LEASE) return this;
     const member: unknown = Reflect.get(target, property);
-    if (typeof member !== 'function' || typeof property !== 'string' || property === 'constructor') return member;
+    if (typeof member !== 'function') return this.guard(member);
+    if (typeof property !== 'string' || property === 'constructor') return member;
     return (...args: unknown[]): unknown => {
       checkCommandAllowed(RAW_SENDERS.has(property) ? rawCommandName(args[0]) : property);
       const refusal = this.admit(args[0]);
-      if (refusal === undefined) return Reflect.apply(member, target, args);
+      if (refusal === undefined) return this.guard(Reflect.apply(member, target, args));
       if (property === 'pipeline') throw refusal;
       const rejection = Promise.reject(refusal);
       // Not every method is awaited, and a stale callback should not bring the process down.
@@ -55,9 +57,20 @@ export class Lease implements ProxyHandler<object> {
     };
   }
 
+  /** Extends the guard to what a client hands out that leads to the same connection. */
+  private guard(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null || value instanceof Promise) return value;
+    if (this.draft.isView(value)) return new Proxy(value, this);
+    this.draft.beforePipelineRuns?.(value, (commands) => {
+      for (const command of commands) checkCommandAllowed(command);
+      if (this.isOver) throw new Error(LEASE_IS_OVER);
+    });
+    return value;
+  }
+
   /** Clears the way for a command on the link, or gives the reason why it may not be sent. */
   admit(firstKey: unknown): Error | undefined {
-    if (this.isOver) return new Error('This connection was lent to a transact callback, and that run has ended');
+    if (this.isOver) return new Error(LEASE_IS_OVER);
     if (!this.isImporting) return undefined;
     // Only the watched keys are known to have left the old node. Any other would wrongly read as missing here.
     const key: unknown = Array.isArray(firstKey) ? firstKey[0] : firstKey;

@@ -19,6 +19,10 @@ export interface Driver {
 export interface Draft {
   readonly conn: object;
   readonly multi: object;
+  /** Whether a value is `conn` again, or another face of it. */
+  isView(value: object): boolean;
+  /** If the value is a pipeline, has `check` see the names of its commands before they are sent. */
+  beforePipelineRuns?(value: object, check: (commands: string[]) => void): void;
   queue(command: string, args: Key[]): void;
   /** Sends MULTI, the queue and EXEC at once. Gives the replies, with errors in place, or null for a conflict. */
   commit(isAtomic: boolean): Promise<unknown[] | null>;

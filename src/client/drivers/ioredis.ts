@@ -69,6 +69,8 @@ const LINK_OPTIONS = {
 
 const addressText = ({ host, port }: Endpoint): string => `${host}:${port}`;
 
+const commandNames = (pipeline: Pipeline): string[] => pipeline._queue.map(({ name }) => name.toLowerCase());
+
 function unwrapReplies(results: [Error | null, unknown?][] | null): unknown[] | null {
   return results === null ? null : results.map((result) => result[0] ?? result[1]);
 }
@@ -87,6 +89,20 @@ class IoredisDraft implements Draft {
     this.exec = this.multi.exec;
     this.multi.exec = refuseExec;
     this.multi.execBuffer = refuseExec;
+  }
+
+  isView(value: object): boolean {
+    return value === this.conn;
+  }
+
+  beforePipelineRuns(value: object, check: (commands: string[]) => void): void {
+    if (!('isPipeline' in value)) return;
+    const pipeline = value as unknown as Pipeline;
+    const { exec } = pipeline;
+    pipeline.exec = (...args): ReturnType<Pipeline['exec']> => {
+      check(commandNames(pipeline));
+      return exec.apply(pipeline, args);
+    };
   }
 
   queue(command: string, args: Key[]): void {
@@ -108,7 +124,7 @@ class IoredisDraft implements Draft {
   }
 
   commands(): string[] {
-    return this.multi._queue.slice(1, -1).map((command) => command.name.toLowerCase());
+    return commandNames(this.multi).slice(1, -1);
   }
 
   /** ioredis writes at once, so a commit on an open link has always left. */

@@ -80,6 +80,11 @@ class NodeRedisDraft implements Draft {
     this.multi = new conn.Multi(send, refuseExec, conn._commandOptions?.typeMapping, conn._keyPrefix);
   }
 
+  /** Views with other command options, and the namespaces of modules, both lead back through `_self`. */
+  isView(value: object): boolean {
+    return (value as Partial<Connection>)._self?._self === this.conn._self;
+  }
+
   queue(command: string, args: Key[]): void {
     this.multi.addCommand([command as Key].concat(args));
   }
