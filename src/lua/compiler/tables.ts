@@ -2,7 +2,7 @@ import { checkKey } from '../runtime/access.js';
 import { mixedTable } from '../runtime/support.js';
 import { LuaTable } from '../runtime/table.js';
 import { literalString, type Table, type TableItem } from '../syntax/ast.js';
-import { computed, type FunctionBuilder, type Operand } from './builder.js';
+import { computed, type FunctionBuilder, NIL, type Operand } from './builder.js';
 import { emitAll, emitOperands, emitValue, OperandRow, spread } from './expressions.js';
 import { intern } from './unit.js';
 
@@ -22,10 +22,11 @@ export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
     return computed(b.call(mixedTable, b.unit.add(items.map(({ key }) => key !== undefined)), `[${spread(operands)}]`));
   }
   const list = operands.slice(0, listLength);
-  const record =
-    fieldNames.length === 0
-      ? ''
-      : `,${b.unit.add(fieldNames.map((name) => intern(name!)))},[${spread(operands.slice(listLength))}]`;
+  const fields = fieldNames
+    .map((name, at) => ({ name: intern(name!), value: operands[listLength + at] }))
+    .filter(({ value }) => value.code !== NIL.code);
+  const keys = fields.map(({ name }) => name);
+  const record = keys.length === 0 ? '' : `,${b.unit.add(keys)},[${spread(fields.map(({ value }) => value))}]`;
   const mayHoldNil = list.some(({ type }) => type === 'any' || type === 'nil' || type === 'list');
   const table = b.unit.use(LuaTable);
   return computed(`(${mayHoldNil ? `${table}.fromList` : `new ${table}`}([${spread(list)}]${record}))`);

@@ -21,8 +21,9 @@ export function errorValue(vm: LuaState, thrown: unknown): LuaValue {
 
 function describeBadArgument({ position, message }: ArgumentError, { subject }: Site): string {
   const name = cString(subject?.name ?? '?');
-  const shown = subject?.kind === 'method' ? position - 1 : position;
-  return shown === 0
+  const isMethod = subject?.kind === 'method';
+  const shown = isMethod ? position - 1 : position;
+  return isMethod && shown === 0
     ? `calling '${name}' on bad self (${message})`
     : `bad argument #${shown} to '${name}' (${message})`;
 }
