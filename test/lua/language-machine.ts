@@ -1,4 +1,5 @@
 import { LibraryError, LuaError, LuaTable, LuaVm } from '../../src/lua/index.js';
+import { describe } from '../../src/lua/runtime/describe.js';
 
 export const strictMetatable = () =>
   LuaTable.fromFields({
@@ -27,7 +28,7 @@ export function evaluate(vm, source) {
   if (main instanceof LuaError) return `syntax: ${main.value}`;
   let result = vm.run(main);
   while (result === null && vm.failure === undefined) result = vm.resume();
-  return result === null ? `error on line ${vm.failure.line}: ${vm.failure.value}` : result;
+  return result === null ? `error on line ${vm.failure.line}: ${describe(vm, vm.failure.value)}` : result;
 }
 
 /** Gives a script `show(...)`, which lists its arguments as text, without moving any of its lines. */
