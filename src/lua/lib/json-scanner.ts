@@ -1,8 +1,8 @@
-import { type Bytes, bytesFromText, sliceBytes } from '../../support/bytes.js';
+import { type Bytes, sliceBytes } from '../../support/bytes.js';
 import { parseDouble } from '../../support/float-text.js';
 import { LibraryError, type LuaValue, NULL_USERDATA } from '../native.js';
 import { BACKSLASH, QUOTE, SHORT_ESCAPES } from './json-syntax.js';
-import type { OutputPool } from './output.js';
+import type { Output, OutputPool } from './output.js';
 
 /** A zero byte ends the text as its real end does. */
 export const END = 0;
@@ -11,15 +11,15 @@ const ZERO = 48;
 const MINUS = 45;
 const POINT = 46;
 const LOWER_CASE_BIT = 32;
+const LETTER_U = 117;
+const HIGH_SURROGATES = 0xd800;
+const LOW_SURROGATES = 0xdc00;
 
 /** As much as `strtod` would take. */
 const NUMBER =
   /[+-]?(?:0x(?:[\da-f]+(?:\.[\da-f]*)?|\.[\da-f]+)(?:p[+-]?\d+)?|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan(?:\(\w*\))?)/iy;
 /** How the numbers begin that `strtod` takes and JSON does not. */
 const LAX_NUMBER = /\+|-?(?:0[x\d]|inf|nan)/iy;
-/** One code point: a pair of surrogates, or a unit that is not one. */
-const UNICODE_ESCAPE =
-  /\\u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})|\\u(?![dD][89a-fA-F])([\da-fA-F]{4})/y;
 
 const MEANINGS: ReadonlyMap<string, string> = new Map(SHORT_ESCAPES);
 
@@ -34,6 +34,13 @@ const PUNCTUATION: ReadonlyMap<string, string> = new Map([
 ]);
 
 const isDigit = (code: number): boolean => code >= ZERO && code <= ZERO + 9;
+
+/** Many encoders escape every character beyond ASCII, so this is too hot for a trip through a Buffer. */
+function writeUtf8(output: Output, codePoint: number): void {
+  const tailCount = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+  output.byte(tailCount === 0 ? codePoint : (0xff80 >> tailCount) | (codePoint >> (6 * tailCount)));
+  for (let tail = tailCount - 1; tail >= 0; tail--) output.byte(0x80 | ((codePoint >> (6 * tail)) & 0x3f));
+}
 
 /** Reads the tokens of a JSON text. `expected` says what the parser wants, for cjson's error messages. */
 export class JsonScanner {
@@ -119,27 +126,46 @@ export class JsonScanner {
       const code = this.codeAt(end);
       if (code === QUOTE) break;
       if (code === END) throw this.failure(expected, 'unexpected end of string', end);
-      output.text(this.readEscape(expected));
+      if (this.codeAt(end + 1) === LETTER_U) writeUtf8(output, this.readCodePoint(expected));
+      else output.text(this.readShortEscape(expected));
     }
     this.at++;
     return output.finish();
   }
 
-  private readEscape(expected: string): Bytes {
-    const letter = this.text.charAt(this.at + 1);
-    if (letter !== 'u') {
-      const meaning = MEANINGS.get(letter);
-      if (meaning === undefined) throw this.failure(expected, 'invalid escape code', this.at);
-      this.at += 2;
-      return meaning;
+  private readShortEscape(expected: string): Bytes {
+    const meaning = MEANINGS.get(this.text.charAt(this.at + 1));
+    if (meaning === undefined) throw this.failure(expected, 'invalid escape code', this.at);
+    this.at += 2;
+    return meaning;
+  }
+
+  /** Reads a pair of surrogates, or one unit that is not a surrogate. */
+  private readCodePoint(expected: string): number {
+    const first = this.unitAt(this.at);
+    if (first >= 0 && (first & 0xf800) !== HIGH_SURROGATES) {
+      this.at += 6;
+      return first;
     }
-    UNICODE_ESCAPE.lastIndex = this.at;
-    const match = UNICODE_ESCAPE.exec(this.text);
-    if (match === null) throw this.failure(expected, 'invalid unicode escape code', this.at);
-    const [whole, high, low, single] = match;
-    this.at += whole.length;
-    const unit = (digits: string): string => String.fromCharCode(Number.parseInt(digits, 16));
-    return bytesFromText(single === undefined ? unit(high) + unit(low) : unit(single));
+    const second = this.unitAt(this.at + 6);
+    if ((first & 0xfc00) !== HIGH_SURROGATES || (second & 0xfc00) !== LOW_SURROGATES) {
+      throw this.failure(expected, 'invalid unicode escape code', this.at);
+    }
+    this.at += 12;
+    return 0x10000 + ((first - HIGH_SURROGATES) << 10) + (second - LOW_SURROGATES);
+  }
+
+  /** The value of a `\uXXXX` at `start`, or -1. */
+  private unitAt(start: number): number {
+    if (this.codeAt(start) !== BACKSLASH || this.codeAt(start + 1) !== LETTER_U) return -1;
+    let unit = 0;
+    for (let at = start + 2; at < start + 6; at++) {
+      const code = this.codeAt(at);
+      const letter = (code | LOWER_CASE_BIT) - 97;
+      if (!isDigit(code) && (letter < 0 || letter > 5)) return -1;
+      unit = unit * 16 + (isDigit(code) ? code - ZERO : letter + 10);
+    }
+    return unit;
   }
 
   private readNumber(expected: string): number {
