@@ -1,8 +1,9 @@
 import { Site, type VariableName } from '../runtime/site.js';
 import { COMPILED_FUNCTION_NAME } from '../runtime/support.js';
-import { type Expression, type FunctionNode, type Local, literalString } from '../syntax/ast.js';
+import type { Expression, FunctionNode, Local } from '../syntax/ast.js';
 import type { Analysis, StaticType } from './analysis.js';
 import type { Code } from './code.js';
+import { nameOf } from './names.js';
 import type { Unit } from './unit.js';
 
 /** A JavaScript expression that needs no parentheses. It may fail, but never runs Lua code or suspends. */
@@ -152,22 +153,6 @@ export class FunctionBuilder {
   nest(head: string, build: () => void): void {
     const { body, last } = this.capture(build);
     this.block.push({ kind: 'block', head, body, last });
-  }
-}
-
-export function nameOf(expression: Expression | undefined): VariableName | undefined {
-  switch (expression?.kind) {
-    case 'local':
-    case 'upvalue':
-      return { kind: expression.kind, name: expression.local.name };
-    case 'global':
-      return { kind: 'global', name: expression.name };
-    case 'index':
-      return { kind: 'field', name: literalString(expression.key) ?? '?' };
-    case 'stage':
-      return nameOf(expression.inner);
-    default:
-      return undefined;
   }
 }
 

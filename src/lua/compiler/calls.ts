@@ -4,8 +4,9 @@ import { calledFrom, callSimple, leaveByLibraryCall, leaveByTailCall, tryAppend 
 import { LuaTable } from '../runtime/table.js';
 import type { Call, Method } from '../syntax/ast.js';
 import type { Shortcut } from './analysis.js';
-import { computed, type FunctionBuilder, fixed, NIL, nameOf, type Operand, typeTest } from './builder.js';
+import { computed, type FunctionBuilder, fixed, NIL, type Operand, typeTest } from './builder.js';
 import { emitList, emitValue, OperandRow, spread } from './expressions.js';
+import { nameOf } from './names.js';
 
 /** How many of a call's results are wanted. */
 export type Wanted = 'none' | 'first' | 'all';

@@ -110,6 +110,7 @@ const EXPRESSIONS = {
     '<record>:len(<*>)',
     '(<any>~and <any>)',
     '(<any> or~<any>)',
+    '(<any> and <any> or <any>)',
     'rawget(<record>, <any>)',
     'select(2, <any>, <*>)',
     'select(-1, <any>, <*>)',
@@ -317,7 +318,8 @@ class ProgramWriter {
     for (let count = 0; count < 4; count++) {
       text += `steps = 0 log(pcall(function ${this.scoped({ functionDepth: 1 }, () => `(...)\n${this.statements(2, 6)}`)} end, 1, 'p'))\n`;
     }
-    return `${text}steps = 0\n${this.statements(1, 1)}return table.concat(out, ' ')`;
+    // Only plain values outside `pcall`: Redis 7.0.15 crashes on an uncaught error that is a table without `err`.
+    return `${text}${this.fill('log(<number>, <string>)', 1)}\nreturn table.concat(out, ' ')`;
   }
 }
 
