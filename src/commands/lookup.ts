@@ -1,22 +1,59 @@
 import type { Client } from '../engine/client.js';
 import { WRONG_TYPE } from '../engine/errors.js';
-import type { Container } from '../store/container.js';
+import type { EventClass } from '../engine/unit.js';
+import type { Container, Value } from '../store/container.js';
+import { type AnyString, isString } from '../store/string.js';
 import type { Bytes } from '../support/bytes.js';
 
 type ContainerClass<Kind extends Container> = new () => Kind;
 
 /** The collection at a key, or undefined if there is none. Throws WRONGTYPE for another type. */
 export function find<Kind extends Container>(client: Client, key: Bytes, kind: ContainerClass<Kind>): Kind | undefined {
-  const value = client.lookup(key);
+  return asKind(client.lookup(key), kind);
+}
+
+export function asKind<Kind extends Container>(value: Value | undefined, kind: ContainerClass<Kind>): Kind | undefined {
   if (value === undefined || value instanceof kind) return value;
   throw WRONG_TYPE;
 }
 
+export function asString(value: Value | undefined): AnyString | undefined {
+  if (value === undefined || isString(value)) return value;
+  throw WRONG_TYPE;
+}
+
+export const findString = (client: Client, key: Bytes): AnyString | undefined => asString(client.lookup(key));
+
+/** A lookup that counts as a hit or miss even in a command that writes, as for the sources of SUNIONSTORE. */
+export function read(client: Client, key: Bytes): Value | undefined {
+  const value = client.db.get(key);
+  client.countRead(key, value !== undefined);
+  return value;
+}
+
+/** Like `read`, but eviction does not see it as a use of the key. */
+export function inspect(client: Client, key: Bytes): Value | undefined {
+  const value = client.db.peek(key);
+  client.countRead(key, value !== undefined);
+  return value;
+}
+
 /** Like `find`, but it stores an empty collection at a missing key. The caller must then add to it. */
 export function findOrCreate<Kind extends Container>(client: Client, key: Bytes, kind: ContainerClass<Kind>): Kind {
-  const found = find(client, key, kind);
-  if (found !== undefined) return found;
+  return find(client, key, kind) ?? create(client, key, kind);
+}
+
+export function create<Kind extends Container>(client: Client, key: Bytes, kind: ContainerClass<Kind>): Kind {
   const created = new kind();
   client.db.set(key, created);
   return created;
+}
+
+/** Ends a command that stores its result: an empty one deletes the key instead. Gives the size. */
+export function storeResult(client: Client, key: Bytes, result: Container, eventClass: EventClass, event: string): number {
+  if (result.size > 0) {
+    client.db.set(key, result);
+    client.changed(key, eventClass, event);
+  } else if (client.db.delete(key)) client.changed(key, 'generic', 'del');
+  return result.size;
 }

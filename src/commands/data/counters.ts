@@ -1,0 +1,73 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration, Handler } from '../../engine/command.js';
+import { NOT_A_FLOAT } from '../../engine/errors.js';
+import { type ErrorReply, error } from '../../protocol/reply.js';
+import { bytesOfString } from '../../store/string.js';
+import type { Bytes } from '../../support/bytes.js';
+import { addInt64, INT64_MIN, type Int64 } from '../../support/integers.js';
+import { int64Arg } from '../arguments.js';
+import { findString } from '../lookup.js';
+import { family, READS_AND_UPDATES } from './family.js';
+import { type LongDouble, parseLongDouble, printSum } from './long-double.js';
+
+const OVERFLOW = error('increment or decrement would overflow');
+const NOT_FINITE = error('increment would produce NaN or Infinity');
+
+export function checkedSum(left: Int64, right: Int64): Int64 {
+  const sum = addInt64(left, right);
+  if (sum === undefined) throw OVERFLOW;
+  return sum;
+}
+
+export function longDoubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): LongDouble {
+  const value = parseLongDouble(arg);
+  if (value === undefined) throw failure;
+  return value;
+}
+
+export function checkedFloatSum(left: LongDouble, right: LongDouble): Bytes {
+  const sum = printSum(left, right);
+  if (sum === undefined) throw NOT_FINITE;
+  return sum;
+}
+
+function increment(client: Client, key: Bytes, step: Int64): Int64 {
+  const old = findString(client, key) ?? 0;
+  const sum = checkedSum(typeof old === 'number' ? old : int64Arg(bytesOfString(old)), step);
+  client.db.set(key, typeof sum === 'number' ? sum : `${sum}`, true);
+  client.changed(key, 'string', 'incrby');
+  return sum;
+}
+
+function negatedArg(arg: Bytes): Int64 {
+  const step = int64Arg(arg);
+  // A subtraction, since negating a zero would give -0.
+  if (typeof step === 'number') return 0 - step;
+  if (step === INT64_MIN) throw error('decrement would overflow');
+  return -step;
+}
+
+function incrementByFloat(client: Client, args: Bytes[]): Bytes {
+  const key = args[1];
+  const sum = checkedFloatSum(longDoubleArg(bytesOfString(findString(client, key) ?? 0)), longDoubleArg(args[2]));
+  client.db.set(key, sum, true);
+  client.changed(key, 'string', 'incrbyfloat');
+  client.propagate(['SET', key, sum, 'KEEPTTL']);
+  return sum;
+}
+
+const counter = (name: string, arity: number, run: Handler): CommandDeclaration => ({
+  name,
+  arity,
+  flags: 'write denyoom fast',
+  keys: READS_AND_UPDATES,
+  run,
+});
+
+export const counterCommands: readonly CommandDeclaration[] = family('string', [
+  counter('incr', 2, (client, args) => increment(client, args[1], 1)),
+  counter('decr', 2, (client, args) => increment(client, args[1], -1)),
+  counter('incrby', 3, (client, args) => increment(client, args[1], int64Arg(args[2]))),
+  counter('decrby', 3, (client, args) => increment(client, args[1], negatedArg(args[2]))),
+  counter('incrbyfloat', 3, incrementByFloat),
+]);

@@ -1,0 +1,92 @@
+import type { Bytes } from '../support/bytes.js';
+import { type Int64, parseInt64 } from '../support/integers.js';
+import { Container, sizeOfBytes, type ValueType } from './container.js';
+import { Dict } from './dict.js';
+
+/** Redis lists a set of up to this many integers in ascending order, and programs come to rely on it. */
+const LARGEST_SORTED_SIZE = 512;
+
+/** What a set offers for reading by position. */
+export type SetMembers = Pick<Dict, 'size' | 'find' | 'keyAt' | 'scan'>;
+
+export class SetValue extends Container {
+  private readonly dict = new Dict(1);
+
+  get type(): ValueType {
+    return 'set';
+  }
+
+  get size(): number {
+    return this.dict.size;
+  }
+
+  get members(): SetMembers {
+    return this.dict;
+  }
+
+  get encoding(): string {
+    return this.asFewIntegers() === undefined ? 'hashtable' : 'intset';
+  }
+
+  has(member: Bytes): boolean {
+    return this.dict.find(member) >= 0;
+  }
+
+  /** All members, in the order that SMEMBERS gives. */
+  toArray(): Bytes[] {
+    const integers = this.asFewIntegers();
+    if (integers !== undefined) return ascending(integers);
+    const members: Bytes[] = [];
+    for (let position = 0; position < this.dict.size; position++) members.push(this.dict.keyAt(position));
+    return members;
+  }
+
+  /** Gives true if the member is new. */
+  add(member: Bytes): boolean {
+    if (this.has(member)) return false;
+    const position = this.dict.append(member);
+    this.undo?.record(this, this.removeAt, position);
+    this.grow(sizeOfBytes(member));
+    return true;
+  }
+
+  delete(member: Bytes): boolean {
+    const position = this.dict.find(member);
+    if (position >= 0) this.removeAt(position);
+    return position >= 0;
+  }
+
+  /** Gives the member that stood there. */
+  removeAt(position: number): Bytes {
+    const member = this.dict.keyAt(position);
+    this.dict.removeAt(position);
+    this.undo?.record(this, this.restoreAt, position, member);
+    this.grow(-sizeOfBytes(member));
+    return member;
+  }
+
+  clone(): SetValue {
+    const copy = new SetValue();
+    for (let position = 0; position < this.size; position++) copy.add(this.dict.keyAt(position));
+    return copy;
+  }
+
+  private restoreAt(position: number, member: Bytes): void {
+    this.dict.restoreAt(position, member);
+    this.grow(sizeOfBytes(member));
+  }
+
+  private asFewIntegers(): Int64[] | undefined {
+    if (this.size > LARGEST_SORTED_SIZE) return undefined;
+    const integers: Int64[] = [];
+    for (let position = 0; position < this.size; position++) {
+      const integer = parseInt64(this.dict.keyAt(position));
+      if (integer === undefined) return undefined;
+      integers.push(integer);
+    }
+    return integers;
+  }
+}
+
+const ascending = (integers: Int64[]): Bytes[] =>
+  integers.sort((left, right) => (left < right ? -1 : 1)).map((integer) => `${integer}`);
