@@ -24,7 +24,8 @@ export function rangedIntegerArg(arg: Bytes, min: Int64, max: Int64 = INT64_MAX,
   return Number(value);
 }
 
-export const int32Arg = (arg: Bytes, failure?: ErrorReply): number => rangedIntegerArg(arg, -(2 ** 31), 2 ** 31 - 1, failure);
+export const int32Arg = (arg: Bytes, failure?: ErrorReply): number =>
+  rangedIntegerArg(arg, -(2 ** 31), 2 ** 31 - 1, failure);
 
 const NOT_POSITIVE = error('value is out of range, must be positive');
 

@@ -50,7 +50,13 @@ export function create<Kind extends Container>(client: Client, key: Bytes, kind:
 }
 
 /** Ends a command that stores its result: an empty one deletes the key instead. Gives the size. */
-export function storeResult(client: Client, key: Bytes, result: Container, eventClass: EventClass, event: string): number {
+export function storeResult(
+  client: Client,
+  key: Bytes,
+  result: Container,
+  eventClass: EventClass,
+  event: string,
+): number {
   if (result.size > 0) {
     client.db.set(key, result);
     client.changed(key, eventClass, event);

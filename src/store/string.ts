@@ -59,7 +59,8 @@ export class StringValue extends Container {
   /** Overwrites from `offset` on, growing the string if needed. */
   write(offset: number, bytes: Bytes): void {
     const end = offset + bytes.length;
-    if (offset < this.length) this.undo?.record(this, this.write, offset, this.slice(offset, Math.min(end, this.length)));
+    if (offset < this.length)
+      this.undo?.record(this, this.write, offset, this.slice(offset, Math.min(end, this.length)));
     if (end > this.length) this.resize(end);
     this.buffer.write(bytes, offset, 'latin1');
   }
@@ -97,7 +98,9 @@ export const sliceOfString = (value: AnyString, start: number, end: number): Byt
 
 /** Like `sliceOfString`, as an array that is only for reading, and only until the next change. */
 export const viewOfString = (value: AnyString, start = 0, end: number = lengthOfString(value)): Buffer =>
-  typeof value === 'object' ? value.storage.subarray(start, end) : bytesToBuffer(bytesOfString(value).slice(start, end));
+  typeof value === 'object'
+    ? value.storage.subarray(start, end)
+    : bytesToBuffer(bytesOfString(value).slice(start, end));
 
 /** Zero beyond the end. */
 export function byteOfString(value: AnyString, offset: number): number {

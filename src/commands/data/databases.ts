@@ -105,5 +105,11 @@ export const databaseCommands: readonly CommandDeclaration[] = family('keyspace'
     run: listKeys,
   },
   { name: 'scan', arity: -2, flags: 'readonly', tips: `${RANDOM_OUTPUT} request_policy:special`, run: scanKeys },
-  { name: 'randomkey', arity: 1, flags: 'readonly', tips: `request_policy:all_shards ${RANDOM_OUTPUT}`, run: randomKey },
+  {
+    name: 'randomkey',
+    arity: 1,
+    flags: 'readonly',
+    tips: `request_policy:all_shards ${RANDOM_OUTPUT}`,
+    run: randomKey,
+  },
 ]);

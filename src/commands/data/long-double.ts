@@ -46,7 +46,9 @@ function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
 }
 
 const scaledQuotient = (dividend: bigint, divisor: bigint, shift: number): bigint =>
-  shift >= 0 ? roundedQuotient(dividend << BigInt(shift), divisor) : roundedQuotient(dividend, divisor << BigInt(-shift));
+  shift >= 0
+    ? roundedQuotient(dividend << BigInt(shift), divisor)
+    : roundedQuotient(dividend, divisor << BigInt(-shift));
 
 /** The long double nearest to `dividend / divisor * 2 ** scale`, or undefined on overflow. */
 function nearest(dividend: bigint, divisor: bigint, scale: number): Binary | undefined {
@@ -108,5 +110,7 @@ export function printSum(left: LongDouble, right: LongDouble): Bytes | undefined
   const scale = Math.min(terms[0].exponent, terms[1].exponent);
   const [first, second] = terms.map(({ mantissa, exponent }) => mantissa << BigInt(exponent - scale));
   const sum = nearest(first + second, 1n, scale);
-  return sum && print(scaledQuotient(sum.mantissa * 10n ** BigInt(PRINTED_DECIMALS), 1n, sum.exponent), PRINTED_DECIMALS);
+  return (
+    sum && print(scaledQuotient(sum.mantissa * 10n ** BigInt(PRINTED_DECIMALS), 1n, sum.exponent), PRINTED_DECIMALS)
+  );
 }

@@ -6,8 +6,19 @@ import { SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
 import { create, find, findOrCreate } from '../lookup.js';
-import { family, INSERTS, INSPECTS, isLogging, MOVES, RANDOM_OUTPUT, READS, REMOVES, TAKES, UNORDERED_OUTPUT } from './family.js';
 import { deleteAndLog } from './expiry.js';
+import {
+  family,
+  INSERTS,
+  INSPECTS,
+  isLogging,
+  MOVES,
+  RANDOM_OUTPUT,
+  READS,
+  REMOVES,
+  TAKES,
+  UNORDERED_OUTPUT,
+} from './family.js';
 import { randomPosition, sampleArgs, samplePositions } from './sampling.js';
 import { scanCollection } from './scanning.js';
 

@@ -9,7 +9,17 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
 import { isKeyword } from '../arguments.js';
 import { asString, read } from '../lookup.js';
-import { AT_MS, AT_SECOND, deadlineArg, deleteAndLog, expireAt, IN_MS, IN_SECONDS, persist, type TimeForm } from './expiry.js';
+import {
+  AT_MS,
+  AT_SECOND,
+  deadlineArg,
+  deleteAndLog,
+  expireAt,
+  IN_MS,
+  IN_SECONDS,
+  persist,
+  type TimeForm,
+} from './expiry.js';
 import { family, isLogging, OVERWRITES, READS, READS_AND_UPDATES, TAKES } from './family.js';
 
 const TIME_FORMS = new Map([
@@ -46,7 +56,8 @@ function optionsArg(args: Bytes[], start: number, timeless: 'keepttl' | 'persist
   return options;
 }
 
-const asReply = (value: Value | undefined): Bytes | null => (value === undefined ? null : bytesOfString(asString(value)!));
+const asReply = (value: Value | undefined): Bytes | null =>
+  value === undefined ? null : bytesOfString(asString(value)!);
 
 const get = (client: Client, key: Bytes): Bytes | null => asReply(read(client, key));
 
