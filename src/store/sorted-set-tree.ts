@@ -36,14 +36,22 @@ export class ScoreTree {
 
   /** How many entries sort before this pair, which need not be in the tree. */
   rankOf(score: number, member: Bytes): number {
-    let rank = 0;
-    let node: ScoreTree = this;
-    while (node.children !== undefined) {
-      const at = node.childFor(score, member);
-      for (let before = 0; before < at; before++) rank += node.children[before].size;
-      node = node.children[at];
+    if (this.children === undefined) return this.slotFor(score, member);
+    const at = this.childFor(score, member);
+    return this.sizeBefore(at) + this.children[at].rankOf(score, member);
+  }
+
+  /** How many entries have a lower score, or with `countsEqual` no higher one. */
+  countBelow(score: number, countsEqual: boolean): number {
+    const { scores, children } = this;
+    let low = children === undefined ? 0 : 1;
+    let high = scores.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (scores[middle] < score || (countsEqual && scores[middle] === score)) low = middle + 1;
+      else high = middle;
     }
-    return rank + node.slotFor(score, member);
+    return children === undefined ? low : this.sizeBefore(low - 1) + children[low - 1].countBelow(score, countsEqual);
   }
 
   /** Appends the entries with ranks from `start` up to, but not including, `end`. */
@@ -98,6 +106,16 @@ export class ScoreTree {
     const child = this.children[at];
     child.remove(score, member);
     if (child.members.length < FEWEST_KEYS) this.joinChildren(Math.max(0, at - 1));
+  }
+
+  /** The entries under the children before this one, counted from the nearer end. */
+  private sizeBefore(position: number): number {
+    const children = this.children!;
+    const isNearStart = position * 2 < children.length;
+    const end = isNearStart ? position : children.length;
+    let size = 0;
+    for (let at = isNearStart ? 0 : position; at < end; at++) size += children[at].size;
+    return isNearStart ? size : this.size - size;
   }
 
   /** The position of the first key that does not sort before the pair. */

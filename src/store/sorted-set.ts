@@ -9,8 +9,7 @@ const LARGEST_COMPACT_SIZE = 128;
 const LONGEST_COMPACT_MEMBER = 64;
 const ENTRY_BYTES = 64;
 
-/** Sorts after every member, since no byte is that large. */
-export const AFTER_ALL_MEMBERS: Bytes = '\u0100';
+export type ScorePositions = Pick<Dict<number>, 'size' | 'find' | 'keyAt' | 'valueAt' | 'scan'>;
 
 /** Members in the order of their scores, and of their bytes where scores are equal. Ranks count from 0. */
 export class SortedSetValue extends Container {
@@ -35,6 +34,11 @@ export class SortedSetValue extends Container {
     return isCompact ? 'listpack' : 'skiplist';
   }
 
+  /** Members and scores in no particular order, for scans and random picks. It is valid until the next change. */
+  get positions(): ScorePositions {
+    return this.index ?? this.toDict();
+  }
+
   scoreOf(member: Bytes): number | undefined {
     return this.index === undefined ? this.tree.findInLeaf(member) : this.index.get(member);
   }
@@ -42,6 +46,11 @@ export class SortedSetValue extends Container {
   /** How many entries sort before this pair, which need not be in the set. */
   rankOf(score: number, member: Bytes): number {
     return this.tree.rankOf(score, member);
+  }
+
+  /** How many entries have a lower score, or with `countsEqual` no higher one. */
+  countBelow(score: number, countsEqual: boolean): number {
+    return this.tree.countBelow(score, countsEqual);
   }
 
   /** The members with ranks from `start` up to, but not including, `end`, which is at most the size. */
@@ -58,20 +67,9 @@ export class SortedSetValue extends Container {
     return entries;
   }
 
-  /** One step of a SCAN, which gives the next cursor. A small set comes whole and in order. */
-  scan(cursor: number, count: number, visit: (member: Bytes, score: number) => void): number {
-    const { index } = this;
-    if (index !== undefined && !this.isSmall) {
-      return index.scan(cursor, count, (position) => visit(index.keyAt(position), index.valueAt(position)));
-    }
-    const { members, scores } = this.entries();
-    for (let at = 0; at < members.length; at++) visit(members[at], scores[at]);
-    return 0;
-  }
-
-  /** Adds a member that is not there yet. */
+  /** Adds a member that is not there yet. Here and in `move`, adding 0 turns -0 into 0. */
   add(member: Bytes, score: number): void {
-    this.insertAt(this.size, member, score);
+    this.insertAt(this.size, member, score + 0);
     this.undo?.record(this, this.delete, member);
     if (this.index === undefined && this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
   }
@@ -83,8 +81,8 @@ export class SortedSetValue extends Container {
     const oldScore = index === undefined ? this.tree.findInLeaf(member)! : index.valueAt(position);
     // The tree and the index go on sharing one copy of the member.
     const held = index === undefined ? member : index.keyAt(position);
-    index?.setValueAt(position, score);
-    this.tree = this.tree.without(oldScore, held).with(score, held);
+    index?.setValueAt(position, score + 0);
+    this.tree = this.tree.without(oldScore, held).with(score + 0, held);
     this.undo?.record(this, this.move, held, oldScore);
   }
 
@@ -99,6 +97,14 @@ export class SortedSetValue extends Container {
     this.undo?.record(this, this.insertAt, position, member, score);
     this.grow(-ENTRY_BYTES - sizeOfBytes(member));
     return true;
+  }
+
+  /** Removes the `entries` with these ranks, and gives them. */
+  take(start: number, end: number): Entries {
+    const entries = this.entries(start, end);
+    // From the last one, so that a leaf never moves an entry that is about to go.
+    for (let at = entries.members.length - 1; at >= 0; at--) this.delete(entries.members[at]);
+    return entries;
   }
 
   clone(): SortedSetValue {
@@ -118,10 +124,15 @@ export class SortedSetValue extends Container {
     this.grow(ENTRY_BYTES + sizeOfBytes(member));
   }
 
-  private buildIndex(): void {
+  private toDict(): Dict<number> {
     const { members, scores } = this.entries();
-    this.index = new Dict<number>();
-    for (let at = 0; at < members.length; at++) this.index.append(members[at], scores[at]);
+    const dict = new Dict<number>();
+    for (let at = 0; at < members.length; at++) dict.append(members[at], scores[at]);
+    return dict;
+  }
+
+  private buildIndex(): void {
+    this.index = this.toDict();
     this.undo?.record(this, this.dropIndex);
   }
 

@@ -58,9 +58,17 @@ export class StreamValue extends Container implements Home {
     return this.nodesById;
   }
 
+  get firstEntry(): StreamEntry | undefined {
+    return this.range(ZERO_ID, LARGEST_ID, 1).at(0);
+  }
+
+  get lastEntry(): StreamEntry | undefined {
+    return this.reverseRange(ZERO_ID, LARGEST_ID, 1).at(0);
+  }
+
   /** 0-0 if there are no entries. */
   get firstId(): StreamId {
-    return this.range(ZERO_ID, LARGEST_ID, 1).at(0)?.id ?? ZERO_ID;
+    return this.firstEntry?.id ?? ZERO_ID;
   }
 
   get groupCount(): number {
