@@ -1,4 +1,6 @@
 import type { CommandDeclaration } from '../../engine/command.js';
+import { geoCommands } from './geo.js';
+import { geoSearchCommands } from './geo-search.js';
 import { sortedSetAlgebraCommands } from './sorted-set-algebra.js';
 import { sortedSetPopCommands } from './sorted-set-pops.js';
 import { sortedSetRangeCommands } from './sorted-set-ranges.js';
@@ -14,6 +16,8 @@ export const orderedCommands: readonly CommandDeclaration[] = [
   ...sortedSetRangeCommands,
   ...sortedSetPopCommands,
   ...sortedSetAlgebraCommands,
+  ...geoCommands,
+  ...geoSearchCommands,
   ...streamCommands,
   ...streamReadingCommands,
   ...streamPendingCommands,

@@ -23,10 +23,11 @@ const orZero = (score: number): number => (Number.isNaN(score) ? 0 : score);
 type Aggregate = (held: number, next: number) => number;
 
 const sum: Aggregate = (held, next) => orZero(held + next);
+// A NaN, from a weight of 0 on an infinite score, never wins.
 const AGGREGATES = new Map<string, Aggregate>([
   ['sum', sum],
-  ['min', (held, next) => (next < held ? next : held)],
-  ['max', (held, next) => (next > held ? next : held)],
+  ['min', (held, next) => (Number.isNaN(next) || next >= held ? held : next)],
+  ['max', (held, next) => (Number.isNaN(next) || next <= held ? held : next)],
 ]);
 
 /** A sorted set, a set (whose members all score 1) or a missing key, by position. */
