@@ -20,6 +20,7 @@ const vm = createMachine({
 const runaways = [
   'local t = {} while true do t[#t + 1] = 1 end',
   'local t = {} for i = 1, 1e9 do t[-i] = i end',
+  'local t = {} for i = 1000, 1e9, 3 do t[i] = i end',
   'local t while true do t = {t} end',
   "local s = 'x' while true do s = s .. s end",
   'local f while true do local g = f f = function() return g end end',

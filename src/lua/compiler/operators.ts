@@ -1,5 +1,6 @@
 import { modulo, power } from '../runtime/arithmetic.js';
 import * as runtime from '../runtime/operators.js';
+import { isTruthy } from '../runtime/values.js';
 import type { Arithmetic, ArithmeticOperator, Comparison, Concat, Expression, Logical, Unary } from '../syntax/ast.js';
 import { isScalar } from './analysis.js';
 import { computed, type FunctionBuilder, fixed, type Operand, typeTest } from './builder.js';
@@ -87,6 +88,7 @@ function truthiness(b: FunctionBuilder, operand: Operand): string {
 
 /** The code for whether the expression is neither nil nor false. */
 export function emitCondition(b: FunctionBuilder, expression: Expression): string {
+  if (expression.kind === 'constant') return `${isTruthy(expression.value)}`;
   if (expression.kind !== 'logical') return truthiness(b, emitValue(b, expression));
   const emitSide = (side: Expression): Operand => computed(emitCondition(b, side), 'boolean');
   return shortCircuit(b, expression, emitSide).code;

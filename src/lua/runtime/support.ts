@@ -81,6 +81,7 @@ export function mixedTable(isKeyed: readonly boolean[], flat: readonly LuaValue[
     const isOverwritten = typeof key === 'number' && Number.isInteger(key) && key >= 1 && key <= itemCount;
     if (!isOverwritten) table.set(key, flat[at + 1]);
   }
+  table.assumeSizes(itemCount, keyed.length);
   return table;
 }
 

@@ -1,5 +1,6 @@
 import { LuaError, OUT_OF_MEMORY } from './errors.js';
 import { KeyIndex } from './key-index.js';
+import { findBorder, isItemKey, MOST_TRACKED_SLOTS, powerOfTwoFrom, TableSizes } from './table-sizes.js';
 import type { LuaValue } from './values.js';
 
 /** Up to this many keys are scanned, which is quicker than a Map and costs nothing to set up. */
@@ -12,8 +13,6 @@ const MOST_KEYS = 2 ** 24 - 1;
 const WIDEST_FILLED_GAP = 32;
 
 const NO_KEYS: LuaValue[] = [];
-
-const powerOfTwoFrom = (count: number): number => (count <= 1 ? count : 1 << (32 - Math.clz32(count - 1)));
 
 /**
  * A Lua table. Every method is raw: metatables and `isReadonly` are the caller's concern.
@@ -30,25 +29,25 @@ export class LuaTable {
   /** Tables from one constructor share their `keys` until one of them gains a key. */
   private ownsKeys = false;
   private index: KeyIndex | undefined = undefined;
+  /** Set for good once the positive integer keys may be anything but 1 to n. */
   private mayHaveHoles = false;
-  /** The size that Lua would have given the array part at birth; it decides which border `#` finds among holes. */
-  private bornSize: number;
-  /** The longest that the array part was before it was trimmed. */
-  private reach = 0;
+  /** The most items that the array part is known to have had room for. */
+  private reach: number;
+  private sizes: TableSizes | undefined = undefined;
 
   /** Adopts the arrays, which must hold no nil. `keys` is never written, and holds distinct strings. */
   constructor(array: LuaValue[] = [], keys: LuaValue[] = NO_KEYS, values: LuaValue[] = NO_KEYS) {
     this.array = array;
     this.keys = keys;
     this.values = values;
-    this.bornSize = array.length;
+    this.reach = array.length;
   }
 
   /** Adopts a list that may hold nils, as `{...}` does. */
   static fromList(items: LuaValue[], keys?: LuaValue[], values?: LuaValue[]): LuaTable {
     const table = new LuaTable(items, keys, values);
-    for (let at = 0; at < items.length; at++) if (items[at] === undefined) table.mayHaveHoles = true;
-    if (table.mayHaveHoles) table.trim();
+    for (let at = 0; at < items.length; at++) if (items[at] === undefined) table.expectHoles();
+    table.trim();
     return table;
   }
 
@@ -99,24 +98,26 @@ export class LuaTable {
   setItem(key: number, value: LuaValue): void {
     const { array } = this;
     if ((key | 0) !== key || key < 1) this.setField(key, value);
-    else if (key <= array.length) {
-      array[key - 1] = value;
-      if (value === undefined) this.noteHole(key);
-    } else if (value === undefined || key > MOST_ARRAY_ITEMS) this.setField(key, value);
-    else if (key === array.length + 1) this.append(value);
+    else if (value === undefined) this.clearItem(key);
+    else if (key <= array.length) array[key - 1] = value;
+    else if (key === array.length + 1 && key <= MOST_ARRAY_ITEMS && this.appendsPlainly()) array.push(value);
     else this.setBeyondEnd(key, value);
   }
 
   /** Sets a key that does not belong in the array part, such as any string. */
   setField(key: LuaValue, value: LuaValue): void {
     const slot = this.slotOf(key);
-    if (slot >= 0) this.values[slot] = value;
-    else if (value !== undefined) this.addKey(key, value);
+    if (slot >= 0) {
+      this.values[slot] = value;
+      return;
+    }
+    this.admit(key, value);
+    if (value !== undefined) this.addKey(key, value);
   }
 
-  /** Lua's `#`. Among holes it searches as Lua does, over the size that Lua's array part would have. */
+  /** Lua's `#`. */
   length(): number {
-    return this.mayHaveHoles ? this.findBorder() : this.array.length;
+    return this.mayHaveHoles ? findBorder(this, this.nominalSize()) : this.array.length;
   }
 
   /** Inserts a value that is not nil into a sequence, at or before its last item. */
@@ -158,11 +159,15 @@ export class LuaTable {
 
   /** The cursor of a key that is in the table, or was cleared during a traversal. */
   cursorOf(key: LuaValue): number | undefined {
-    const isItem = typeof key === 'number' && (key | 0) === key && key > 0;
-    if (isItem && key <= this.array.length) return key;
+    if (isItemKey(key) && key <= this.array.length) return key;
     const slot = this.slotOf(key);
     if (slot >= 0) return ~slot;
-    return isItem && key <= Math.max(this.reach, this.nominalSize()) ? key : undefined;
+    return isItemKey(key) && key <= Math.max(this.reach, this.nominalSize()) ? key : undefined;
+  }
+
+  /** Tells a table that a constructor has just filled how many items and keyed fields Lua made room for. */
+  assumeSizes(itemCount: number, keyedCount: number): void {
+    if (this.sizes !== undefined) this.sizes = new TableSizes(itemCount, keyedCount);
   }
 
   /** Makes this table, its metatable and every table inside them read-only. */
@@ -173,39 +178,43 @@ export class LuaTable {
     return this;
   }
 
+  /** The size that the array part would have in Lua. */
   private nominalSize(): number {
-    return this.array.length <= this.bornSize ? this.bornSize : powerOfTwoFrom(this.array.length);
+    if (this.sizes !== undefined) return this.sizes.arraySize;
+    return this.array.length <= this.reach ? this.reach : powerOfTwoFrom(this.array.length);
   }
 
-  private findBorder(): number {
+  private expectHoles(): void {
+    if (this.mayHaveHoles) return;
+    this.mayHaveHoles = true;
+    if (this.slotCount <= MOST_TRACKED_SLOTS) this.sizes = new TableSizes(this.nominalSize(), this.keys.length);
+  }
+
+  private appendsPlainly(): boolean {
+    return !this.mayHaveHoles || (this.sizes === undefined && this.keys.length === 0);
+  }
+
+  private admit(key: LuaValue, value: LuaValue): void {
+    if (this.sizes === undefined || this.sizes.admit(this, key, value)) return;
+    this.sizes = undefined;
+    // Storing nil must leave a traversal's slots where they are.
+    if (value !== undefined) this.dropVacantSlots();
+  }
+
+  private clearItem(key: number): void {
     const { array } = this;
-    let high = this.nominalSize();
-    if (high === array.length) return high;
-    let low = 0;
-    while (high - low > 1) {
-      const middle = (low + high) >>> 1;
-      if (middle > array.length || array[middle - 1] === undefined) high = middle;
-      else low = middle;
+    if (key < array.length || (key > array.length && this.slotCount <= MOST_TRACKED_SLOTS)) this.expectHoles();
+    if (key > array.length) this.setField(key, undefined);
+    else {
+      this.reach = Math.max(this.reach, this.nominalSize(), array.length);
+      array[key - 1] = undefined;
+      this.trim();
     }
-    return low;
-  }
-
-  private noteHole(key: number): void {
-    if (key < this.array.length) this.mayHaveHoles = true;
-    else this.trim();
   }
 
   private trim(): void {
     const { array } = this;
-    this.reach = Math.max(this.reach, array.length);
-    if (this.mayHaveHoles) this.bornSize = this.nominalSize();
     while (array.length > 0 && array[array.length - 1] === undefined) array.pop();
-    if (array.length === 0) this.mayHaveHoles = false;
-  }
-
-  private append(value: LuaValue): void {
-    this.array.push(value);
-    if (this.keys.length > 0) this.pullFollowers();
   }
 
   /** Moves the keys that now continue the array part into it. */
@@ -228,18 +237,44 @@ export class LuaTable {
     return value;
   }
 
-  /** A key past a gap joins the array part where Lua would put it there: if it fits, or leaves it over half full. */
+  /** A key past a short gap joins the array part if it would be there in Lua. */
   private setBeyondEnd(key: number, value: LuaValue): void {
     const { array } = this;
-    const fits = key <= this.nominalSize() || (!this.mayHaveHoles && (array.length + 1) * 2 > powerOfTwoFrom(key));
-    if (!fits || key - array.length > WIDEST_FILLED_GAP) {
-      this.setField(key, value);
-      return;
+    const gap = key - array.length - 1;
+    this.expectHoles();
+    const slot = this.slotOf(key);
+    if (slot < 0) this.admit(key, value);
+    if (key <= MOST_ARRAY_ITEMS && (gap === 0 || (gap <= WIDEST_FILLED_GAP && key <= this.nominalSize()))) {
+      while (array.length + 1 < key) array.push(this.takeKey(array.length + 1));
+      if (slot >= 0) this.takeKey(key);
+      array.push(value);
+      this.pullFollowers();
+    } else if (slot >= 0) this.values[slot] = value;
+    else {
+      this.addKey(key, value);
+      const count = this.keys.length;
+      if (count > MOST_TRACKED_SLOTS && (count & (count - 1)) === 0) this.absorbDenseKeys();
     }
-    this.mayHaveHoles = true;
-    while (array.length + 1 < key) array.push(this.takeKey(array.length + 1));
-    this.takeKey(key);
-    this.append(value);
+  }
+
+  /** Moves all positive integer keys to the array part if they would fill a quarter of what they add to it. */
+  private absorbDenseKeys(): void {
+    const { array, keys, values } = this;
+    let count = 0;
+    let largest = 0;
+    keys.forEach((key, slot) => {
+      if (!isItemKey(key) || values[slot] === undefined) return;
+      count++;
+      largest = Math.max(largest, key);
+    });
+    if (largest > MOST_ARRAY_ITEMS || largest - array.length > count * 4) return;
+    while (array.length < largest) array.push(undefined);
+    keys.forEach((key, slot) => {
+      if (!isItemKey(key) || key > largest) return;
+      array[key - 1] = values[slot];
+      values[slot] = undefined;
+    });
+    this.compact();
   }
 
   private addKey(key: LuaValue, value: LuaValue): void {
@@ -266,10 +301,12 @@ export class LuaTable {
     const { keys, values } = this;
     let used = 0;
     for (let slot = 0; slot < values.length; slot++) if (values[slot] !== undefined) used++;
-    if (used * 2 > keys.length) {
-      if (keys.length === MOST_KEYS) throw new LuaError(OUT_OF_MEMORY);
-      return;
-    }
+    if (used * 2 <= keys.length) this.compact();
+    else if (keys.length === MOST_KEYS) throw new LuaError(OUT_OF_MEMORY);
+  }
+
+  private compact(): void {
+    const { keys, values } = this;
     this.keys = keys.filter((_, slot) => values[slot] !== undefined);
     this.values = values.filter((value) => value !== undefined);
     this.index = undefined;
