@@ -1,6 +1,8 @@
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
+import { READ_ONLY_CLIENTS, UNEVICTABLE_CLIENTS } from './client-marks.js';
 import { PUBSUB } from './pubsub.js';
+import { trackerOf } from './tracking.js';
 
 export type ClientType = 'normal' | 'master' | 'replica' | 'pubsub';
 
@@ -11,22 +13,28 @@ export function typeOfClient(client: Client): ClientType {
   return client.subscriptionCount > 0 ? 'pubsub' : 'normal';
 }
 
-function flagsOf(client: Client): string {
-  const flags: [letter: string, isSet: boolean][] = [
+function flagsOf(client: Client, isHeld: boolean): string {
+  const tracker = trackerOf(client);
+  const flags: [letter: string, isSet: boolean | undefined][] = [
     ['O', client.isMonitor],
     ['S', client.kind === 'replica'],
     ['M', client.kind === 'primary'],
     ['P', client.subscriptionCount > 0],
     ['x', client.transaction !== undefined],
-    ['b', client.wait !== undefined || client.engine.dispatcher.postponedClients.includes(client)],
+    ['b', client.wait !== undefined || isHeld],
+    ['t', tracker !== undefined],
+    ['R', tracker?.isRedirectBroken],
+    ['B', tracker?.options.mode === 'bcast'],
     ['d', client.conflict !== undefined],
     ['U', client.link.address.endsWith(':0')],
+    ['r', READ_ONLY_CLIENTS.peek(client.engine)?.has(client)],
+    ['e', UNEVICTABLE_CLIENTS.peek(client.engine)?.has(client)],
   ];
   return flags.map(([letter, isSet]) => (isSet ? letter : '')).join('') || 'N';
 }
 
 /** One line of CLIENT LIST. Fields that describe Redis's own buffers and descriptors are 0 and -1. */
-export function describeClient(client: Client): Bytes {
+export function describeClient(client: Client, isHeld = false): Bytes {
   const { engine, link, transaction } = client;
   const pubsub = PUBSUB.peek(engine);
   const secondsSince = (atMs: number): number => Math.max(0, Math.floor((engine.coarseNowMs - atMs) / 1000));
@@ -39,7 +47,7 @@ export function describeClient(client: Client): Bytes {
     name: client.name,
     age: secondsSince(client.createdAtMs),
     idle: secondsSince(client.lastActiveAtMs),
-    flags: flagsOf(client),
+    flags: flagsOf(client, isHeld),
     db: client.dbIndex,
     sub: pubsub?.channels.countOf(client) ?? 0,
     psub: pubsub?.patterns.countOf(client) ?? 0,
@@ -58,7 +66,7 @@ export function describeClient(client: Client): Bytes {
     events: 'r',
     cmd: client.command?.name ?? 'NULL',
     user: client.userName,
-    redir: -1,
+    redir: trackerOf(client)?.options.redirectId ?? -1,
     resp: client.protocol,
   };
   return Object.entries(fields)

@@ -54,7 +54,7 @@ export const unknownKeys = (flags: string): KeySpec => ({
   find: { type: 'unknown' },
 });
 
-/** The keys that the specs locate. A spec that does not fit the arguments gives none. */
+/** The keys that the specs locate. If a count does not fit the arguments there are none, and the command fails. */
 export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): KeyUse[] {
   const uses: KeyUse[] = [];
   for (const { begin, find, flags } of specs) {
@@ -65,7 +65,7 @@ export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): 
     else if (find.lastKey >= 0) last = first + find.lastKey;
     else if (find.limit === 0) last = args.length + find.lastKey;
     else last = first + Math.floor((args.length - first) / find.limit) + find.lastKey;
-    if (last >= args.length) continue;
+    if (!(last >= first && last < args.length)) return [];
     const step = find.type === 'range' ? find.step : 1;
     for (let index = first; index <= last; index += step) uses.push({ index, flags });
   }
@@ -75,5 +75,7 @@ export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): 
 function beginningOf(begin: KeySpec['begin'], args: readonly Bytes[]): number {
   if (begin.type !== 'keyword') return begin.type === 'index' ? begin.index : 0;
   const keyword = lowerAscii(begin.keyword);
-  return args.findIndex((arg, index) => index >= begin.startFrom && lowerAscii(arg) === keyword) + 1;
+  const isKeyword = (arg: Bytes, index: number): boolean =>
+    index >= begin.startFrom && index < args.length - 1 && lowerAscii(arg) === keyword;
+  return args.findIndex(isKeyword) + 1;
 }

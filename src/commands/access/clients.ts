@@ -1,6 +1,11 @@
+import { ACCESS } from '../../engine/acl/access-control.js';
+import { UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
+import { PAUSE } from '../../engine/pause.js';
+import { trackingSubcommands } from './tracking.js';
 import type { Client } from '../../engine/client.js';
 import { type ClientType, describeClient, typeOfClient } from '../../engine/client-info.js';
 import type { CommandDeclaration } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { ErrorReply, error, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
@@ -23,16 +28,19 @@ function clientTypeArg(arg: Bytes): ClientType {
   throw error(`Unknown client type '${excerpt(arg, arg.length)}'`);
 }
 
-const listing = (clients: Client[]): Reply => verbatim(clients.map((other) => `${describeClient(other)}\n`).join(''));
+function listing({ dispatcher }: Engine, clients: Client[]): Reply {
+  const held = new Set(dispatcher.postponedClients);
+  return verbatim(clients.map((client) => `${describeClient(client, held.has(client))}\n`).join(''));
+}
 
 function list({ engine }: Client, args: Bytes[]): Reply {
-  if (args.length === 2) return listing([...engine.clients.values()]);
+  if (args.length === 2) return listing(engine, [...engine.clients.values()]);
   if (args.length === 4 && isKeyword(args[2], 'type')) {
     const type = clientTypeArg(args[3]);
-    return listing([...engine.clients.values()].filter((other) => typeOfClient(other) === type));
+    return listing(engine, [...engine.clients.values()].filter((other) => typeOfClient(other) === type));
   }
   if (args.length === 3 || !isKeyword(args[2], 'id')) return SYNTAX_ERROR;
-  return listing(args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
+  return listing(engine, args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
 }
 
 type ClientFilter = (other: Client) => boolean;
@@ -52,6 +60,7 @@ function killFilter(client: Client, option: string, value: Bytes): ClientFilter 
     case 'laddr':
       return (other) => other.link.localAddress === value;
     case 'user':
+      if (ACCESS.of(client.engine).named(value) === undefined) throw error(`No such user '${value}'`);
       return (other) => other.userName === value;
     case 'skipme':
       if (isKeyword(value, 'yes')) return (other) => other !== client;
@@ -98,6 +107,31 @@ function setReplyMode(client: Client, args: Bytes[]): Reply {
   return OK;
 }
 
+function pause(client: Client, args: Bytes[]): Reply {
+  if (args.length > 4) return subcommandSyntaxError(args);
+  const mode = lowerAscii(args[3] ?? 'all');
+  if (mode !== 'all' && mode !== 'write') return error('CLIENT PAUSE mode must be WRITE or ALL');
+  const timeoutMs = integerArg(args[2], error('timeout is not an integer or out of range'));
+  if (timeoutMs < 0) return error('timeout is negative');
+  const untilMs = client.nowMs + timeoutMs;
+  // In Redis, an end beyond 64 bits wraps around into the past.
+  if (timeoutMs > 0 && untilMs <= INT64_MAX) PAUSE.of(client.engine).start(untilMs, mode === 'all');
+  return OK;
+}
+
+function unpause({ engine }: Client): Reply {
+  PAUSE.peek(engine)?.end();
+  return OK;
+}
+
+function setNoEvict(client: Client, args: Bytes[]): Reply {
+  const clients = UNEVICTABLE_CLIENTS.of(client.engine);
+  if (isKeyword(args[2], 'on')) clients.add(client);
+  else if (isKeyword(args[2], 'off')) clients.delete(client);
+  else return SYNTAX_ERROR;
+  return OK;
+}
+
 const subcommands: readonly CommandDeclaration[] = [
   { name: 'id', arity: 2, flags: `${OWN_FLAGS} undoable`, run: (client) => client.id },
   { name: 'getname', arity: 2, flags: `${OWN_FLAGS} undoable`, run: (client) => client.name || null },
@@ -115,12 +149,16 @@ const subcommands: readonly CommandDeclaration[] = [
     arity: 2,
     flags: `${OWN_FLAGS} undoable`,
     tips: 'nondeterministic_output',
-    run: (client) => listing([client]),
+    run: (client) => listing(client.engine, [client]),
   },
   { name: 'list', arity: -2, flags: `${ADMIN_FLAGS} undoable`, tips: 'nondeterministic_output', run: list },
   { name: 'kill', arity: -3, flags: ADMIN_FLAGS, run: kill },
   { name: 'unblock', arity: -3, flags: ADMIN_FLAGS, run: unblock },
   { name: 'reply', arity: 3, flags: OWN_FLAGS, run: setReplyMode },
+  { name: 'pause', arity: -3, flags: ADMIN_FLAGS, run: pause },
+  { name: 'unpause', arity: 2, flags: ADMIN_FLAGS, run: unpause },
+  { name: 'no-evict', arity: 3, flags: ADMIN_FLAGS, run: setNoEvict },
+  ...trackingSubcommands,
   helpSubcommand('client', [
     ['ID', 'Gives the number of this connection.'],
     ['GETNAME', 'Gives the name of this connection.'],
@@ -131,6 +169,16 @@ const subcommands: readonly CommandDeclaration[] = [
     ['KILL (ID|TYPE|USER|ADDR|LADDR|SKIPME) <value> ...', 'Closes the connections that match every filter.'],
     ['UNBLOCK <id> [TIMEOUT|ERROR]', 'Ends the wait of a connection in a blocking command.'],
     ['REPLY (ON|OFF|SKIP)', 'Turns replies on or off, or drops the next one.'],
+    ['PAUSE <milliseconds> [WRITE|ALL]', 'Holds all requests, or those that may write, for that long.'],
+    ['UNPAUSE', 'Ends a pause.'],
+    ['NO-EVICT (ON|OFF)', 'Marks this connection as one that is never closed to free memory.'],
+    [
+      'TRACKING (ON|OFF) [REDIRECT <id>] [BCAST] [PREFIX <prefix> ...] [OPTIN|OPTOUT] [NOLOOP]',
+      'Asks to be told when a key that this connection has read changes.',
+    ],
+    ['CACHING (YES|NO)', 'Makes the next command the exception to OPTIN or OPTOUT.'],
+    ['GETREDIR', 'Gives the connection that receives the invalidations of this one.'],
+    ['TRACKINGINFO', 'Gives the tracking options of this connection.'],
   ]),
 ];
 

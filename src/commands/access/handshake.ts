@@ -1,3 +1,5 @@
+import { ACCESS } from '../../engine/acl/access-control.js';
+import { DEFAULT_USER } from '../../engine/acl/user.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
@@ -8,19 +10,26 @@ import { setClientName } from './clients.js';
 
 const REDACTED = '(redacted)';
 
-function logIn(_client: Client, userName: Bytes, _password: Bytes): void {
-  if (userName !== 'default') throw new ErrorReply('WRONGPASS invalid username-password pair or user is disabled.');
+/** A `redact` that hides every argument from this position on. */
+export const redactFrom =
+  (first: number) =>
+  (args: readonly Bytes[]): Bytes[] =>
+    args.map((arg, index) => (index < first ? arg : REDACTED));
+
+function logIn(client: Client, commandName: Bytes, userName: Bytes, password: Bytes): void {
+  if (ACCESS.of(client.engine).logIn(client, userName, password, commandName)) return;
+  throw new ErrorReply('WRONGPASS invalid username-password pair or user is disabled.');
 }
 
 function auth(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) return SYNTAX_ERROR;
-  if (args.length === 2) {
+  if (args.length === 2 && ACCESS.of(client.engine).defaultUser.takesAnyPassword) {
     return error(
       'AUTH <password> called without any password configured for the default user. ' +
         'Are you sure your configuration is correct?',
     );
   }
-  logIn(client, args[1], args[2]);
+  logIn(client, args[0], args.length === 2 ? DEFAULT_USER : args[1], args[args.length - 1]);
   return OK;
 }
 
@@ -30,18 +39,25 @@ function hello(client: Client, args: Bytes[]): Reply {
   if (protocol !== 2 && protocol !== 3) return new ErrorReply('NOPROTO unsupported protocol version');
   for (const cursor = new ArgumentCursor(args, 2); cursor.remaining > 0; ) {
     const option = cursor.next();
-    if (isKeyword(option, 'auth') && cursor.remaining >= 2) logIn(client, cursor.next(), cursor.next());
+    if (isKeyword(option, 'auth') && cursor.remaining >= 2) logIn(client, args[0], cursor.next(), cursor.next());
     else if (isKeyword(option, 'setname') && cursor.remaining >= 1) setClientName(client, cursor.next());
     else return error(`Syntax error in HELLO option '${excerpt(option, option.length)}'`);
   }
+  if (!client.isAuthenticated) {
+    return new ErrorReply(
+      'NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO AUTH <user> <pass> ' +
+        'option can be used to authenticate the client and select the RESP protocol version at the same time',
+    );
+  }
   client.protocol = protocol;
+  const { settings } = client.engine;
   const facts = {
     server: 'redis',
     version: '7.0.15',
     proto: protocol,
     id: client.id,
-    mode: 'standalone',
-    role: 'master',
+    mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
+    role: settings.replicaof === undefined ? 'master' : 'replica',
     modules: [],
   };
   return map(Object.entries(facts).flat());
@@ -57,12 +73,6 @@ function redactHello(args: readonly Bytes[]): Bytes[] {
 const shared = { flags: 'noscript loading stale fast no_auth allow_busy', categories: 'connection' };
 
 export const handshakeCommands: readonly CommandDeclaration[] = [
-  {
-    ...shared,
-    name: 'auth',
-    arity: -2,
-    redact: (args) => args.map((arg, index) => (index === 0 ? arg : REDACTED)),
-    run: auth,
-  },
+  { ...shared, name: 'auth', arity: -2, redact: redactFrom(1), run: auth },
   { ...shared, name: 'hello', arity: -1, redact: redactHello, run: hello },
 ];

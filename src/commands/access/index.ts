@@ -1,14 +1,18 @@
 import type { CommandDeclaration } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
+import { aclCommand } from './acl.js';
 import { clientCommand } from './clients.js';
+import { clusterCommands } from './cluster.js';
 import { handshakeCommands } from './handshake.js';
+import { commandCommand } from './introspection.js';
 import { pubsubCommands } from './pubsub.js';
 
-export const accessCommands: readonly CommandDeclaration[] = [...handshakeCommands, clientCommand, ...pubsubCommands];
+export { attachAccess } from './attach.js';
 
-/** Makes an engine follow its settings for passwords, users, notifications and cluster rules. */
-export function attachAccess(engine: Engine): void {
-  engine.clientOpened.listen((client) => {
-    client.isAuthenticated = !engine.requiresAuth;
-  });
-}
+export const accessCommands: readonly CommandDeclaration[] = [
+  ...handshakeCommands,
+  clientCommand,
+  aclCommand,
+  ...pubsubCommands,
+  ...clusterCommands,
+  commandCommand,
+];

@@ -3,53 +3,50 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
 import { PUBSUB, type TopicKind } from '../../engine/pubsub.js';
 import { TO_REPLICAS } from '../../engine/unit.js';
-import { push, type Reply, sequence } from '../../protocol/reply.js';
+import { error, NO_REPLY, push, type Reply, sequence } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
 
-/** Shard channels are counted apart from channels and patterns. */
-function confirmation(client: Client, kind: TopicKind, verb: string, name: Bytes | null): Reply {
-  const shardCount = PUBSUB.of(client.engine).shardChannels.countOf(client);
-  return push([verb, name, kind === 'shardChannels' ? shardCount : client.subscriptionCount - shardCount]);
+/** Applies the change to each name, and confirms each. Shard channels are counted apart from channels and patterns. */
+function changeSubscriptions(client: Client, kind: TopicKind, change: 'add' | 'remove', names: Bytes[]): Reply {
+  const pubsub = PUBSUB.of(client.engine);
+  const confirm = (name: Bytes | null): Reply => {
+    if (name !== null) pubsub[kind][change](client, name);
+    const shardCount = pubsub.shardChannels.countOf(client);
+    const count = kind === 'shardChannels' ? shardCount : client.subscriptionCount - shardCount;
+    return push([client.command!.name, name, count]);
+  };
+  const confirmations = names.length > 0 ? sequence(names.map(confirm)) : confirm(null);
+  if (client.replyMode === 'on') return confirmations;
+  // CLIENT REPLY silences replies, and these are pushes.
+  client.link.send(confirmations);
+  return NO_REPLY;
 }
 
 function subscriptionCommands(prefix: string, kind: TopicKind): CommandDeclaration[] {
+  const isSharded = kind === 'shardChannels';
   const shared = {
     flags: 'pubsub noscript loading stale subscribed',
-    keys: kind === 'shardChannels' ? [keyRange(1, -1, 'not_key')] : undefined,
+    keys: isSharded ? [keyRange(1, -1, 'not_key')] : undefined,
   };
-  const subscribe = `${prefix}subscribe`;
-  const unsubscribe = `${prefix}unsubscribe`;
   return [
     {
       ...shared,
-      name: subscribe,
+      name: `${prefix}subscribe`,
       arity: -2,
       run(client, args) {
-        const topics = PUBSUB.of(client.engine)[kind];
-        return sequence(
-          args.slice(1).map((name) => {
-            topics.add(client, name);
-            return confirmation(client, kind, subscribe, name);
-          }),
-        );
+        if (isSharded && !client.canBlock) return error("SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+        return changeSubscriptions(client, kind, 'add', args.slice(1));
       },
     },
     {
       ...shared,
-      name: unsubscribe,
+      name: `${prefix}unsubscribe`,
       arity: -1,
       run(client, args) {
-        const topics = PUBSUB.of(client.engine)[kind];
-        const names = args.length > 1 ? args.slice(1) : topics.namesOf(client);
-        if (names.length === 0) return confirmation(client, kind, unsubscribe, null);
-        return sequence(
-          names.map((name) => {
-            topics.remove(client, name);
-            return confirmation(client, kind, unsubscribe, name);
-          }),
-        );
+        const names = args.length > 1 ? args.slice(1) : PUBSUB.of(client.engine)[kind].namesOf(client);
+        return changeSubscriptions(client, kind, 'remove', names);
       },
     },
   ];
