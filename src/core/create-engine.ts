@@ -1,3 +1,4 @@
+import { attachAccess } from '../commands/access/index.js';
 import { commandTable } from '../commands/index.js';
 import { inMemorySettings, type Settings } from '../engine/config/settings.js';
 import { Engine } from '../engine/engine.js';
@@ -5,5 +6,7 @@ import type { Platform } from '../engine/platform.js';
 
 /** An engine with every command, and no socket or file. */
 export function createEngine(platform: Platform, settings: Settings = inMemorySettings()): Engine {
-  return new Engine(platform, commandTable, settings);
+  const engine = new Engine(platform, commandTable, settings);
+  attachAccess(engine);
+  return engine;
 }

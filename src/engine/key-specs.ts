@@ -65,7 +65,8 @@ export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): 
     else if (find.lastKey >= 0) last = first + find.lastKey;
     else if (find.limit === 0) last = args.length + find.lastKey;
     else last = first + Math.floor((args.length - first) / find.limit) + find.lastKey;
-    if (!(last >= first && last < args.length)) return [];
+    if (find.type === 'keynum' && !(last >= first && last < args.length)) return [];
+    if (last >= args.length) continue;
     const step = find.type === 'range' ? find.step : 1;
     for (let index = first; index <= last; index += step) uses.push({ index, flags });
   }

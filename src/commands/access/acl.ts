@@ -78,7 +78,15 @@ function showLog({ engine, nowMs }: Client, args: Bytes[]): Reply {
   const limit = args.length === 3 ? Math.max(0, integerArg(args[2])) : DEFAULT_LOG_COUNT;
   return log.entries.slice(0, limit).map(({ count, reason, context, object, userName, atMs, clientInfo }) => {
     const age = double((nowMs - atMs) / 1000);
-    const fields = { count, reason, context, object, username: userName, 'age-seconds': age, 'client-info': clientInfo };
+    const fields = {
+      count,
+      reason,
+      context,
+      object,
+      username: userName,
+      'age-seconds': age,
+      'client-info': clientInfo,
+    };
     return map(Object.entries(fields).flat());
   });
 }

@@ -1,6 +1,6 @@
 import { ACCESS } from '../../engine/acl/access-control.js';
-import { loadConfiguredUsers } from '../../engine/acl/user-sources.js';
 import { DEFAULT_USER } from '../../engine/acl/user.js';
+import { loadConfiguredUsers } from '../../engine/acl/user-sources.js';
 import type { Client } from '../../engine/client.js';
 import type { Engine } from '../../engine/engine.js';
 import { type InfoFields, provideInfo } from '../../engine/info.js';

@@ -1,17 +1,17 @@
 import { ACCESS } from '../../engine/acl/access-control.js';
-import { UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
-import { PAUSE } from '../../engine/pause.js';
-import { trackingSubcommands } from './tracking.js';
 import type { Client } from '../../engine/client.js';
 import { type ClientType, describeClient, typeOfClient } from '../../engine/client-info.js';
+import { UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
+import { PAUSE } from '../../engine/pause.js';
 import { ErrorReply, error, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, integerArg, isKeyword, rangedIntegerArg } from '../arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
+import { trackingSubcommands } from './tracking.js';
 
 const OWN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OWN_FLAGS}`;
@@ -37,10 +37,16 @@ function list({ engine }: Client, args: Bytes[]): Reply {
   if (args.length === 2) return listing(engine, [...engine.clients.values()]);
   if (args.length === 4 && isKeyword(args[2], 'type')) {
     const type = clientTypeArg(args[3]);
-    return listing(engine, [...engine.clients.values()].filter((other) => typeOfClient(other) === type));
+    return listing(
+      engine,
+      [...engine.clients.values()].filter((other) => typeOfClient(other) === type),
+    );
   }
   if (args.length === 3 || !isKeyword(args[2], 'id')) return SYNTAX_ERROR;
-  return listing(engine, args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
+  return listing(
+    engine,
+    args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []),
+  );
 }
 
 type ClientFilter = (other: Client) => boolean;

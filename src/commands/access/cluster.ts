@@ -32,7 +32,13 @@ function addressFor({ engine, link }: Client): NodeAddress {
   const hostname = settings['cluster-announce-hostname'];
   const endpoints = { ip, hostname: hostname || '?', 'unknown-endpoint': null };
   const endpoint = endpoints[settings['cluster-preferred-endpoint-type']];
-  return { id: NODE_ID.of(engine), ip, port: settings['cluster-announce-port'] || Number(reachedPort), hostname, endpoint };
+  return {
+    id: NODE_ID.of(engine),
+    ip,
+    port: settings['cluster-announce-port'] || Number(reachedPort),
+    hostname,
+    endpoint,
+  };
 }
 
 function slots(client: Client): Reply {
@@ -51,7 +57,9 @@ function shards(client: Client): Reply {
 /** There is no cluster bus, so its port is 0. */
 function nodes(client: Client): Reply {
   const { id, ip, port, hostname } = addressFor(client);
-  return verbatim(`${id} ${ip}:${port}@0${hostname && `,${hostname}`} myself,master - 0 0 0 connected 0-${LAST_SLOT}\n`);
+  return verbatim(
+    `${id} ${ip}:${port}@0${hostname && `,${hostname}`} myself,master - 0 0 0 connected 0-${LAST_SLOT}\n`,
+  );
 }
 
 function info(): Reply {

@@ -23,8 +23,7 @@ const GROUP_BY_CATEGORY: Readonly<Record<string, string>> = {
 
 export const statusSet = (words: readonly string[]): Reply => set(words.map(status));
 
-const fieldMap = (fields: Record<string, Reply>): Reply =>
-  map(Object.entries(fields).flatMap(([name, value]) => [name, value]));
+const fieldMap = (fields: Record<string, Reply>): Reply => map(Object.entries(fields).flat());
 
 export const subcommandsOf = (command: Command): Command[] => [...(command.subcommands?.values() ?? [])];
 

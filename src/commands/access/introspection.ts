@@ -17,7 +17,8 @@ const topLevel = ({ engine }: Client): Command[] => engine.commands.all.filter((
 const chosenCommands = (client: Client, args: Bytes[]): (Command | undefined)[] =>
   args.length > 2 ? args.slice(2).map((name) => client.engine.commands.withFullName(name)) : topLevel(client);
 
-const info: Handler = (client, args) => chosenCommands(client, args).map((command) => command ? infoOf(command) : null);
+const info: Handler = (client, args) =>
+  chosenCommands(client, args).map((command) => (command ? infoOf(command) : null));
 
 const docs: Handler = (client, args) =>
   docsByName(chosenCommands(client, args).filter((command) => command !== undefined));

@@ -31,7 +31,10 @@ function readRequest({ engine }: Client, args: Bytes[]): TrackingRequest {
   return request;
 }
 
-function modeOf({ switches, prefixes }: TrackingRequest, current: TrackingOptions | undefined): TrackingOptions['mode'] {
+function modeOf(
+  { switches, prefixes }: TrackingRequest,
+  current: TrackingOptions | undefined,
+): TrackingOptions['mode'] {
   const [isBroadcast, optsIn, optsOut] = SWITCHES.map((name) => switches.has(name));
   if (!isBroadcast && prefixes.length > 0) throw error('PREFIX option requires BCAST mode to be enabled');
   if (current !== undefined && isBroadcast !== (current.mode === 'bcast')) {
@@ -111,5 +114,10 @@ export const trackingSubcommands: readonly CommandDeclaration[] = [
   { name: 'tracking', arity: -3, flags: FLAGS, run: tracking },
   { name: 'caching', arity: 3, flags: FLAGS, run: caching },
   { name: 'trackinginfo', arity: 2, flags: `${FLAGS} undoable`, run: trackingInfo },
-  { name: 'getredir', arity: 2, flags: `${FLAGS} undoable`, run: (client) => trackerOf(client)?.options.redirectId ?? -1 },
+  {
+    name: 'getredir',
+    arity: 2,
+    flags: `${FLAGS} undoable`,
+    run: (client) => trackerOf(client)?.options.redirectId ?? -1,
+  },
 ];
