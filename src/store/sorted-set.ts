@@ -9,11 +9,15 @@ const LARGEST_COMPACT_SIZE = 128;
 const LONGEST_COMPACT_MEMBER = 64;
 const ENTRY_BYTES = 64;
 
+const fitsList = (size: number, member: Bytes): boolean =>
+  size <= LARGEST_COMPACT_SIZE && member.length <= LONGEST_COMPACT_MEMBER;
+
 export type ScorePositions = Pick<Dict<number>, 'size' | 'find' | 'keyAt' | 'valueAt' | 'scan'>;
 
 /** Members in the order of their scores, and of their bytes where scores are equal. Ranks count from 0. */
 export class SortedSetValue extends Container {
   private tree = new ScoreTree();
+  private isListLike = true;
   private index: Dict<number> | undefined = undefined;
 
   get type(): ValueType {
@@ -24,14 +28,13 @@ export class SortedSetValue extends Container {
     return this.tree.size;
   }
 
-  /** Redis keeps a sorted set of this size as a plain list, which shows in a few replies. */
-  get isSmall(): boolean {
-    return this.size <= LARGEST_COMPACT_SIZE;
+  /** Whether Redis would still keep it as a plain list, which shows in a few replies. Once outgrown, it never is. */
+  get isCompact(): boolean {
+    return this.isListLike;
   }
 
   get encoding(): string {
-    const isCompact = this.isSmall && this.members().every((member) => member.length <= LONGEST_COMPACT_MEMBER);
-    return isCompact ? 'listpack' : 'skiplist';
+    return this.isListLike ? 'listpack' : 'skiplist';
   }
 
   /** Members and scores in no particular order, for scans and random picks. It is valid until the next change. */
@@ -67,9 +70,10 @@ export class SortedSetValue extends Container {
     return entries;
   }
 
-  /** Adds a member that is not there yet. Here and in `move`, adding 0 turns -0 into 0. */
+  /** Adds a member that is not there yet. */
   add(member: Bytes, score: number): void {
-    this.insertAt(this.size, member, score + 0);
+    if (this.isListLike && !fitsList(this.size + 1, member)) this.setListLike(false);
+    this.insertAt(this.size, member, this.asKept(score));
     this.undo?.record(this, this.delete, member);
     if (this.index === undefined && this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
   }
@@ -81,8 +85,8 @@ export class SortedSetValue extends Container {
     const oldScore = index === undefined ? this.tree.findInLeaf(member)! : index.valueAt(position);
     // The tree and the index go on sharing one copy of the member.
     const held = index === undefined ? member : index.keyAt(position);
-    index?.setValueAt(position, score + 0);
-    this.tree = this.tree.without(oldScore, held).with(score + 0, held);
+    index?.setValueAt(position, this.asKept(score));
+    this.tree = this.tree.without(oldScore, held).with(this.asKept(score), held);
     this.undo?.record(this, this.move, held, oldScore);
   }
 
@@ -108,14 +112,28 @@ export class SortedSetValue extends Container {
   }
 
   clone(): SortedSetValue {
-    return SortedSetValue.from(this.entries());
+    return SortedSetValue.from(this.entries(), this.isListLike);
   }
 
   /** The members must differ, and may come in any order. */
-  static from({ members, scores }: Entries): SortedSetValue {
+  static from(
+    { members, scores }: Entries,
+    startsCompact: boolean = members.length <= LARGEST_COMPACT_SIZE,
+  ): SortedSetValue {
     const created = new SortedSetValue();
+    created.isListLike = startsCompact;
     for (let at = 0; at < members.length; at++) created.add(members[at], scores[at]);
     return created;
+  }
+
+  /** A list has no negative zero. */
+  private asKept(score: number): number {
+    return this.isListLike && score === 0 ? 0 : score;
+  }
+
+  private setListLike(isListLike: boolean): void {
+    this.undo?.record(this, this.setListLike, this.isListLike);
+    this.isListLike = isListLike;
   }
 
   private insertAt(position: number, member: Bytes, score: number): void {

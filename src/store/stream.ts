@@ -124,9 +124,10 @@ export class StreamValue extends Container implements Home {
     this.maxDeletedId = maxDeletedId;
   }
 
-  /** Adds an entry after all others, and keeps `fields`. The first entry of a stream must start a node. */
+  /** Adds an entry after all others, and keeps `fields`. */
   append(id: StreamId, fields: Bytes[], startsNode: boolean): void {
-    if (startsNode) this.insertNode(new StreamNode(id, namesIn(fields)));
+    this.forgetFrom(id);
+    if (startsNode || this.nodesById.size === 0) this.insertNode(new StreamNode(id, namesIn(fields)));
     const node = this.nodesById.last!;
     this.undo?.record(this, this.dropLastEntry, node, node.packedBytes);
     node.push(id, fields);
@@ -192,6 +193,23 @@ export class StreamValue extends Container implements Home {
   private nodeBefore({ id }: StreamNode): StreamNode | undefined {
     const previous = id.previous();
     return previous && this.nodesById.atOrBefore(previous);
+  }
+
+  /** XSETID can take the last id back past deleted entries. Their places must go, to keep a node in order. */
+  private forgetFrom(id: StreamId): void {
+    for (let node = this.nodesById.last; node !== undefined; node = this.nodesById.last) {
+      const { entries } = node;
+      if (entries[entries.length - 1].id.isBefore(id)) return;
+      if (node.liveCount === 0) this.deleteNode(node);
+      else {
+        const forgotten = entries.pop()!;
+        this.undo?.record(this, this.remember, node, forgotten);
+      }
+    }
+  }
+
+  private remember(node: StreamNode, entry: StreamEntry): void {
+    node.entries.push(entry);
   }
 
   private insertNode(node: StreamNode): void {

@@ -91,7 +91,7 @@ export class LexInterval implements Interval {
   spanIn(zset: SortedSetValue, isReversed: boolean): Span {
     if (this.from >= this.until) return span(0, 0);
     const [score] = zset.entries(0, 1).scores;
-    if (zset.isSmall && zset.countBelow(score, true) < zset.size) return this.runIn(zset.members(), isReversed);
+    if (zset.isCompact && zset.countBelow(score, true) < zset.size) return this.runIn(zset.members(), isReversed);
     return span(this.rankOf(zset, score, this.from), this.rankOf(zset, score, this.until));
   }
 
@@ -99,7 +99,7 @@ export class LexInterval implements Interval {
     return threshold === AFTER_ALL_MEMBERS ? zset.size : zset.rankOf(score, threshold);
   }
 
-  /** With unequal scores the answer is unspecified. For a small set, Redis's is the first run that it comes to. */
+  /** With unequal scores the answer is unspecified. For a compact set, Redis's is the first run that it comes to. */
   private runIn(members: Bytes[], isReversed: boolean): Span {
     const { from, until } = this;
     if (members[members.length - 1] < from || members[0] >= until) return span(0, 0);

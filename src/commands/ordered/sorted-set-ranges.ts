@@ -91,7 +91,8 @@ function storeRange(client: Client, args: Bytes[]): number {
   const query = new RangeQuery(args, 3, false);
   const source = asKind(read(client, args[2]), SortedSetValue);
   const span = source && query.spanIn(source);
-  const result = source && span ? SortedSetValue.from(source.entries(span.start, span.end)) : new SortedSetValue();
+  const result =
+    source && span ? SortedSetValue.from(source.entries(span.start, span.end), true) : new SortedSetValue();
   return storeResult(client, args[1], result, 'zset', 'zrangestore');
 }
 

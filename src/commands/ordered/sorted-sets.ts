@@ -120,7 +120,7 @@ function randomMembers(client: Client, args: Bytes[]): Reply {
   return withValues ? withScoresReply(client, { members, scores: picks.map((at) => positions.valueAt(at)) }) : members;
 }
 
-/** A small set lists a whole score of up to 2^62 in full, where any other reply has an exponent. */
+/** A compact set lists a whole score of up to 2^62 in full, where any other reply has an exponent. */
 const compactScoreText = (score: number): Bytes =>
   Number.isInteger(score) && Math.abs(score) <= 2 ** 62 ? `${BigInt(score)}` : formatG(score, 17);
 
@@ -134,7 +134,7 @@ const scanMembers = (client: Client, args: Bytes[]): Reply =>
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return undefined;
     const entries = zset.positions;
-    const whole = zset.isSmall ? wholeForScan(zset) : undefined;
+    const whole = zset.isCompact ? wholeForScan(zset) : undefined;
     return { entries, valueAt: (at) => formatG(entries.valueAt(at), 17), whole };
   });
 

@@ -111,7 +111,6 @@ function setLastId(client: Client, args: Bytes[]): Reply {
   }
   const stream = find(client, args[1], StreamValue);
   if (stream === undefined) return NO_SUCH_KEY;
-  if (id.isBefore(stream.maxDeletedId)) return tooSmall('current max_deleted_entry_id');
   if (stream.lastEntry !== undefined && id.isBefore(stream.lastEntry.id)) return tooSmall('the target stream top item');
   if (entriesAdded !== undefined && entriesAdded < stream.size) {
     return error('The entries_added specified in XSETID is smaller than the target stream length');
