@@ -20,7 +20,8 @@ function coerced(b: FunctionBuilder, operand: Operand, source: Expression, line:
 }
 
 export function emitArithmetic(b: FunctionBuilder, { operator, left, right, line }: Arithmetic): Operand {
-  const operands = emitOperands(b, [left, right]);
+  // Lua takes a literal on the left last, which decides whether the function's zero is 0 or -0.
+  const operands = left.kind === 'constant' ? emitOperands(b, [right, left]).reverse() : emitOperands(b, [left, right]);
   if (b.analysis.hasMetamethods && !operands.every(({ type }) => isScalar(type))) {
     const code = b.reusing(operands, (x, y) => {
       const slow = b.call(runtime.arithmetic, `"${operator}"`, x.code, y.code, b.at(line, left, right));
