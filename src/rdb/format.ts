@@ -3,6 +3,7 @@ export const RDB_VERSION = 10;
 export const NEWEST_READABLE_VERSION = 12;
 
 export const MAGIC = 'REDIS';
+export const CHECKSUM_BYTES = 8;
 
 /** The first byte of a record that is not a key. */
 export const OPCODE = {

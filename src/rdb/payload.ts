@@ -1,14 +1,16 @@
+import type { Value } from '../store/container.js';
 import { type Bytes, bytesFromArray, bytesToBuffer } from '../support/bytes.js';
 import { Crc64 } from './crc64.js';
-import { malformed, NEWEST_READABLE_VERSION, OPCODE, RDB_VERSION, RdbError } from './format.js';
+import { CHECKSUM_BYTES, malformed, NEWEST_READABLE_VERSION, OPCODE, RDB_VERSION, RdbError } from './format.js';
+import { readValue } from './read-value.js';
 import { RdbReader, sourceOfBuffer } from './reader.js';
+import { storedTypeOf, writeValue } from './write-value.js';
 import { RdbWriter } from './writer.js';
 
-const CHECKSUM_BYTES = 8;
 const FOOTER_BYTES = 2 + CHECKSUM_BYTES;
 
 /** What was written, followed by the version and checksum: the form of DUMP and FUNCTION DUMP. */
-export function sealPayload(writer: RdbWriter): Bytes {
+function sealPayload(writer: RdbWriter): Bytes {
   const payload = Buffer.concat(writer.take().concat(Buffer.alloc(FOOTER_BYTES)));
   const checksumAt = payload.writeUInt16LE(RDB_VERSION, payload.length - FOOTER_BYTES);
   payload.writeBigUInt64LE(new Crc64().update(payload.subarray(0, checksumAt)).value, checksumAt);
@@ -16,7 +18,7 @@ export function sealPayload(writer: RdbWriter): Bytes {
 }
 
 /** Checks the version and checksum, and gives a reader of what they cover. */
-export function openPayload(bytes: Bytes): RdbReader {
+function openPayload(bytes: Bytes): RdbReader {
   if (bytes.length < FOOTER_BYTES) throw new RdbError('checksum', 'the payload is too short for a checksum');
   const payload = bytesToBuffer(bytes);
   const version = payload.readUInt16LE(payload.length - FOOTER_BYTES);
@@ -26,6 +28,21 @@ export function openPayload(bytes: Bytes): RdbReader {
     throw new RdbError('checksum', 'the checksum is wrong');
   }
   return new RdbReader(sourceOfBuffer(payload.subarray(0, -FOOTER_BYTES)));
+}
+
+export function encodeValue(value: Value): Bytes {
+  const writer = new RdbWriter();
+  writer.byte(storedTypeOf(value));
+  writeValue(writer, value);
+  return sealPayload(writer);
+}
+
+/** Throws an `RdbError`. */
+export function decodeValue(payload: Bytes): Value {
+  const reader = openPayload(payload);
+  const value = readValue(reader, reader.byte());
+  if (reader.remaining > 0) throw malformed('bytes follow the value');
+  return value;
 }
 
 export function writeLibraries(writer: RdbWriter, sources: readonly Bytes[]): void {

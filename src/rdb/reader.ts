@@ -21,12 +21,14 @@ export const sourceOfBuffer = (buffer: Buffer): ByteSource => ({
 /** Reads the primitives of the RDB format through a small window on its source. */
 export class RdbReader {
   private window: Buffer = Buffer.alloc(0);
-  private windowOffset = 0;
   private at = 0;
   /** Of everything before the window. */
   private readonly crc = new Crc64();
 
-  constructor(private readonly source: ByteSource) {}
+  constructor(
+    private readonly source: ByteSource,
+    private windowOffset = 0,
+  ) {}
 
   get offset(): number {
     return this.windowOffset + this.at;
@@ -51,6 +53,11 @@ export class RdbReader {
   raw(byteCount: number): Buffer {
     const at = this.advance(byteCount);
     return this.window.subarray(at, at + byteCount);
+  }
+
+  bytes(length: number): Bytes {
+    const at = this.advance(length);
+    return bytesFromArray(this.window, at, at + length);
   }
 
   double(): number {
@@ -87,9 +94,7 @@ export class RdbReader {
     const first = this.byte();
     if (first >= PREFIX.int8)
       return first === PREFIX.lzf ? bytesFromArray(this.compressed()) : `${this.integer(first)}`;
-    const length = this.lengthAfter(first);
-    const at = this.advance(length);
-    return bytesFromArray(this.window, at, at + length);
+    return this.bytes(this.lengthAfter(first));
   }
 
   /** A string that holds a structure. */

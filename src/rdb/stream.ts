@@ -1,7 +1,7 @@
 import { StreamValue } from '../store/stream.js';
 import { type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../store/stream-group.js';
-import { IdIndex } from '../store/stream-index.js';
 import { LARGEST_ID, minus, narrow, plus, StreamId, type WideInteger, ZERO_ID } from '../store/stream-id.js';
+import { IdIndex } from '../store/stream-index.js';
 import type { StreamNode } from '../store/stream-node.js';
 import { type Bytes, bytesFromArray } from '../support/bytes.js';
 import { type Int64, parseInt64 } from '../support/integers.js';

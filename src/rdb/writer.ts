@@ -12,6 +12,7 @@ const LONGEST_INT32_TEXT = 11;
 export class RdbWriter {
   private chunks: Buffer[] = [];
   private chunkedBytes = 0;
+  private usualChunkBytes = FIRST_CHUNK_BYTES;
   private buffer: Buffer = Buffer.allocUnsafe(FIRST_CHUNK_BYTES);
   private at = 0;
 
@@ -86,8 +87,8 @@ export class RdbWriter {
   private advance(byteCount: number): number {
     if (this.at + byteCount > this.buffer.length) {
       this.endChunk();
-      const usualBytes = Math.min(Math.max(this.chunkedBytes * 2, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
-      this.buffer = Buffer.allocUnsafe(Math.max(byteCount, usualBytes));
+      this.usualChunkBytes = Math.min(this.usualChunkBytes * 4, LARGEST_CHUNK_BYTES);
+      this.buffer = Buffer.allocUnsafe(Math.max(byteCount, this.usualChunkBytes));
     }
     const { at } = this;
     this.at = at + byteCount;

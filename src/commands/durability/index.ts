@@ -1,3 +1,4 @@
 import type { CommandDeclaration } from '../../engine/command.js';
+import { dumpCommands } from './dump.js';
 
-export const durabilityCommands: readonly CommandDeclaration[] = [];
+export const durabilityCommands: readonly CommandDeclaration[] = [...dumpCommands];

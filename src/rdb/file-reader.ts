@@ -1,0 +1,116 @@
+import type { Value } from '../store/container.js';
+import { type Bytes, bytesToText } from '../support/bytes.js';
+import type { Int64 } from '../support/integers.js';
+import { CHECKSUM_BYTES, MAGIC, malformed, NEWEST_READABLE_VERSION, OPCODE, RdbError } from './format.js';
+import { readValue, refusalOfModule } from './read-value.js';
+import type { RdbReader } from './reader.js';
+
+const HEADER_BYTES = 9;
+const FIRST_VERSION_WITH_CHECKSUM = 5;
+const LONGEST_SHOWN_KEY = 100;
+
+export interface KeyRecord {
+  dbIndex: number;
+  key: Bytes;
+  value: Value;
+  expiresAtMs: Int64 | undefined;
+  idleSeconds: number | undefined;
+  frequency: number | undefined;
+}
+
+export interface RdbVisitor {
+  /** The record is reused for the next key. */
+  onKey(record: Readonly<KeyRecord>): void;
+  onLibrary(source: Bytes): void;
+}
+
+export const showKey = (key: Bytes): string => JSON.stringify(bytesToText(key.slice(0, LONGEST_SHOWN_KEY)));
+
+function readVersion(reader: RdbReader): number {
+  const header = reader.bytes(Math.min(HEADER_BYTES, reader.remaining));
+  const [, maker, digits] = /^(REDIS(?=\d{4})|VALKEY(?=\d{3}))(\d+)$/.exec(header) ?? [];
+  const version = Number(digits);
+  if (!(version > 0)) throw malformed('it is not an RDB file');
+  if (maker === MAGIC && version <= NEWEST_READABLE_VERSION) return version;
+  throw new RdbError('version', `RDB version ${version} is newer than ${NEWEST_READABLE_VERSION}, the last one known`);
+}
+
+/** Reads an RDB file record by record. Every method may throw an `RdbError`. */
+export class RdbFileReader {
+  readonly aux = new Map<Bytes, Bytes>();
+  private readonly version: number;
+  private readonly record: KeyRecord = {
+    dbIndex: 0,
+    key: '',
+    value: '',
+    expiresAtMs: undefined,
+    idleSeconds: undefined,
+    frequency: undefined,
+  };
+  private opcode: number;
+
+  /** Reads the header, with the aux fields that follow it. */
+  constructor(private readonly reader: RdbReader) {
+    this.version = readVersion(reader);
+    for (this.opcode = reader.byte(); this.opcode === OPCODE.aux; this.opcode = reader.byte()) this.readAux();
+  }
+
+  /** Reads one record. Gives false after the last one, once the checksum has been found right. */
+  next(visitor: RdbVisitor): boolean {
+    const { opcode } = this;
+    if (opcode === OPCODE.end) {
+      this.verifyChecksum();
+      return false;
+    }
+    if (opcode < OPCODE.slotInfo) this.readKey(opcode, visitor);
+    else this.readOther(opcode, visitor);
+    this.opcode = this.reader.byte();
+    return true;
+  }
+
+  private readAux(): void {
+    this.aux.set(this.reader.string(), this.reader.string());
+  }
+
+  private readKey(type: number, visitor: RdbVisitor): void {
+    const { reader, record } = this;
+    record.key = reader.string();
+    try {
+      record.value = readValue(reader, type);
+    } catch (thrown) {
+      if (thrown instanceof RdbError) thrown.message += `, in the key ${showKey(record.key)}`;
+      throw thrown;
+    }
+    visitor.onKey(record);
+    record.expiresAtMs = record.idleSeconds = record.frequency = undefined;
+  }
+
+  private readOther(opcode: number, visitor: RdbVisitor): void {
+    const { reader, record } = this;
+    if (opcode === OPCODE.expiryMs) record.expiresAtMs = reader.timeMs();
+    else if (opcode === OPCODE.expirySeconds) record.expiresAtMs = reader.raw(4).readInt32LE() * 1000;
+    else if (opcode === OPCODE.idleSeconds) record.idleSeconds = reader.length();
+    else if (opcode === OPCODE.frequency) record.frequency = reader.byte();
+    else if (opcode === OPCODE.selectDb) record.dbIndex = reader.length();
+    else if (opcode === OPCODE.aux) this.readAux();
+    else if (opcode === OPCODE.library) visitor.onLibrary(reader.string());
+    else if (opcode === OPCODE.sizeHint) this.skipHints(2);
+    else if (opcode === OPCODE.slotInfo) this.skipHints(3);
+    else if (opcode === OPCODE.moduleData) throw refusalOfModule(reader);
+    else throw new RdbError('unsupported', 'a function has the format of a 7.0 release candidate');
+  }
+
+  /** Sizes to allocate in advance, which nothing vouches for. */
+  private skipHints(count: number): void {
+    for (let left = count; left > 0; left--) this.reader.length();
+  }
+
+  /** The reader must stand at the checksum. */
+  verifyChecksum(): void {
+    if (this.version < FIRST_VERSION_WITH_CHECKSUM) return;
+    const actual = this.reader.checksum();
+    const stored = this.reader.raw(CHECKSUM_BYTES).readBigUInt64LE();
+    // `rdbchecksum no` stores zero.
+    if (stored !== 0n && stored !== actual) throw new RdbError('checksum', 'the checksum is wrong');
+  }
+}
