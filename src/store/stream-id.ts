@@ -1,4 +1,5 @@
 import type { Bytes } from '../support/bytes.js';
+import { addInt64 } from '../support/integers.js';
 
 /** A number while that is exact, and a bigint only beyond. So `<` and `===` work on any two. */
 export type WideInteger = number | bigint;
@@ -16,6 +17,9 @@ export function plus(left: WideInteger, right: WideInteger): WideInteger {
 }
 
 export const minus = (left: WideInteger, right: WideInteger): WideInteger => plus(left, -right);
+
+/** A counter that a client has set to the largest integer stays there. */
+export const countUp = (count: WideInteger): WideInteger => addInt64(count, 1) ?? count;
 
 /** Two unsigned 64-bit integers. */
 export class StreamId {

@@ -2,7 +2,7 @@ import type { Bytes } from '../support/bytes.js';
 import { Container, type Home, sizeOfBytes, type ValueType } from './container.js';
 import { Dict } from './dict.js';
 import { ConsumerGroup, inNameOrder, type ReadonlyIndex } from './stream-group.js';
-import { countBefore, LARGEST_ID, plus, type StreamId, type WideInteger, ZERO_ID } from './stream-id.js';
+import { countBefore, countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from './stream-id.js';
 import { IdIndex } from './stream-index.js';
 import { type StreamEntry, StreamNode } from './stream-node.js';
 import type { UndoLog } from './undo-log.js';
@@ -133,7 +133,7 @@ export class StreamValue extends Container implements Home {
     node.push(id, fields);
     this.length++;
     this.grow(sizeOfFields(fields));
-    this.setCounters(id, plus(this.entriesAdded, 1), this.maxDeletedId);
+    this.setCounters(id, countUp(this.entriesAdded), this.maxDeletedId);
   }
 
   /** Its node goes too if nothing else is left in it. */

@@ -2,7 +2,7 @@
 import type { Client } from '../../engine/client.js';
 import type { StreamValue } from '../../store/stream.js';
 import { type Consumer, type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../../store/stream-group.js';
-import { minus, plus, type StreamId, type WideInteger } from '../../store/stream-id.js';
+import { countUp, minus, type StreamId, type WideInteger } from '../../store/stream-id.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isLogging } from '../data/family.js';
 import type { GroupAt } from './stream-shared.js';
@@ -35,7 +35,7 @@ export function lagOf(stream: StreamValue, { entriesRead, lastDeliveredId }: Con
 /** Moves the group on to `id`, the next entry that it had not read. */
 export function advanceGroup({ stream, group }: GroupAt, id: StreamId): void {
   const isExact = group.entriesRead !== UNKNOWN_COUNT && !hasGapsFrom(stream, id);
-  group.setPosition(id, isExact ? plus(group.entriesRead, 1) : countUpTo(stream, id));
+  group.setPosition(id, isExact ? countUp(group.entriesRead) : countUpTo(stream, id));
 }
 
 export function createConsumer(client: Client, { key, group }: GroupAt, name: Bytes): Consumer {

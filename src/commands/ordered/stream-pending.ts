@@ -4,7 +4,7 @@ import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type ErrorReply, error, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { StreamValue } from '../../store/stream.js';
 import type { ConsumerGroup, PendingEntry } from '../../store/stream-group.js';
-import { LARGEST_ID, plus, type StreamId, type WideInteger, ZERO_ID } from '../../store/stream-id.js';
+import { countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from '../../store/stream-id.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, int64Arg, integerArg, isKeyword, rangedIntegerArg } from '../arguments.js';
 import { family, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../data/family.js';
@@ -94,8 +94,9 @@ class Claim {
     }
     if (pending === undefined ? !this.isForced : !isIdleFor(client, pending, this.minIdleMs)) return;
     const consumer = meetConsumer(client, at, this.consumerName);
-    const deliveryCount =
-      this.deliveryCount >= 0 ? this.deliveryCount : plus(pending?.deliveryCount ?? 1, this.givesOnlyIds ? 0 : 1);
+    let deliveryCount = pending?.deliveryCount ?? 1;
+    if (this.deliveryCount >= 0) deliveryCount = this.deliveryCount;
+    else if (!this.givesOnlyIds) deliveryCount = countUp(deliveryCount);
     deliver(client, at, { id, consumer, deliveredAtMs: this.deliveredAtMs, deliveryCount });
     this.claimed.push(this.givesOnlyIds ? id.toString() : [id.toString(), fields]);
   }

@@ -5,7 +5,7 @@ import { type KeyUse, keysAfter } from '../../engine/key-specs.js';
 import { ErrorReply, error, map, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { StreamValue } from '../../store/stream.js';
 import type { Consumer } from '../../store/stream-group.js';
-import { LARGEST_ID, plus, type StreamId, ZERO_ID } from '../../store/stream-id.js';
+import { countUp, LARGEST_ID, plus, type StreamId, ZERO_ID } from '../../store/stream-id.js';
 import type { StreamEntry } from '../../store/stream-node.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
@@ -175,7 +175,7 @@ class GroupReader implements Reader {
     return consumer.pending.range(start, LARGEST_ID, this.request.count).map(({ id, deliveryCount }) => {
       const fields = at.stream.fieldsOf(id);
       if (fields !== undefined) {
-        deliver(client, at, { id, consumer, deliveredAtMs: client.nowMs, deliveryCount: plus(deliveryCount, 1) });
+        deliver(client, at, { id, consumer, deliveredAtMs: client.nowMs, deliveryCount: countUp(deliveryCount) });
       }
       return [id.toString(), fields ?? NULL_ARRAY];
     });

@@ -26,7 +26,15 @@ function streams(r, makeId) {
 }
 
 const claimOptions = (r) =>
-  r.options(3, 'FORCE', 'JUSTID', ['TIME', 1000], ['IDLE', 0], ['RETRYCOUNT', integer(r)], ['LASTID', id(r)]);
+  r.options(
+    3,
+    'FORCE',
+    'JUSTID',
+    ['TIME', 1000],
+    ['IDLE', 0],
+    ['RETRYCOUNT', r.pick([-1, 0, 7, '9007199254740991'])],
+    ['LASTID', id(r)],
+  );
 
 export const generators = {
   xadd: (r) => [
@@ -56,7 +64,7 @@ export const generators = {
   xclaim: (r) => [key(r), group(r), consumer(r), minIdle(r), ids(r), claimOptions(r)],
   xautoclaim: (r) => [
     [key(r), group(r), consumer(r), minIdle(r), bound(r, '-')],
-    r.options(2, 'JUSTID', ['COUNT', count(r)]),
+    r.options(2, 'JUSTID', ['COUNT', r.int(0, 4)]),
   ],
   xgroup: (r) =>
     r.pick([
