@@ -25,7 +25,9 @@ export class SetValue extends Container {
   }
 
   get encoding(): string {
-    return this.asFewIntegers() === undefined ? 'hashtable' : 'intset';
+    let isIntegers = this.size <= LARGEST_SORTED_SIZE;
+    for (let at = 0; isIntegers && at < this.size; at++) isIntegers = parseInt64(this.dict.keyAt(at)) !== undefined;
+    return isIntegers ? 'intset' : 'hashtable';
   }
 
   has(member: Bytes): boolean {
@@ -34,11 +36,9 @@ export class SetValue extends Container {
 
   /** All members, in the order that SMEMBERS gives. */
   toArray(): Bytes[] {
-    const integers = this.asFewIntegers();
-    if (integers !== undefined) return ascending(integers);
     const members: Bytes[] = [];
     for (let position = 0; position < this.dict.size; position++) members.push(this.dict.keyAt(position));
-    return members;
+    return inListingOrder(members);
   }
 
   /** Gives true if the member is new. */
@@ -75,18 +75,18 @@ export class SetValue extends Container {
     this.dict.restoreAt(position, member);
     this.grow(sizeOfBytes(member));
   }
-
-  private asFewIntegers(): Int64[] | undefined {
-    if (this.size > LARGEST_SORTED_SIZE) return undefined;
-    const integers: Int64[] = [];
-    for (let position = 0; position < this.size; position++) {
-      const integer = parseInt64(this.dict.keyAt(position));
-      if (integer === undefined) return undefined;
-      integers.push(integer);
-    }
-    return integers;
-  }
 }
 
-const ascending = (integers: Int64[]): Bytes[] =>
-  integers.sort((left, right) => (left < right ? -1 : 1)).map((integer) => `${integer}`);
+/** A few integers in ascending order, and any other members as they are. */
+export function inListingOrder(members: Bytes[]): Bytes[] {
+  if (members.length > LARGEST_SORTED_SIZE) return members;
+  const integers: Int64[] = [];
+  let isAscending = true;
+  for (const member of members) {
+    const integer = parseInt64(member);
+    if (integer === undefined) return members;
+    isAscending &&= integers.length === 0 || integers[integers.length - 1] < integer;
+    integers.push(integer);
+  }
+  return isAscending ? members : integers.sort((left, right) => (left < right ? -1 : 1)).map(String);
+}

@@ -43,25 +43,28 @@ export class StringValue extends Container {
     return bytesFromArray(this.buffer, start, end);
   }
 
-  /** Cuts the string, or pads it with zeros. */
-  resize(length: number): void {
-    const old = this.length;
-    if (length < old) {
-      this.undo?.record(this, this.write, length, this.slice(length));
-      this.buffer.fill(0, length, old);
-    } else this.undo?.record(this, this.resize, old);
-    if (length > this.buffer.length) this.reallocate(Math.max(length, Math.min(old * 2, MAX_BYTES_LENGTH)));
-    else if (length * 4 < this.buffer.length) this.reallocate(length);
-    this.length = length;
-    this.grow(length - old);
+  /** Pads the string with zeros, unless it is that long already. Gives true if it grew. */
+  extend(length: number): boolean {
+    if (length <= this.length) return false;
+    this.undo?.record(this, this.resize, this.length);
+    this.resize(length);
+    return true;
   }
 
-  /** Overwrites from `offset` on, growing the string if needed. */
+  /** Overwrites from `offset` on, extending the string if needed. */
   write(offset: number, bytes: Bytes): void {
-    const end = offset + bytes.length;
-    if (offset < this.length)
-      this.undo?.record(this, this.write, offset, this.slice(offset, Math.min(end, this.length)));
-    if (end > this.length) this.resize(end);
+    this.extend(offset + bytes.length);
+    this.splice(offset, bytes.length, bytes);
+  }
+
+  /** Replaces `count` bytes. The rest of the string moves only if the replacement has another length. */
+  splice(offset: number, count: number, bytes: Bytes): void {
+    const { length } = this;
+    const growth = bytes.length - count;
+    this.undo?.record(this, this.splice, offset, bytes.length, this.slice(offset, offset + count));
+    if (growth > 0) this.resize(length + growth);
+    if (growth !== 0) this.buffer.copyWithin(offset + bytes.length, offset + count, length);
+    if (growth < 0) this.resize(length + growth);
     this.buffer.write(bytes, offset, 'latin1');
   }
 
@@ -73,6 +76,15 @@ export class StringValue extends Container {
 
   clone(): StringValue {
     return StringValue.from(this.slice());
+  }
+
+  private resize(length: number): void {
+    const old = this.length;
+    if (length < old) this.buffer.fill(0, length, old);
+    if (length > this.buffer.length) this.reallocate(Math.max(length, Math.min(old * 2, MAX_BYTES_LENGTH)));
+    else if (length * 4 < this.buffer.length) this.reallocate(length);
+    this.length = length;
+    this.grow(length - old);
   }
 
   private reallocate(capacity: number): void {
