@@ -27,7 +27,9 @@ export const isDense = (value: AnyString): boolean => byteOfString(value, FORM_O
 export function isHyperLogLog(value: AnyString): boolean {
   for (let at = 0; at < MAGIC.length; at++) if (byteOfString(value, at) !== MAGIC.charCodeAt(at)) return false;
   const length = lengthOfString(value);
-  return isDense(value) ? length === DENSE_BYTES : length >= HEADER_BYTES && byteOfString(value, FORM_OFFSET) === SPARSE;
+  return isDense(value)
+    ? length === DENSE_BYTES
+    : length >= HEADER_BYTES && byteOfString(value, FORM_OFFSET) === SPARSE;
 }
 
 function denseRank(bytes: Uint8Array, register: number): number {

@@ -37,7 +37,8 @@ function operationsArg(client: Client, args: Bytes[]): Operation[] {
     if (!OPERAND_COUNTS.has(name) || rest.remaining < OPERAND_COUNTS.get(name)!) throw SYNTAX_ERROR;
     if (name === 'overflow') {
       overflow = rest.keyword();
-      if (overflow !== 'wrap' && overflow !== 'sat' && overflow !== 'fail') throw error('Invalid OVERFLOW type specified');
+      if (overflow !== 'wrap' && overflow !== 'sat' && overflow !== 'fail')
+        throw error('Invalid OVERFLOW type specified');
       continue;
     }
     const type = rest.next();
@@ -46,7 +47,14 @@ function operationsArg(client: Client, args: Bytes[]): Operation[] {
     if ((!isSigned && type[0] !== 'u') || width < 1 || width > (isSigned ? 64 : 63)) throw BAD_TYPE;
     const place = rest.next();
     const offset = place[0] === '#' ? bitOffsetArg(client, place.slice(1), width) : bitOffsetArg(client, place);
-    operations.push({ name, isSigned, width, offset, operand: name === 'get' ? 0n : BigInt(int64Arg(rest.next())), overflow });
+    operations.push({
+      name,
+      isSigned,
+      width,
+      offset,
+      operand: name === 'get' ? 0n : BigInt(int64Arg(rest.next())),
+      overflow,
+    });
   }
   return operations;
 }
@@ -60,13 +68,15 @@ const slackOf = ({ offset, width }: Operation): bigint => BigInt(-(offset + widt
 
 function readField(value: AnyString, operation: Operation): bigint {
   let bits = 0n;
-  for (let at = operation.offset >>> 3; at < endByteOf(operation); at++) bits = (bits << 8n) | BigInt(byteOfString(value, at));
+  for (let at = operation.offset >>> 3; at < endByteOf(operation); at++)
+    bits = (bits << 8n) | BigInt(byteOfString(value, at));
   return wrapped(operation, bits >> slackOf(operation));
 }
 
 function flipBits(value: StringValue, operation: Operation, difference: bigint): void {
   let bits = BigInt.asUintN(operation.width, difference) << slackOf(operation);
-  for (let at = endByteOf(operation) - 1; bits !== 0n; at--, bits >>= 8n) value.setByte(at, value.storage[at] ^ Number(bits & 255n));
+  for (let at = endByteOf(operation) - 1; bits !== 0n; at--, bits >>= 8n)
+    value.setByte(at, value.storage[at] ^ Number(bits & 255n));
 }
 
 /** What the field will hold, or undefined if the operation fails. */
@@ -85,7 +95,8 @@ function resultOf(operation: Operation, old: bigint): bigint | undefined {
 function update(client: Client, key: Bytes, operations: Operation[]): Reply {
   const value = editable(client, key, findString(client, key) ?? '');
   let hasGrown = false;
-  for (const operation of operations) if (operation.name !== 'get' && value.extend(endByteOf(operation))) hasGrown = true;
+  for (const operation of operations)
+    if (operation.name !== 'get' && value.extend(endByteOf(operation))) hasGrown = true;
   let isChanged = false;
   const replies = operations.map((operation): Reply => {
     const old = readField(value, operation);
@@ -128,5 +139,11 @@ export const bitFieldCommands: readonly CommandDeclaration[] = family('bitmap', 
     findKeys: keysOfBitField,
     run: (client, args) => bitField(client, args, true),
   },
-  { name: 'bitfield_ro', arity: -2, flags: 'readonly fast', keys: READS, run: (client, args) => bitField(client, args, false) },
+  {
+    name: 'bitfield_ro',
+    arity: -2,
+    flags: 'readonly fast',
+    keys: READS,
+    run: (client, args) => bitField(client, args, false),
+  },
 ]);

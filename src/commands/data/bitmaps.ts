@@ -23,7 +23,8 @@ export function bitOffsetArg(client: Client, arg: Bytes, width = 1): number {
 }
 
 const maskOf = (offset: number): number => 0x80 >>> (offset & 7);
-const bitAt = (value: AnyString, offset: number): number => (byteOfString(value, offset >>> 3) & maskOf(offset) ? 1 : 0);
+const bitAt = (value: AnyString, offset: number): number =>
+  byteOfString(value, offset >>> 3) & maskOf(offset) ? 1 : 0;
 
 function setBit(client: Client, args: Bytes[]): number {
   const offset = bitOffsetArg(client, args[2]);
@@ -150,5 +151,11 @@ export const bitmapCommands: readonly CommandDeclaration[] = family('bitmap', [
   { name: 'getbit', arity: 3, flags: 'readonly fast', keys: READS, run: getBit },
   { name: 'bitcount', arity: -2, flags: 'readonly', keys: READS, run: countBits },
   { name: 'bitpos', arity: -3, flags: 'readonly', keys: READS, run: findBit },
-  { name: 'bitop', arity: -4, flags: 'write denyoom', keys: [keyAt(2, 'OW update'), keyRange(3, -1, 'RO access')], run: bitOperation },
+  {
+    name: 'bitop',
+    arity: -4,
+    flags: 'write denyoom',
+    keys: [keyAt(2, 'OW update'), keyRange(3, -1, 'RO access')],
+    run: bitOperation,
+  },
 ]);

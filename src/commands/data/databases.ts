@@ -1,7 +1,8 @@
 import type { Client } from '../../engine/client.js';
-import type { CommandDeclaration } from '../../engine/command.js';
+import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { flushDatabase, swapDatabases } from '../../engine/databases.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { PERSISTENCE } from '../../engine/persistence.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { typeOfValue } from '../../store/container.js';
 import type { Database } from '../../store/database.js';
@@ -21,10 +22,6 @@ export function databaseAt(client: Client, index: number): Database {
   return db;
 }
 
-export function refuseInCluster(client: Client, what: string): void {
-  if (client.engine.settings['cluster-enabled']) throw error(`${what} is not allowed in cluster mode`);
-}
-
 function flush(client: Client, args: Bytes[], databases: readonly Database[]): Reply {
   const isMode = (arg: Bytes): boolean => isKeyword(arg, 'sync') || isKeyword(arg, 'async');
   if (args.length > 2 || !args.slice(1).every(isMode)) throw SYNTAX_ERROR;
@@ -32,8 +29,15 @@ function flush(client: Client, args: Bytes[], databases: readonly Database[]): R
   return OK;
 }
 
+function flushAll(client: Client, args: Bytes[]): Reply {
+  const { engine } = client;
+  const reply = flush(client, args, engine.store.databases);
+  const files = PERSISTENCE.of(engine);
+  if (files) engine.unit.onCommit(() => files.afterFlushAll());
+  return reply;
+}
+
 function swap(client: Client, args: Bytes[]): Reply {
-  refuseInCluster(client, 'SWAPDB');
   const first = int32Arg(args[1], error('invalid first DB index'));
   const second = int32Arg(args[2], error('invalid second DB index'));
   swapDatabases(client, databaseAt(client, first).index, databaseAt(client, second).index);
@@ -76,18 +80,18 @@ function randomKey(client: Client): Reply {
   return null;
 }
 
-const flusher = (name: string, scopeOf: (client: Client) => readonly Database[]): CommandDeclaration => ({
+const flusher = (name: string, run: Handler): CommandDeclaration => ({
   name,
   arity: -1,
   flags: 'write',
   categories: 'keyspace dangerous',
   tips: 'request_policy:all_shards response_policy:all_succeeded',
-  run: (client, args) => flush(client, args, scopeOf(client)),
+  run,
 });
 
 export const databaseCommands: readonly CommandDeclaration[] = family('keyspace', [
-  flusher('flushdb', (client) => [client.db]),
-  flusher('flushall', (client) => client.engine.store.databases),
+  flusher('flushdb', (client, args) => flush(client, args, [client.db])),
+  flusher('flushall', flushAll),
   { name: 'swapdb', arity: 3, flags: 'write fast', categories: 'keyspace dangerous', run: swap },
   {
     name: 'dbsize',

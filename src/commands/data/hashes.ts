@@ -7,7 +7,17 @@ import type { Bytes } from '../../support/bytes.js';
 import { int64Arg } from '../arguments.js';
 import { create, find, findOrCreate } from '../lookup.js';
 import { checkedFloatSum, checkedSum, longDoubleArg } from './counters.js';
-import { family, INSERTS, INSPECTS, RANDOM_OUTPUT, READS, READS_AND_UPDATES, REMOVES, UNORDERED_OUTPUT, UPDATES } from './family.js';
+import {
+  family,
+  INSERTS,
+  INSPECTS,
+  RANDOM_OUTPUT,
+  READS,
+  READS_AND_UPDATES,
+  REMOVES,
+  UNORDERED_OUTPUT,
+  UPDATES,
+} from './family.js';
 import { INFINITE } from './long-double.js';
 import { randomPosition, sampleArgs, samplePositions } from './sampling.js';
 import { scanCollection } from './scanning.js';
@@ -132,9 +142,27 @@ export const hashCommands: readonly CommandDeclaration[] = family('hash', [
   { name: 'hdel', arity: -3, flags: 'write fast', keys: REMOVES, run: deleteFields },
   { name: 'hget', arity: 3, flags: 'readonly fast', keys: READS, run: getField },
   { name: 'hmget', arity: -3, flags: 'readonly fast', keys: READS, run: getFields },
-  { name: 'hexists', arity: 3, flags: 'readonly fast', keys: INSPECTS, run: (client, args) => (getField(client, args) === null ? 0 : 1) },
-  { name: 'hstrlen', arity: 3, flags: 'readonly fast', keys: INSPECTS, run: (client, args) => getField(client, args)?.length ?? 0 },
-  { name: 'hlen', arity: 2, flags: 'readonly fast', keys: INSPECTS, run: (client, args) => find(client, args[1], HashValue)?.size ?? 0 },
+  {
+    name: 'hexists',
+    arity: 3,
+    flags: 'readonly fast',
+    keys: INSPECTS,
+    run: (client, args) => (getField(client, args) === null ? 0 : 1),
+  },
+  {
+    name: 'hstrlen',
+    arity: 3,
+    flags: 'readonly fast',
+    keys: INSPECTS,
+    run: (client, args) => getField(client, args)?.length ?? 0,
+  },
+  {
+    name: 'hlen',
+    arity: 2,
+    flags: 'readonly fast',
+    keys: INSPECTS,
+    run: (client, args) => find(client, args[1], HashValue)?.size ?? 0,
+  },
   lister('hkeys', (hash) => flatten(hash, 'fields')),
   lister('hvals', (hash) => flatten(hash, 'values')),
   lister('hgetall', (hash) => map(flatten(hash, 'both'))),

@@ -4,7 +4,20 @@ import { excerpt } from '../../engine/errors.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
 import { ErrorReply, error, OK, type Reply, status } from '../../protocol/reply.js';
 import type { Value } from '../../store/container.js';
-import { addElement, cacheCount, cachedCount, dropCachedCount, EMPTY_HYPERLOGLOG, estimate, isDense, isHyperLogLog, makeDense, mergeInto, REGISTER_COUNT, raise } from '../../store/hyperloglog.js';
+import {
+  addElement,
+  cacheCount,
+  cachedCount,
+  dropCachedCount,
+  EMPTY_HYPERLOGLOG,
+  estimate,
+  isDense,
+  isHyperLogLog,
+  makeDense,
+  mergeInto,
+  REGISTER_COUNT,
+  raise,
+} from '../../store/hyperloglog.js';
 import { forEachRun } from '../../store/hyperloglog-sparse.js';
 import { type AnyString, StringValue, viewOfString } from '../../store/string.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
@@ -125,7 +138,13 @@ function selfTest(client: Client): Reply {
 export const hyperLogLogCommands: readonly CommandDeclaration[] = family('hyperloglog', [
   { name: 'pfadd', arity: -2, flags: 'write denyoom fast', keys: INSERTS, run: add },
   { name: 'pfcount', arity: -2, flags: 'readonly may_replicate', keys: [keyRange(1, -1, 'RW access')], run: count },
-  { name: 'pfmerge', arity: -2, flags: 'write denyoom', keys: [keyAt(1, 'RW access insert'), keyRange(2, -1, 'RO access')], run: merge },
+  {
+    name: 'pfmerge',
+    arity: -2,
+    flags: 'write denyoom',
+    keys: [keyAt(1, 'RW access insert'), keyRange(2, -1, 'RO access')],
+    run: merge,
+  },
   { name: 'pfdebug', arity: 3, flags: 'write denyoom admin', keys: [keyAt(2, 'RW access')], run: debug },
   { name: 'pfselftest', arity: 1, flags: 'admin undoable', run: selfTest },
 ]);

@@ -9,7 +9,7 @@ import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
 import { ArgumentCursor, int32Arg } from '../arguments.js';
 import { inspect, read } from '../lookup.js';
-import { databaseAt, refuseInCluster } from './databases.js';
+import { databaseAt } from './databases.js';
 import { family, INSPECTS, READS, READS_AND_UPDATES, TAKES } from './family.js';
 
 const SAME_OBJECT = error('source and destination objects are the same');
@@ -62,7 +62,6 @@ function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boole
 }
 
 function move(client: Client, [, key, index]: Bytes[]): number {
-  refuseInCluster(client, 'MOVE');
   const target = databaseAt(client, int32Arg(index));
   if (target === client.db) throw SAME_OBJECT;
   const value = client.lookup(key);
@@ -82,7 +81,6 @@ function copy(client: Client, args: Bytes[]): number {
     else if (rest.accept('db')) target = databaseAt(client, int32Arg(rest.next()));
     else throw SYNTAX_ERROR;
   }
-  if (target.index !== 0) refuseInCluster(client, 'Copying to another database');
   if (target === client.db && from === to) throw SAME_OBJECT;
   const value = read(client, from);
   if (value === undefined || (!replaces && target.get(to) !== undefined)) return 0;

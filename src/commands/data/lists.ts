@@ -120,7 +120,13 @@ function positions(client: Client, args: Bytes[]): Reply {
 }
 
 export const listCommands: readonly CommandDeclaration[] = family('list', [
-  { name: 'llen', arity: 2, flags: 'readonly fast', keys: INSPECTS, run: (client, args) => find(client, args[1], ListValue)?.size ?? 0 },
+  {
+    name: 'llen',
+    arity: 2,
+    flags: 'readonly fast',
+    keys: INSPECTS,
+    run: (client, args) => find(client, args[1], ListValue)?.size ?? 0,
+  },
   { name: 'lrange', arity: 4, flags: 'readonly', keys: READS, run: range },
   { name: 'lindex', arity: 3, flags: 'readonly quick', keys: READS, run: getAt },
   { name: 'lpos', arity: -3, flags: 'readonly', keys: READS, run: positions },

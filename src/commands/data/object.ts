@@ -22,7 +22,8 @@ export function encodingOf(value: Value): string {
 
 function idleTime(_value: Value, { db, engine }: Client, key: Bytes): Reply {
   const { recency } = engine.store;
-  if (recency.countsFrequency) throw error(`An LFU maxmemory policy is selected, idle time not tracked. ${SWITCHING_NOTE}`);
+  if (recency.countsFrequency)
+    throw error(`An LFU maxmemory policy is selected, idle time not tracked. ${SWITCHING_NOTE}`);
   return recency.idleSecondsOf(db.stampOf(key));
 }
 

@@ -103,7 +103,13 @@ const endCommands = (letter: string, atHead: boolean): CommandDeclaration[] => [
     keys: INSERTS,
     run: (client, args) => push(client, args, find(client, args[1], ListValue), atHead),
   },
-  { name: `${letter}pop`, arity: -2, flags: 'write fast', keys: TAKES, run: (client, args) => pop(client, args, atHead) },
+  {
+    name: `${letter}pop`,
+    arity: -2,
+    flags: 'write fast',
+    keys: TAKES,
+    run: (client, args) => pop(client, args, atHead),
+  },
   {
     name: `b${letter}pop`,
     arity: -3,

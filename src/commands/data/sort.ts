@@ -1,3 +1,4 @@
+import { mayReadAllKeys } from '../../engine/acl/permissions.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR, WRONG_TYPE } from '../../engine/errors.js';
@@ -33,8 +34,13 @@ interface Options {
 }
 
 /** A pattern reaches keys that the request does not name, so neither slots nor key permissions can be checked. */
-function patternArg(client: Client, pattern: Bytes, option: string): Fetch {
+function checkPatternsAllowed(client: Client, args: Bytes[], option: string): void {
   if (client.engine.settings['cluster-enabled']) throw error(`${option} option of SORT denied in Cluster mode.`);
+  if (!mayReadAllKeys(client, args))
+    throw error(`${option} option of SORT denied due to insufficient ACL permissions.`);
+}
+
+function fetcher(client: Client, pattern: Bytes): Fetch {
   if (pattern === '#') return (element) => element;
   const star = pattern.indexOf('*');
   if (star < 0) return () => null;
@@ -49,17 +55,27 @@ function patternArg(client: Client, pattern: Bytes, option: string): Fetch {
 }
 
 function optionsArg(client: Client, args: Bytes[], mayStore: boolean): Options {
-  const options: Options = { isDescending: false, isAlpha: false, isUnsorted: false, offset: 0, count: -1, by: undefined, gets: [], target: undefined };
+  const options: Options = {
+    isDescending: false,
+    isAlpha: false,
+    isUnsorted: false,
+    offset: 0,
+    count: -1,
+    by: undefined,
+    gets: [],
+    target: undefined,
+  };
   for (const rest = new ArgumentCursor(args, 2); rest.remaining > 0; ) {
     const word = rest.keyword();
     if (word === 'asc' || word === 'desc') options.isDescending = word === 'desc';
     else if (word === 'alpha') options.isAlpha = true;
     else if (word === 'limit') [options.offset, options.count] = rest.take(2).map((arg) => integerArg(arg));
     else if (word === 'store' && mayStore) options.target = rest.next();
-    else if (word === 'get') options.gets.push(patternArg(client, rest.next(), 'GET'));
-    else if (word === 'by') {
+    else if (word === 'get' || word === 'by') {
       const pattern = rest.next();
-      if (pattern.includes('*')) options.by = patternArg(client, pattern, 'BY');
+      if (word === 'get' || pattern.includes('*')) checkPatternsAllowed(client, args, word.toUpperCase());
+      if (word === 'get') options.gets.push(fetcher(client, pattern));
+      else if (pattern.includes('*')) options.by = fetcher(client, pattern);
       else options.isUnsorted = true;
     } else throw SYNTAX_ERROR;
   }

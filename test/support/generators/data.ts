@@ -73,14 +73,14 @@ const bitOperation = (r) =>
     ['OVERFLOW', r.pick(['WRAP', 'SAT', 'FAIL'])],
   ]);
 
-const sortOptions = (r) => [
-  ['LIMIT', integer(r, 3), integer(r, 5)],
-  ['GET', r.pick(['#', 'string:*', 'hash:*->a', 'counter:*', 'hash:*->', 'plain'])],
-  ['BY', r.pick(['counter:*', 'hash:*->1', 'nosort'])],
-  'ALPHA',
-  'DESC',
-  'ASC',
-];
+/** Redis leaves open the order of equal weights under ALPHA, and that of an unsorted set unless it is stored. */
+function sort(r, mayStore) {
+  const store = ['STORE', keyOf(r, 'list')];
+  const get = ['GET', r.pick(['#', 'string:*', 'hash:*->a', 'counter:*', 'hash:*->', 'plain'])];
+  const order = r.pick([[], ['ALPHA'], ['BY', r.pick(['counter:*', 'hash:*->1'])], [store, 'BY', 'nosort']]);
+  const options = r.options(3, ['LIMIT', r.int(-2, 3), r.int(-2, 5)], get, 'DESC', 'ASC', mayStore ? store : get);
+  return [keyOf(r, r.pick(['list', 'set', 'zset'])), order, options];
+}
 
 /** The key of a kind, followed by what the other functions make. */
 const on =
@@ -188,17 +188,15 @@ export const generators = {
   pfdebug: (r) => [r.pick(['DECODE', 'ENCODING', 'ENCODING', 'DECODE', 'TODENSE', 'GETREG']), keyOf(r, 'hll')],
   pfselftest: () => [],
 
-  sort: (r) => [
-    keyOf(r, r.pick(['list', 'set', 'zset'])),
-    r.options(4, ...sortOptions(r), ['STORE', keyOf(r, 'list')]),
-  ],
-  sort_ro: (r) => [keyOf(r, r.pick(['list', 'set', 'zset'])), r.options(4, ...sortOptions(r))],
+  sort: (r) => sort(r, true),
+  sort_ro: (r) => sort(r, false),
 };
 
 export const views = {
   ...each('keys hkeys hvals smembers sinter sunion sdiff', 'sorted'),
   ...each('scan sscan hscan', 'scan'),
-  ...each('ttl pttl expiretime pexpiretime randomkey object hrandfield srandmember spop', 'shape'),
+  ...each('ttl pttl expiretime pexpiretime', 'rough'),
+  ...each('randomkey object hrandfield srandmember spop', 'shape'),
   hgetall: 'pairs',
 };
 
