@@ -15,6 +15,28 @@ export interface Platform {
   /** Runs the callback once the event loop has turned. */
   defer(callback: () => void): void;
   log(level: LogLevel, message: string): void;
-  /** The JavaScript heap, which the instance shares with its host. Absent where that cannot be known. */
-  heap?(): { usedBytes: number; limitBytes: number };
+  /** Absent where memory cannot be measured, as in a browser. */
+  heap?(): HeapUsage;
+  /** A full collection, after which `heap` counts only what is alive. It stops everything for a while. */
+  collectGarbage?(): void;
+  process?(): ProcessUsage;
+}
+
+/** The memory of the JavaScript heap, which the instance shares with its host. It includes garbage. */
+export interface HeapUsage {
+  readonly usedBytes: number;
+  /** Past this, the runtime ends the process. */
+  readonly limitBytes: number;
+  /** Buffers and very long strings, which lie outside the heap. */
+  readonly externalBytes: number;
+  /** The memory of the machine, or of the container. */
+  readonly machineBytes: number;
+}
+
+export interface ProcessUsage {
+  readonly id: number;
+  readonly system: string;
+  readonly residentBytes: number;
+  readonly userCpuSeconds: number;
+  readonly systemCpuSeconds: number;
 }

@@ -1,6 +1,6 @@
 import timers from 'node:timers';
-import { getHeapStatistics } from 'node:v8';
 import type { LogLevel, Platform } from '../engine/platform.js';
+import { collectGarbage, heapUsage, processUsage } from './node-memory.js';
 
 // Taken now, so that a test runner's fake timers do not stop the server under test.
 const { setTimeout, clearTimeout, setImmediate } = timers;
@@ -19,9 +19,8 @@ export function nodePlatform(log: (level: LogLevel, message: string) => void): P
     },
     defer: setImmediate,
     log,
-    heap() {
-      const { used_heap_size, heap_size_limit } = getHeapStatistics();
-      return { usedBytes: used_heap_size, limitBytes: heap_size_limit };
-    },
+    heap: heapUsage,
+    collectGarbage,
+    process: processUsage,
   };
 }

@@ -138,7 +138,7 @@ export const SETTINGS = {
 
   // The process
   daemonize: setting(BOOLEAN, false, IMMUTABLE),
-  supervised: setting(oneOf('upstart', 'systemd', 'auto', 'no'), 'no', IMMUTABLE),
+  supervised: ignored(oneOf('upstart', 'systemd', 'auto', 'no'), 'no', IMMUTABLE),
   pidfile: setting(TEXT, '', IMMUTABLE),
   logfile: setting(TEXT, '', IMMUTABLE),
   loglevel: setting(oneOf('debug', 'verbose', 'notice', 'warning'), 'notice'),

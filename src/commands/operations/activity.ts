@@ -1,0 +1,64 @@
+import type { Engine } from '../../engine/engine.js';
+import { Feature } from '../../engine/feature.js';
+import { usedMemoryBytes } from '../../engine/memory.js';
+import type { Stats } from '../../engine/stats.js';
+
+const TICKS_PER_SAMPLE = 10;
+
+interface Totals {
+  readonly commands: number;
+  readonly inputBytes: number;
+  readonly outputBytes: number;
+}
+
+const NOTHING: Totals = { commands: 0, inputBytes: 0, outputBytes: 0 };
+
+export const commandCount = (stats: Stats): number => stats.calls.reduce((sum, calls) => sum + calls, 0);
+
+/** What INFO can only know by watching over time. */
+class Activity {
+  readonly startedAtMs: number;
+  /** Over the last whole second. */
+  perSecond = NOTHING;
+  private peak = 0;
+  private id: string | undefined = undefined;
+  private totals = NOTHING;
+  private sampledAtMs: number;
+  private ticks = 0;
+
+  constructor(private readonly engine: Engine) {
+    this.startedAtMs = this.sampledAtMs = engine.platform.monotonicMs();
+    engine.ticked.listen(() => {
+      this.notePeak();
+      if (++this.ticks % TICKS_PER_SAMPLE === 0) this.sample();
+    });
+  }
+
+  get runId(): string {
+    this.id ??= Array.from({ length: 40 }, () => Math.floor(this.engine.platform.random() * 16).toString(16)).join('');
+    return this.id;
+  }
+
+  get peakMemoryBytes(): number {
+    this.notePeak();
+    return this.peak;
+  }
+
+  private notePeak(): void {
+    this.peak = Math.max(this.peak, usedMemoryBytes(this.engine));
+  }
+
+  private sample(): void {
+    const { stats, platform } = this.engine;
+    const nowMs = platform.monotonicMs();
+    const totals = { commands: commandCount(stats), inputBytes: stats.inputBytes, outputBytes: stats.outputBytes };
+    // CONFIG RESETSTAT makes a total go down.
+    const rateOf = (name: keyof Totals): number =>
+      (Math.max(0, totals[name] - this.totals[name]) * 1000) / Math.max(1, nowMs - this.sampledAtMs);
+    this.perSecond = { commands: rateOf('commands'), inputBytes: rateOf('inputBytes'), outputBytes: rateOf('outputBytes') };
+    this.totals = totals;
+    this.sampledAtMs = nowMs;
+  }
+}
+
+export const activity = new Feature((engine) => new Activity(engine));

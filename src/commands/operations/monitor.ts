@@ -1,0 +1,57 @@
+import type { Client } from '../../engine/client.js';
+import { type Command, type CommandDeclaration, FLAG } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { Feature } from '../../engine/feature.js';
+import { error, NO_REPLY, OK, status } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { quoteBytes } from '../../protocol/quote.js';
+
+/** The connections that watch every command. */
+class Monitors {
+  private readonly clients = new Set<Client>();
+
+  constructor(private readonly engine: Engine) {
+    // A script is shown before the commands that it calls, and anything else once it has run.
+    engine.dispatcher.calling.listen((client, command, args) => {
+      if (command.flags & FLAG.skip_monitor) this.show(client, command, args);
+    });
+    engine.dispatcher.called.listen((client, command, args) => {
+      if ((command.flags & (FLAG.skip_monitor | FLAG.admin)) === 0) this.show(client, command, args);
+    });
+    engine.clientReset.listen((client) => this.set(client, false));
+  }
+
+  set(client: Client, isMonitor: boolean): void {
+    client.isMonitor = isMonitor;
+    if (isMonitor) this.clients.add(client);
+    else this.clients.delete(client);
+    this.engine.dispatcher.observeEveryCall(this, this.clients.size > 0);
+  }
+
+  private show(client: Client, command: Command, args: Bytes[]): void {
+    if (this.clients.size === 0 || client.kind === 'replay') return;
+    const time = (this.engine.clock.nowMs() / 1000).toFixed(3);
+    const source = client.kind === 'script' ? 'lua' : client.link.address.replace(/^(.*):0$/, 'unix:$1');
+    const words = (command.declaration.redact?.(args) ?? args).map(quoteBytes).join(' ');
+    const line = status(`${time}000 [${client.dbIndex} ${source}] ${words}`);
+    for (const monitor of this.clients) {
+      // A monitor's own command is shown after its reply.
+      if (monitor === client) queueMicrotask(() => monitor.link.send(line));
+      else monitor.link.send(line);
+    }
+  }
+}
+
+const monitors = new Feature((engine) => new Monitors(engine));
+
+export const monitorCommand: CommandDeclaration = {
+  name: 'monitor',
+  arity: 1,
+  flags: 'admin noscript loading stale',
+  run(client) {
+    if (!client.canBlock) return error("MONITOR isn't allowed for DENY BLOCKING client");
+    if (client.isMonitor || client.kind === 'replica') return NO_REPLY;
+    monitors.of(client.engine).set(client, true);
+    return OK;
+  },
+};
