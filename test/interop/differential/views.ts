@@ -1,0 +1,33 @@
+// Replies in a form that can be compared: exact, unless Redis leaves their order or value open.
+
+const isAggregate = (frame) => Array.isArray(frame.value);
+
+const exact = (frame) =>
+  isAggregate(frame) ? `${frame.type}[${frame.value.map(exact)}]` : frame.type + JSON.stringify(frame.value);
+
+const outline = (frame) => {
+  if (isAggregate(frame)) return `${frame.type}[${frame.value.map(outline)}]`;
+  return frame.value === null ? exact(frame) : frame.type;
+};
+
+function unordered(frame, width) {
+  const children = frame.value.map(exact);
+  const groups = children.flatMap((_, at) => (at % width === 0 ? [children.slice(at, at + width).join('=')] : []));
+  return `${frame.type}{${groups.sort()}}`;
+}
+
+const VIEWS = {
+  sorted: (frame) => unordered(frame, 1),
+  pairs: (frame) => unordered(frame, frame.value.some(isAggregate) ? 1 : 2),
+  scan: ({ value: [cursor, found] }) => `${exact(cursor)} ${unordered(found, 1)}`,
+  shape: outline,
+  rough: (frame) => frame.type + Number(frame.value).toPrecision(2),
+  succeeded: () => 'succeeded',
+};
+
+/** `view` names a comparison, or holds one for each element of the reply. Errors and nulls are always exact. */
+export function show(frame, view) {
+  if (view === undefined || frame.type === '-' || frame.value === null) return exact(frame);
+  if (!Array.isArray(view)) return VIEWS[view](frame);
+  return frame.value.map((child, at) => show(child, view[at])).join(' | ');
+}
