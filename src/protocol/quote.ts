@@ -1,6 +1,8 @@
 import type { Bytes } from '../support/bytes.js';
 
-const ESCAPES = new Map(Object.entries({ '\\': '\\', '"': '"', '\n': 'n', '\r': 'r', '\t': 't', '\x07': 'a', '\b': 'b' }));
+const ESCAPES = new Map(
+  Object.entries({ '\\': '\\', '"': '"', '\n': 'n', '\r': 'r', '\t': 't', '\x07': 'a', '\b': 'b' }),
+);
 
 const escaped = (character: string): string =>
   `\\${ESCAPES.get(character) ?? `x${character.charCodeAt(0).toString(16).padStart(2, '0')}`}`;

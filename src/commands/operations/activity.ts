@@ -55,7 +55,11 @@ class Activity {
     // CONFIG RESETSTAT makes a total go down.
     const rateOf = (name: keyof Totals): number =>
       (Math.max(0, totals[name] - this.totals[name]) * 1000) / Math.max(1, nowMs - this.sampledAtMs);
-    this.perSecond = { commands: rateOf('commands'), inputBytes: rateOf('inputBytes'), outputBytes: rateOf('outputBytes') };
+    this.perSecond = {
+      commands: rateOf('commands'),
+      inputBytes: rateOf('inputBytes'),
+      outputBytes: rateOf('outputBytes'),
+    };
     this.totals = totals;
     this.sampledAtMs = nowMs;
   }

@@ -1,8 +1,17 @@
+import { describeUsers } from '../../engine/acl/user-sources.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { logIgnoredSettings, type SocketSettings, socketSettings } from '../../engine/config/changes.js';
 import { configFile, rewriteConfig } from '../../engine/config/file.js';
-import { assignSetting, findSetting, printSetting, SETTING_NAMES, type SettingName, type Settings, settingOf } from '../../engine/config/settings.js';
+import {
+  assignSetting,
+  findSetting,
+  printSetting,
+  SETTING_NAMES,
+  type SettingName,
+  type Settings,
+  settingOf,
+} from '../../engine/config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { Stats } from '../../engine/stats.js';
@@ -65,7 +74,10 @@ function requestedValues(client: Client, args: Bytes[]): Partial<Settings> {
       throw failure(spelling, reasonOf(thrown));
     }
   }
-  return pick(draft, [...requests.values()].map(([name]) => name));
+  return pick(
+    draft,
+    [...requests.values()].map(([name]) => name),
+  );
 }
 
 const pick = (settings: Settings, names: SettingName[]): Partial<Settings> =>
@@ -83,7 +95,9 @@ function set(client: Client, args: Bytes[]): Outcome {
   const before = pick(engine.settings, names);
   const sockets = socketSettings.of(engine);
   const socketName = names.find(
-    (name) => sockets?.concerns(name) && (name.startsWith('tls-') || printSetting(values as Settings, name) !== printSetting(engine.settings, name)),
+    (name) =>
+      sockets?.concerns(name) &&
+      (name.startsWith('tls-') || printSetting(values as Settings, name) !== printSetting(engine.settings, name)),
   );
   if (socketName !== undefined && !client.canBlock) return failure(socketName, "can't be set inside a transaction");
   try {
@@ -98,7 +112,11 @@ function set(client: Client, args: Bytes[]): Outcome {
 
 function awaitSockets(client: Client, sockets: SocketSettings, name: SettingName, before: Partial<Settings>): Outcome {
   const { engine } = client;
-  const outcome = engine.blocking.block(client, { keys: [], timeoutMs: 0, onTimeout: () => failure(name, 'unblocked before the outcome was known') });
+  const outcome = engine.blocking.block(client, {
+    keys: [],
+    timeoutMs: 0,
+    onTimeout: () => failure(name, 'unblocked before the outcome was known'),
+  });
   const { wait } = client;
   const undo = async (thrown: unknown): Promise<Reply> => {
     install(engine, before);
@@ -117,7 +135,9 @@ function rewrite({ engine }: Client): Reply {
   const file = configFile.of(engine);
   if (file === undefined) return error('The server is running without a config file');
   try {
-    file.edit((text) => rewriteConfig(text, engine.settings));
+    const lines = engine.settings.aclfile === '' ? describeUsers(engine) : [];
+    const users = lines.map((line) => line.split(' ').slice(1));
+    file.edit((text) => rewriteConfig(text, { ...engine.settings, users }));
     return OK;
   } catch (thrown) {
     return error(`Rewriting config file: ${reasonOf(thrown)}`);

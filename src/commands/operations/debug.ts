@@ -1,7 +1,21 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { NO_SUCH_KEY } from '../../engine/errors.js';
-import { bigNumber, double, ErrorReply, error, map, OK, push, type Reply, raw, sequence, set, status, verbatim } from '../../protocol/reply.js';
+import {
+  bigNumber,
+  double,
+  ErrorReply,
+  error,
+  map,
+  OK,
+  push,
+  type Reply,
+  raw,
+  sequence,
+  set,
+  status,
+  verbatim,
+} from '../../protocol/reply.js';
 import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
@@ -75,7 +89,12 @@ function object({ db, engine }: Client, args: Bytes[]): Reply {
 }
 
 const ACTIONS: readonly DebugAction[] = [
-  { usage: 'ERROR <text>', meaning: 'Answer with this error.', argumentCounts: [1, 1], run: (_client, args) => new ErrorReply(args[2]) },
+  {
+    usage: 'ERROR <text>',
+    meaning: 'Answer with this error.',
+    argumentCounts: [1, 1],
+    run: (_client, args) => new ErrorReply(args[2]),
+  },
   {
     usage: 'LOG <text>',
     meaning: 'Write a line to the log.',
@@ -86,7 +105,12 @@ const ACTIONS: readonly DebugAction[] = [
     },
   },
   { usage: 'OBJECT <key>', meaning: 'Show how a value is stored.', argumentCounts: [1, 1], run: object },
-  { usage: 'POPULATE <count> [<prefix>] [<size>]', meaning: 'Create string keys named <prefix>:0 and up.', argumentCounts: [1, 3], run: populate },
+  {
+    usage: 'POPULATE <count> [<prefix>] [<size>]',
+    meaning: 'Create string keys named <prefix>:0 and up.',
+    argumentCounts: [1, 3],
+    run: populate,
+  },
   { usage: 'PROTOCOL <type>', meaning: 'Answer with a sample of a RESP3 type.', argumentCounts: [1, 1], run: protocol },
   {
     usage: 'SET-ACTIVE-EXPIRE <0|1>',
@@ -100,7 +124,10 @@ const ACTIONS: readonly DebugAction[] = [
   { usage: 'SLEEP <seconds>', meaning: 'Stop the whole server for a while.', argumentCounts: [1, 1], run: sleep },
 ];
 
-const HELP = helpSubcommand('debug', ACTIONS.map(({ usage, meaning }) => [usage, meaning]));
+const HELP = helpSubcommand(
+  'debug',
+  ACTIONS.map(({ usage, meaning }) => [usage, meaning]),
+);
 
 /** To ACLs and to COMMAND it is one command, so its actions are not declared as subcommands. */
 export const debugCommand: CommandDeclaration = {

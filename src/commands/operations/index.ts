@@ -48,7 +48,13 @@ export const operationCommands: readonly CommandDeclaration[] = [
     name: 'module',
     arity: -2,
     subcommands: [
-      { name: 'list', arity: 2, flags: 'admin noscript undoable', tips: 'nondeterministic_output_order', run: () => [] },
+      {
+        name: 'list',
+        arity: 2,
+        flags: 'admin noscript undoable',
+        tips: 'nondeterministic_output_order',
+        run: () => [],
+      },
       helpSubcommand('module', [['LIST', 'Show the loaded modules. Atomis cannot load any.']]),
     ],
   },

@@ -118,7 +118,9 @@ function commandStats({ commands, stats: counts }: Engine): InfoFields {
 function errorStats(engine: Engine): InfoFields {
   const counts = [...engine.stats.errorsByCode].sort(([first], [second]) => (first < second ? -1 : 1));
   // A script chooses its own error codes, and these characters would break the line.
-  return Object.fromEntries(counts.map(([code, count]) => [`errorstat_${code.replace(/[#:]/g, '_')}`, `count=${count}`]));
+  return Object.fromEntries(
+    counts.map(([code, count]) => [`errorstat_${code.replace(/[#:]/g, '_')}`, `count=${count}`]),
+  );
 }
 
 /** From keys spread evenly over the database. */
@@ -134,7 +136,9 @@ function meanTtlMs({ expiries }: Database, nowMs: number): number {
 function keyspace({ store, unit }: Engine): InfoFields {
   const lineOf = (db: Database): string =>
     `keys=${db.keys.size},expires=${db.expiries.size},avg_ttl=${meanTtlMs(db, unit.nowMs)}`;
-  return Object.fromEntries(store.databases.filter((db) => db.keys.size > 0).map((db) => [`db${db.index}`, lineOf(db)]));
+  return Object.fromEntries(
+    store.databases.filter((db) => db.keys.size > 0).map((db) => [`db${db.index}`, lineOf(db)]),
+  );
 }
 
 /** In the order shown. Other parts of the server add their fields with `provideInfo`. */
@@ -142,7 +146,13 @@ const SECTIONS: Record<InfoSection, (engine: Engine) => InfoFields> = {
   server,
   clients,
   memory,
-  persistence: () => ({ loading: false, async_loading: false, rdb_bgsave_in_progress: false, aof_enabled: false, aof_rewrite_in_progress: false }),
+  persistence: () => ({
+    loading: false,
+    async_loading: false,
+    rdb_bgsave_in_progress: false,
+    aof_enabled: false,
+    aof_rewrite_in_progress: false,
+  }),
   stats,
   replication: () => ({ role: 'master', connected_slaves: 0 }),
   cpu,

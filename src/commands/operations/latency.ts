@@ -24,7 +24,8 @@ function watchCommands({ dispatcher, settings, clock }: Engine): Map<Bytes, Spik
     spikesByEvent.set(event, spikes);
     const [second, durationMs] = [Math.floor(clock.nowMs() / 1000), Math.floor(exactMs)];
     const sameSecond = spikes.history.at(-1)?.[0] === second ? spikes.history.pop() : undefined;
-    if (spikes.history.push([second, Math.max(durationMs, sameSecond?.[1] ?? 0)]) > HISTORY_LENGTH) spikes.history.shift();
+    if (spikes.history.push([second, Math.max(durationMs, sameSecond?.[1] ?? 0)]) > HISTORY_LENGTH)
+      spikes.history.shift();
     spikes.longestMs = Math.max(spikes.longestMs, durationMs);
   });
   return spikesByEvent;

@@ -2,9 +2,9 @@ import type { Client } from '../../engine/client.js';
 import { type Command, type CommandDeclaration, FLAG } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { Feature } from '../../engine/feature.js';
+import { quoteBytes } from '../../protocol/quote.js';
 import { error, NO_REPLY, OK, status } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { quoteBytes } from '../../protocol/quote.js';
 
 /** The connections that watch every command. */
 class Monitors {

@@ -30,7 +30,9 @@ class SlowLog {
   private nextId = 0;
 
   constructor(private readonly engine: Engine) {
-    engine.dispatcher.called.listen((client, command, args, durationMs) => this.note(client, command, args, durationMs));
+    engine.dispatcher.called.listen((client, command, args, durationMs) =>
+      this.note(client, command, args, durationMs),
+    );
   }
 
   get length(): number {
@@ -59,7 +61,14 @@ class SlowLog {
     const id = this.nextId++;
     const words = abridged(command.declaration.redact?.(args) ?? args);
     const address = client.kind === 'script' ? '?:0' : client.link.address;
-    this.entries.set(id, [id, Math.floor(clock.nowMs() / 1000), Math.round(durationMs * 1000), words, address, client.name]);
+    this.entries.set(id, [
+      id,
+      Math.floor(clock.nowMs() / 1000),
+      Math.round(durationMs * 1000),
+      words,
+      address,
+      client.name,
+    ]);
     this.trimTo(settings['slowlog-max-len']);
   }
 }

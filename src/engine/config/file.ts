@@ -2,7 +2,15 @@ import { quoteBytes } from '../../protocol/quote.js';
 import { splitArguments } from '../../protocol/split-arguments.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { Feature } from '../feature.js';
-import { findSetting, isDefault, printSetting, SETTING_NAMES, type SettingName, type Settings, settingOf } from './settings.js';
+import {
+  findSetting,
+  isDefault,
+  printSetting,
+  SETTING_NAMES,
+  type SettingName,
+  type Settings,
+  settingOf,
+} from './settings.js';
 
 /** The config file that the server was started with. */
 export interface ConfigFile {
@@ -49,7 +57,10 @@ export function rewriteConfig(text: Bytes, settings: Settings): Bytes {
   });
   const added = ([...SETTING_NAMES, 'user'] as const)
     .filter((name) => names.lastIndexOf(name) <= lastInclude)
-    .filter((name) => name === 'user' || names.includes(name) || !isDefault(settings, name) || (hasInclude && name === 'replicaof'))
+    .filter(
+      (name) =>
+        name === 'user' || names.includes(name) || !isDefault(settings, name) || (hasInclude && name === 'replicaof'),
+    )
     .flatMap((name) => linesOfSetting(settings, name, hasInclude));
   if (added.length > 0 && !kept.includes(REWRITE_MARK)) kept.push(REWRITE_MARK);
   const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';

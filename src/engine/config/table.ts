@@ -284,7 +284,7 @@ export const SETTINGS = {
   'cluster-announce-ip': setting(BYTES, ''),
   'cluster-announce-hostname': setting(HOST_NAME, ''),
   'cluster-announce-port': setting(PORT, 0),
-  'cluster-announce-tls-port': setting(PORT, 0),
+  'cluster-announce-tls-port': ignored(PORT, 0),
   'cluster-preferred-endpoint-type': setting(oneOf('ip', 'hostname', 'unknown-endpoint'), 'ip'),
   'cluster-announce-bus-port': ignored(PORT, 0),
   'cluster-port': ignored(PORT, 0, IMMUTABLE),

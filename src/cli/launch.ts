@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import { MB } from '../engine/config/kinds.js';
+import { machineMemoryBytes } from '../server/node-memory.js';
+import type { Configuration } from './configuration.js';
+
+/** Each request's short-lived objects die here. The larger it is, the more rarely it is collected. */
+const SEMI_SPACE_MB = 32;
+/** V8's young generation is two semi-spaces, and as much again for large objects. */
+const YOUNG_GENERATION_MB = 3 * SEMI_SPACE_MB;
+
+export interface ServerThreadData {
+  readonly configuration: Configuration;
+  readonly control: MessagePort;
+}
+
+export async function serveHere({ configuration, control }: ServerThreadData): Promise<void> {
+  const { serve } = await import('./serve.js');
+  await serve(configuration, control);
+}
+
+/** The main thread's heap is fixed, at 4 GB or less, before any code runs. That of a new thread can be any size. */
+async function serveInThread(entry: URL, workerData: ServerThreadData): Promise<void> {
+  setFlagsFromString(`--min-semi-space-size=${SEMI_SPACE_MB / 4}`);
+  const resourceLimits = {
+    maxOldGenerationSizeMb: Math.floor(machineMemoryBytes() / MB),
+    maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
+  };
+  await once(new Worker(entry, { workerData, transferList: [workerData.control], resourceLimits }), 'exit');
+}
+
+/** Runs the server in this process until it has shut down. `entry` is the module that calls `serveHere` in a thread. */
+export async function launch(entry: URL, configuration: Configuration, onReady: () => void): Promise<void> {
+  process.chdir(configuration.settings.dir);
+  const { port1: server, port2: control } = new MessageChannel();
+  server.once('message', onReady);
+  // A signal that comes while the data is loading waits in the channel.
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.on(signal, () => server.postMessage(signal));
+  }
+  // Somebody who gives options to Node, such as a loader, a debugger or a heap size, means them for the server.
+  await (process.execArgv.length > 0
+    ? serveHere({ configuration, control })
+    : serveInThread(entry, { configuration, control }));
+}
