@@ -19,6 +19,7 @@ export const IN_MS: TimeForm = { unitMs: 1, isRelative: true };
 export const AT_SECOND: TimeForm = { unitMs: 1000, isRelative: false };
 export const AT_MS: TimeForm = { unitMs: 1, isRelative: false };
 
+const NO_OPTIONS: readonly Bytes[] = [];
 const NO_KEY = -2;
 const NO_EXPIRY = -1;
 
@@ -40,14 +41,14 @@ export function deadlineArg(client: Client, arg: Bytes, form: TimeForm): Int64 {
 }
 
 /** Gives a key that exists its expiry. A time that has come deletes it, where this instance decides on that. */
-export function expireAt(client: Client, key: Bytes, atMs: Int64): void {
+export function expireAt(client: Client, key: Bytes, atMs: Int64, options: readonly Bytes[] = NO_OPTIONS): void {
   if (atMs <= client.nowMs && client.engine.store.deletesExpired && !(client.caller ?? client).isTrusted) {
     deleteAndLog(client, key);
     return;
   }
   client.db.setExpiry(key, atMs);
   client.changed(key, 'generic', 'expire');
-  if (isLogging(client)) client.propagate(['PEXPIREAT', key, `${atMs}`]);
+  if (isLogging(client)) client.propagate(['PEXPIREAT', key, `${atMs}`].concat(options));
 }
 
 export function deleteAndLog(client: Client, key: Bytes): void {
@@ -84,7 +85,7 @@ function expire(client: Client, args: Bytes[], form: TimeForm): number {
   const atMs = deadlineOf(client, int64Arg(args[2]), form);
   if (client.lookup(args[1]) === undefined) return 0;
   if (conditions?.some((name) => !CONDITIONS.get(name)!(client.db.expiresAtMs(args[1]), atMs))) return 0;
-  expireAt(client, args[1], atMs);
+  expireAt(client, args[1], atMs, conditions && args.slice(3));
   return 1;
 }
 

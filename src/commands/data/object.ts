@@ -6,7 +6,6 @@ import type { Value } from '../../store/container.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { helpSubcommand } from '../help.js';
-import { inspect } from '../lookup.js';
 import { RANDOM_OUTPUT } from './family.js';
 
 const LONGEST_EMBEDDED_STRING = 44;
@@ -41,7 +40,7 @@ const property = (name: string, describe: (value: Value, client: Client, key: By
   tips: RANDOM_OUTPUT,
   keys: [keyAt(2, 'RO')],
   run(client, [, , key]) {
-    const value = inspect(client, key);
+    const value = client.db.peek(key);
     return value === undefined ? null : describe(value, client, key);
   },
 });
