@@ -70,6 +70,8 @@ export class Client {
   /** Which of `TO_AOF` and `TO_REPLICAS` receive this client's effects. */
   effectTargets: number = TO_ALL;
   writeReport = 0;
+  /** Set by an untimed command that turns out to be slow, so that SLOWLOG still sees it. */
+  slowSinceMs: number | undefined = undefined;
 
   /** It repeats what was already decided elsewhere, so no check or expiry applies to it. */
   readonly isTrusted: boolean;

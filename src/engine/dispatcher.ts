@@ -174,7 +174,10 @@ export class Dispatcher {
   }
 
   private refuse(client: Client, command: Command | undefined, refusal: ErrorReply): ErrorReply {
-    if (command?.name === 'exec') return this.countRefusal(command, this.discardFor(client, refusal));
+    if (command?.name === 'exec') {
+      const aborted = this.discardFor(client, refusal);
+      return this.countRefusal(command, refusal.code === 'CROSSSLOT' ? refusal : aborted);
+    }
     if (client.transaction !== undefined) {
       client.transaction.refusal ??= { cause: 'queueing-error', command: command?.name };
     }
@@ -197,20 +200,25 @@ export class Dispatcher {
     client.writeReport = 0;
     if (outcome instanceof ErrorReply) {
       engine.stats.failedCalls[command.id]++;
-      engine.stats.countError(outcome);
+      if (!outcome.isCounted) engine.stats.countError(outcome);
     }
-    if (startMs === UNTIMED) return;
-    const durationMs = engine.platform.monotonicMs() - startMs;
-    engine.stats.timedCalls[command.id]++;
-    engine.stats.timedMs[command.id] += durationMs;
+    if (startMs !== UNTIMED || client.slowSinceMs !== undefined) this.endTiming(client, command, args, startMs);
+  }
+
+  private endTiming(client: Client, command: Command, args: Bytes[], startMs: number): void {
+    const { platform, stats } = this.engine;
+    const durationMs = platform.monotonicMs() - (startMs === UNTIMED ? client.slowSinceMs! : startMs);
+    client.slowSinceMs = undefined;
+    if (startMs !== UNTIMED) {
+      stats.timedCalls[command.id]++;
+      stats.timedMs[command.id] += durationMs;
+    }
     this.called.emit(client, command, args, durationMs);
   }
 
   private finishLater(client: Client, command: Command, args: Bytes[], startMs: number): typeof PENDING {
-    // Whatever is suspended has run long, so it is timed from here at the latest.
-    const timedFromMs = startMs === UNTIMED ? this.engine.platform.monotonicMs() : startMs;
     return this.engine.unit.afterResuming((reply: Reply) => {
-      this.finish(client, command, args, timedFromMs, reply);
+      this.finish(client, command, args, startMs, reply);
       return reply;
     });
   }

@@ -1,5 +1,4 @@
 import type { Bytes } from '../support/bytes.js';
-import { formatG } from '../support/float-text.js';
 import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
 
 const SMALLEST_SLAB_BYTES = 512;
@@ -79,12 +78,10 @@ export class ReplyWriter {
         this.text(protocol === 3 ? '_\r\n' : '*-1\r\n');
         break;
       case 'double':
-      case 'big-number': {
-        const digits = reply.kind === 'double' ? formatG(reply.value, 17) : reply.text;
-        if (protocol === 3) this.line(RESP3_MARKERS[reply.kind], digits);
-        else this.blob(BULK, digits);
+      case 'big-number':
+        if (protocol === 3) this.line(RESP3_MARKERS[reply.kind], reply.text);
+        else this.blob(BULK, reply.text);
         break;
-      }
       case 'verbatim':
         if (protocol === 3) this.blob(RESP3_MARKERS.verbatim, reply.text);
         else this.blob(BULK, reply.text.slice('txt:'.length));

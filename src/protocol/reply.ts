@@ -1,4 +1,5 @@
 import type { Bytes } from '../support/bytes.js';
+import { formatG } from '../support/float-text.js';
 
 export type ProtocolVersion = 2 | 3;
 
@@ -15,6 +16,8 @@ export class ErrorReply {
   readonly kind = 'error';
   /** Starts with the error code, as in `ERR syntax error`. */
   readonly message: Bytes;
+  /** It passes on an error that INFO errorstats has counted already. */
+  isCounted = false;
 
   constructor(message: Bytes) {
     this.message = withoutLineBreaks(message);
@@ -35,7 +38,16 @@ export class TextReply {
 
 export class DoubleReply {
   readonly kind = 'double';
-  constructor(readonly value: number) {}
+
+  constructor(
+    readonly value: number,
+    /** For the few replies that Redis does not print with 17 significant digits. */
+    private readonly ownText?: Bytes,
+  ) {}
+
+  get text(): Bytes {
+    return this.ownText ?? formatG(this.value, 17);
+  }
 }
 
 export class ListReply {
@@ -60,7 +72,7 @@ export const status = (text: Bytes): TextReply => new TextReply('status', withou
 export const verbatim = (text: Bytes, format = 'txt'): TextReply => new TextReply('verbatim', `${format}:${text}`);
 export const bigNumber = (digits: Bytes): TextReply => new TextReply('big-number', withoutLineBreaks(digits));
 export const raw = (encoded: Bytes): TextReply => new TextReply('raw', encoded);
-export const double = (value: number): DoubleReply => new DoubleReply(value);
+export const double = (value: number, text?: Bytes): DoubleReply => new DoubleReply(value, text);
 export const map = (keysAndValues: Reply[]): ListReply => new ListReply('map', keysAndValues);
 export const set = (members: Reply[]): ListReply => new ListReply('set', members);
 export const push = (items: Reply[]): ListReply => new ListReply('push', items);

@@ -28,6 +28,7 @@ export class Database implements Home {
   /** A key has been saved by the current snapshot, or is newer than it, when its parity equals this. */
   private parity = 0;
   private saver: KeySaver | undefined = undefined;
+  private lastFound = -1;
 
   constructor(
     private readonly store: Store,
@@ -57,6 +58,7 @@ export class Database implements Home {
   /** Counts as a use of the key. */
   get(key: Bytes): Value | undefined {
     const position = this.locate(key);
+    this.lastFound = position;
     if (position < 0) return undefined;
     this.dict.setTagAt(position, this.tagAfterUse(this.dict.tagAt(position)));
     return this.dict.valueAt(position);
@@ -78,6 +80,11 @@ export class Database implements Home {
     }
     if (!keepsExpiry) this.clearExpiryAt(position);
     this.replaceAt(position, value, this.tagAfterUse(this.dict.tagAt(position)));
+  }
+
+  /** Replaces the value that `get` has just given, with no second lookup. The expiry stays. */
+  update(value: Value): void {
+    this.replaceAt(this.lastFound, value, this.dict.tagAt(this.lastFound));
   }
 
   delete(key: Bytes): boolean {

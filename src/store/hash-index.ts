@@ -103,6 +103,7 @@ function place(table: Int32Array, hash: number, positionPlusOne: number): void {
 function slotOf(table: Int32Array, hash: number, position: number): number {
   const mask = table.length - 1;
   let slot = (hash << 1) & mask;
-  while (table[slot + 1] !== position + 1) slot = (slot + 2) & mask;
+  // While two entries trade places, both may hold one position for a moment.
+  while (table[slot + 1] !== position + 1 || table[slot] !== hash) slot = (slot + 2) & mask;
   return slot;
 }

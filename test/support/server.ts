@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { defaultSettings } from '../../src/engine/config/settings.js';
+import { inMemorySettings } from '../../src/engine/config/settings.js';
 import { Instance } from '../../src/server/instance.js';
 import { nodePlatform } from '../../src/server/node-platform.js';
 import { RawClient } from './raw-client.js';
@@ -8,8 +8,7 @@ import { RawClient } from './raw-client.js';
 export async function openServer(settings = {}) {
   const log = [];
   const platform = nodePlatform((_level, message) => log.push(message));
-  const inMemory = { 'enable-debug-command': 'yes', appendonly: false, save: [] };
-  const instance = await Instance.open(platform, { ...defaultSettings(), ...inMemory, ...settings });
+  const instance = await Instance.open(platform, { ...inMemorySettings(), 'enable-debug-command': 'yes', ...settings });
   const { port, url } = await instance.listeners.listen({ port: 0 });
   return {
     port,

@@ -1,0 +1,60 @@
+import { FLAG } from '../engine/command.js';
+import { error } from '../protocol/reply.js';
+import { splitArguments } from '../protocol/split-arguments.js';
+import type { Bytes } from '../support/bytes.js';
+
+/** In the order that FUNCTION LIST shows them. `atomic` is Atomis's own. */
+export const SCRIPT_FLAG = {
+  'no-writes': 1 << 0,
+  'allow-oom': 1 << 1,
+  'allow-stale': 1 << 2,
+  'no-cluster': 1 << 3,
+  'allow-cross-slot-keys': 1 << 4,
+  atomic: 1 << 5,
+} as const;
+
+/** An EVAL script with no `#!` line, which says nothing of itself in advance. */
+export const UNDECLARED: number = 1 << 6;
+
+type ScriptFlagName = keyof typeof SCRIPT_FLAG;
+
+export const scriptFlagNamed = (name: Bytes): number | undefined =>
+  Object.hasOwn(SCRIPT_FLAG, name) ? SCRIPT_FLAG[name as ScriptFlagName] : undefined;
+
+export const namesOfScriptFlags = (flags: number): string[] =>
+  Object.keys(SCRIPT_FLAG).filter((name) => flags & SCRIPT_FLAG[name as ScriptFlagName]);
+
+/** The flags of an EVAL or FCALL that runs a script with these flags. */
+export function commandFlagsFor(scriptFlags: number, commandFlags: number): number {
+  if (scriptFlags & UNDECLARED) return commandFlags;
+  let flags = commandFlags & ~(FLAG.stale | FLAG.may_replicate);
+  if (!(scriptFlags & SCRIPT_FLAG['no-writes'])) flags |= FLAG.write;
+  if (!(scriptFlags & (SCRIPT_FLAG['no-writes'] | SCRIPT_FLAG['allow-oom']))) flags |= FLAG.denyoom;
+  return scriptFlags & SCRIPT_FLAG['allow-stale'] ? flags | FLAG.stale : flags;
+}
+
+/** Takes the `#!` line off. The body keeps the line break, so that line numbers stay right. */
+export function splitShebang(source: Bytes): { words: Bytes[] | undefined; body: Bytes } | undefined {
+  const end = source.indexOf('\n');
+  return end < 0 ? undefined : { words: splitArguments(source.slice(0, end)), body: source.slice(end) };
+}
+
+/** Reads the flags of an EVAL script. Throws the error reply. */
+export function readScriptHeader(source: Bytes): { flags: number; body: Bytes } {
+  if (!source.startsWith('#!')) return { flags: UNDECLARED, body: source };
+  const shebang = splitShebang(source);
+  if (shebang === undefined) throw error('Invalid script shebang');
+  if (shebang.words === undefined) throw error('Invalid engine in script shebang');
+  const [engine, ...options] = shebang.words;
+  if (engine !== '#!lua') throw error(`Unexpected engine in script shebang: ${engine}`);
+  let flags = 0;
+  for (const option of options) {
+    if (!option.startsWith('flags=')) throw error(`Unknown lua shebang option: ${option}`);
+    for (const name of option === 'flags=' ? [] : option.slice('flags='.length).split(',')) {
+      const flag = scriptFlagNamed(name);
+      if (flag === undefined) throw error(`Unexpected flag in script shebang: ${name}`);
+      flags |= flag;
+    }
+  }
+  return { flags, body: shebang.body };
+}

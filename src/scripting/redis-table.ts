@@ -1,0 +1,141 @@
+import { mayRun } from '../engine/acl/permissions.js';
+import type { LogLevel } from '../engine/platform.js';
+import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
+import {
+  cString,
+  LuaError,
+  type LuaFunction,
+  LuaTable,
+  type LuaValue,
+  type LuaVm,
+  toNumber,
+  toText,
+} from '../lua/index.js';
+import { ErrorReply, type Reply } from '../protocol/reply.js';
+import { type Bytes, bytesToText } from '../support/bytes.js';
+import { formatG } from '../support/float-text.js';
+import { trimLineBreaks } from './from-lua.js';
+import type { Runner } from './runner.js';
+import type { Sandbox } from './sandbox.js';
+import { sha1Hex } from './sha1.js';
+import { countedErrorTable, errorTable, replyToLua, statusTable } from './to-lua.js';
+
+const LOG_LEVELS: readonly LogLevel[] = ['debug', 'verbose', 'notice', 'warning'];
+const FUEL_PER_COMMAND = 20;
+const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
+
+/** A Lua error that reaches the client as `ERR message`, with no position in front. */
+export const scriptError = (message: Bytes): LuaError => new LuaError(errorTable(`ERR ${message}`));
+
+/** Turns numbers into text in place. Gives the complaint if the values make no request. */
+function makeRequest(values: LuaValue[]): Bytes | undefined {
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (typeof value === 'string') continue;
+    if (typeof value !== 'number') return 'Lua redis lib command arguments must be strings or integers';
+    values[index] = formatG(value, 17);
+  }
+  return values.length === 0 ? 'Please specify at least one argument for this redis lib call' : undefined;
+}
+
+/** What both a running script and a loading library have in their `redis` table. */
+export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaValue> {
+  return {
+    log(...args: LuaValue[]) {
+      if (args.length < 2) throw scriptError('redis.log() requires two arguments or more.');
+      const level = toNumber(args[0]);
+      if (level === undefined) throw scriptError('First argument must be a number (log level).');
+      if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError('Invalid debug level.');
+      const words = args.slice(1).flatMap((value) => toText(value) ?? []);
+      engine.log(LOG_LEVELS[Math.trunc(level)], JSON.stringify(bytesToText(words.join(' ').slice(0, 1024))).slice(1, -1));
+      return vm.none();
+    },
+    ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
+    REDIS_VERSION: '7.0.15',
+    REDIS_VERSION_NUM: 0x07_00_0f,
+  };
+}
+
+function createCall(vm: LuaVm, runner: Runner, raisesErrors: boolean): LuaFunction {
+  const { commands } = runner.engine;
+  const { client } = runner;
+
+  const fail = (failure: LuaTable): LuaValue => {
+    if (raisesErrors) throw new LuaError(failure);
+    return failure;
+  };
+  const call = (command: ReturnType<typeof commands.resolve>, values: LuaValue[]): LuaValue => {
+    const complaint = makeRequest(values);
+    if (complaint !== undefined) return fail(errorTable(`ERR ${complaint}`));
+    const args = values as Bytes[];
+    vm.burn(FUEL_PER_COMMAND);
+    const reply: Reply = runner.call(command ?? commands.resolve(args), args);
+    if (typeof reply === 'number') return reply;
+    return reply instanceof ErrorReply ? fail(countedErrorTable(reply)) : replyToLua(vm, reply, client.protocol);
+  };
+
+  const general: LuaFunction = (...values) => call(undefined, values);
+  vm.specialise(general, (name) => {
+    const named = commands.named(name);
+    const command = named?.subcommands === undefined ? named : undefined;
+    return (values) => call(command, values);
+  });
+  return general;
+}
+
+function errorReply(...args: LuaValue[]): LuaTable {
+  if (args.length !== 1 || typeof args[0] !== 'string') return errorTable(BAD_REPLY_ARGUMENTS);
+  const text = cString(args[0]).replace(/^-/, '');
+  const space = text.indexOf(' ');
+  return errorTable(`${space < 0 ? 'ERR' : text.slice(0, space)} ${trimLineBreaks(text.slice(space + 1))}`);
+}
+
+export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind']): LuaTable {
+  const { client, engine } = runner;
+  const wholeNumber = (value: LuaValue): number => Math.trunc(toNumber(value) ?? 0);
+  // What Redis answers when no debugger is attached, and always replicating effects.
+  const ofScripts = { breakpoint: () => false, debug: () => vm.none(), replicate_commands: () => true };
+  return LuaTable.fromFields({
+    ...commonFields(vm, runner),
+    ...(kind === 'script' && ofScripts),
+    call: createCall(vm, runner, true),
+    pcall: createCall(vm, runner, false),
+    error_reply: errorReply,
+    status_reply: (...args: LuaValue[]) =>
+      args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
+    sha1hex(...args: LuaValue[]) {
+      if (args.length !== 1) throw scriptError('wrong number of arguments');
+      const text = toText(args[0]) ?? '';
+      vm.burn(text.length + FUEL_PER_COMMAND);
+      return sha1Hex(text);
+    },
+    setresp(...args: LuaValue[]) {
+      if (args.length !== 1) throw scriptError('redis.setresp() requires one argument.');
+      const version = wholeNumber(args[0]);
+      if (version !== 2 && version !== 3) throw scriptError('RESP version must be 2 or 3.');
+      client.protocol = version;
+      return vm.none();
+    },
+    set_repl(...args: LuaValue[]) {
+      if (args.length !== 1) throw scriptError('redis.set_repl() requires two arguments.');
+      const targets = wholeNumber(args[0]);
+      if (targets < 0 || targets > TO_ALL) {
+        throw scriptError('Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.');
+      }
+      client.effectTargets = targets | 0;
+      return vm.none();
+    },
+    acl_check_cmd(...values: LuaValue[]) {
+      const complaint = makeRequest(values);
+      if (complaint !== undefined) throw scriptError(complaint);
+      const command = engine.commands.resolve(values as Bytes[]);
+      if (command === undefined) throw scriptError('Invalid command passed to redis.acl_check_cmd()');
+      return mayRun(client, command, values as Bytes[]);
+    },
+    REPL_NONE: 0,
+    REPL_AOF: TO_AOF,
+    REPL_SLAVE: TO_REPLICAS,
+    REPL_REPLICA: TO_REPLICAS,
+    REPL_ALL: TO_ALL,
+  });
+}

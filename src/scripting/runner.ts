@@ -1,0 +1,253 @@
+import { Client } from '../engine/client.js';
+import { type Command, FLAG, type Outcome } from '../engine/command.js';
+import { DETACHED_LINK } from '../engine/detached-link.js';
+import type { Engine } from '../engine/engine.js';
+import { Feature } from '../engine/feature.js';
+import type { ScriptTraits } from '../engine/guards.js';
+import { isMemoryLow } from '../engine/memory-watch.js';
+import { type Savepoint, TO_ALL } from '../engine/unit.js';
+import { type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
+import { describe } from '../lua/runtime/describe.js';
+import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+import { SCRIPT_FLAG, UNDECLARED } from './flags.js';
+import { errorOfTable, ReplyConverter } from './from-lua.js';
+import type { Sandbox } from './sandbox.js';
+import type { Script } from './script.js';
+import { ScriptWatcher } from './script-watcher.js';
+import { errorTable } from './to-lua.js';
+
+/** How long a script runs before the event loop gets a turn. */
+const SLICE_MS = 10;
+
+const UNKNOWN_COMMAND = error('Unknown Redis command called from script');
+const WRONG_ARITY = error('Wrong number of args calling Redis command from script');
+const BARRED = error('This Redis command is not allowed from script');
+const READ_ONLY_SCRIPT = error('Write commands are not allowed from read-only scripts.');
+const WRITES_UNDER_RO = error('Can not execute a script with write flag using *_ro command.');
+const NOT_BUSY = new ErrorReply('NOTBUSY No scripts in execution right now.');
+const UNKILLABLE = new ErrorReply(
+  'UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait the ' +
+    'script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.',
+);
+const KILLED = 'Script killed by user with SCRIPT KILL...';
+
+const busyWith = (kind: Sandbox['kind']): ErrorReply =>
+  new ErrorReply(`BUSY Redis is busy running a script. You can only call ${kind.toUpperCase()} KILL or SHUTDOWN NOSAVE.`);
+
+const NO_REQUEST: Bytes[] = [];
+
+/** Runs scripts and functions, one at a time, and holds the state of the current run. */
+export class Runner implements LuaHost, ScriptTraits {
+  /** What scripts call commands through. */
+  readonly client: Client;
+  script: Script | undefined = undefined;
+  request: Bytes[] = NO_REQUEST;
+  hasWritten = false;
+  /** Read only once the run shows signs of being slow. */
+  startedAtMs: number | undefined = undefined;
+  private sliceEndsAtMs = 0;
+  private flags = 0;
+  private keyCount = 0;
+  private firstWriteCount = 0;
+  private isKilled = false;
+  private savepoint: Savepoint | undefined = undefined;
+  private readonly converter = new ReplyConverter();
+  private readonly watcher: ScriptWatcher;
+
+  constructor(readonly engine: Engine) {
+    this.client = new Client(engine, 0, DETACHED_LINK, 'script');
+    this.client.isAuthenticated = true;
+    this.watcher = new ScriptWatcher(this);
+  }
+
+  get keys(): readonly Bytes[] {
+    return this.request.slice(3, 3 + this.keyCount);
+  }
+
+  get declaresFlags(): boolean {
+    return (this.flags & UNDECLARED) === 0;
+  }
+
+  get noWrites(): boolean {
+    return (this.flags & SCRIPT_FLAG['no-writes']) !== 0;
+  }
+
+  get allowOom(): boolean {
+    return (this.flags & SCRIPT_FLAG['allow-oom']) !== 0;
+  }
+
+  get allowStale(): boolean {
+    return (this.flags & SCRIPT_FLAG['allow-stale']) !== 0;
+  }
+
+  get noCluster(): boolean {
+    return (this.flags & SCRIPT_FLAG['no-cluster']) !== 0;
+  }
+
+  get allowCrossSlotKeys(): boolean {
+    return (this.flags & (SCRIPT_FLAG['allow-cross-slot-keys'] | UNDECLARED)) !== 0;
+  }
+
+  /** `request` is the whole EVAL or FCALL, with its keys from position 3 on. */
+  run(caller: Client, script: Script, request: Bytes[], keyCount: number, isReadOnly: boolean): Outcome {
+    const { client, engine } = this;
+    this.request = request;
+    this.keyCount = keyCount;
+    this.flags = script.flags;
+    this.hasWritten = false;
+    const refusal = this.admitRun(caller, isReadOnly);
+    if (refusal !== undefined) return refusal;
+    if (isReadOnly) this.flags |= SCRIPT_FLAG['no-writes'];
+    client.caller = caller;
+    client.dbIndex = caller.dbIndex;
+    client.userName = caller.userName;
+    client.protocol = 2;
+    client.effectTargets = TO_ALL;
+    this.script = script;
+    this.firstWriteCount = engine.unit.writeCount;
+    engine.unit.script = script.name;
+    this.savepoint = script.flags & SCRIPT_FLAG.atomic ? engine.unit.savepoint() : undefined;
+    this.watcher.begin(script);
+    let result: LuaResult;
+    try {
+      result = script.sandbox.start(script.main, request, keyCount);
+    } catch (thrown) {
+      return this.end(engine.dispatcher.replyToThrown(thrown));
+    }
+    return this.settle(result);
+  }
+
+  /** Runs a command for the script. `command` is undefined if there is no such command. */
+  call(command: Command | undefined, args: Bytes[]): Reply {
+    const { dispatcher } = this.engine;
+    if (command === undefined) return dispatcher.countRefusal(command, UNKNOWN_COMMAND);
+    const refusal = this.admitCall(command, args);
+    if (refusal !== undefined) return dispatcher.countRefusal(command, refusal);
+    if (command.flags & FLAG.write) this.hasWritten = true;
+    if (command.flags & FLAG.timed) this.startClock();
+    if (this.watcher.isInspecting) this.watcher.inspectCall(command, args);
+    // Neither blocking nor another script is possible from here, so the reply is never pending.
+    return dispatcher.call(this.client, command, args) as Reply;
+  }
+
+  kill(kind: Sandbox['kind']): Reply {
+    if (this.script === undefined) return NOT_BUSY;
+    if (this.hasWritten && !this.engine.unit.isAtomic) return UNKILLABLE;
+    if (this.script.sandbox.kind !== kind) return busyWith(this.script.sandbox.kind);
+    this.isKilled = true;
+    return OK;
+  }
+
+  shouldSuspend(): boolean {
+    // A library that is loading comes back at every check, to be held to its time limit.
+    if (this.script === undefined) return true;
+    this.startClock();
+    return this.engine.platform.monotonicMs() >= this.sliceEndsAtMs;
+  }
+
+  isMemoryLow(pendingBytes: number): boolean {
+    return isMemoryLow(this.engine, pendingBytes);
+  }
+
+  usedBytes(): number {
+    return this.engine.platform.heap?.().usedBytes ?? 0;
+  }
+
+  private admitRun(caller: Client, isReadOnly: boolean): ErrorReply | undefined {
+    const guards = this.engine.guards.active;
+    for (let index = 0; index < guards.length && !caller.isTrusted; index++) {
+      const refusal = guards[index].admitScript?.(caller, this);
+      if (refusal !== undefined) return refusal;
+    }
+    return isReadOnly && this.declaresFlags && !this.noWrites ? WRITES_UNDER_RO : undefined;
+  }
+
+  private admitCall(command: Command, args: Bytes[]): ErrorReply | undefined {
+    const { client, engine } = this;
+    const { flags } = command;
+    if (!command.accepts(args.length)) return WRONG_ARITY;
+    if (flags & FLAG.noscript) return BARRED;
+    const breaksReadOnly = this.noWrites && (flags & (FLAG.write | FLAG.may_replicate)) !== 0;
+    const guards = engine.guards.active;
+    for (let index = 0; index < guards.length && !client.caller!.isTrusted; index++) {
+      if (breaksReadOnly && guards[index].rank !== 'access') continue;
+      const refusal = guards[index].admitScripted?.(client, command, args, this);
+      if (refusal !== undefined) return refusal;
+    }
+    if (breaksReadOnly) return READ_ONLY_SCRIPT;
+    if ((flags & FLAG.undoable) === 0 && engine.unit.isAtomic) {
+      return error(`'${command.name}' cannot be rolled back, so an atomic unit may not run it`);
+    }
+    return undefined;
+  }
+
+  private startClock(): void {
+    if (this.startedAtMs !== undefined) return;
+    this.startedAtMs = this.engine.platform.monotonicMs();
+    this.sliceEndsAtMs = this.startedAtMs + SLICE_MS;
+  }
+
+  private settle(result: LuaResult): Outcome {
+    if (result !== null) {
+      const reply = this.converter.convert(result, this.client.protocol);
+      if (this.converter.loss !== undefined) this.watcher.noteLoss(this.converter.loss);
+      return this.end(reply);
+    }
+    const { failure } = this.script!.sandbox.vm;
+    return failure === undefined ? this.suspend() : this.fail(failure);
+  }
+
+  private suspend(): Outcome {
+    const { dispatcher, platform, settings, unit } = this.engine;
+    const { name, sandbox } = this.script!;
+    const elapsedMs = platform.monotonicMs() - this.startedAtMs!;
+    const thresholdMs = settings['busy-reply-threshold'];
+    if (thresholdMs > 0 && elapsedMs >= thresholdMs && dispatcher.busyError === undefined) {
+      dispatcher.busyError = busyWith(sandbox.kind);
+      this.engine.log('warning', `The script ${name} has run for ${Math.round(elapsedMs)} ms. Others now get BUSY.`);
+    }
+    return unit.suspend(() => this.resume());
+  }
+
+  private resume(): Outcome {
+    const { vm } = this.script!.sandbox;
+    if (this.isKilled) return this.fail({ ...vm.kill(), value: KILLED });
+    this.sliceEndsAtMs = this.engine.platform.monotonicMs() + SLICE_MS;
+    try {
+      return this.settle(vm.resume());
+    } catch (thrown) {
+      return this.end(this.engine.dispatcher.replyToThrown(thrown));
+    }
+  }
+
+  private fail({ value, source, line }: LuaFailure): Reply {
+    const { name, sandbox } = this.script!;
+    const table = value instanceof LuaTable ? value : errorTable(`ERR ${describe(sandbox.vm, value)}`);
+    const reply = errorOfTable(table, ` script: ${name}, on ${source}:${line}.`);
+    const { unit } = this.engine;
+    if (unit.writeCount > this.firstWriteCount && !unit.isAtomic) this.watcher.noteHalfApplied(reply, line);
+    return this.end(reply);
+  }
+
+  private end(reply: Reply): Reply {
+    const { dispatcher, unit } = this.engine;
+    if (this.savepoint !== undefined) {
+      if (reply instanceof ErrorReply) unit.rollBack(this.savepoint);
+      else unit.release();
+    }
+    if (this.startedAtMs !== undefined) {
+      this.client.caller!.slowSinceMs = this.startedAtMs;
+      this.watcher.noteDuration(this.engine.platform.monotonicMs() - this.startedAtMs);
+      this.startedAtMs = undefined;
+      this.isKilled = false;
+      dispatcher.busyError = undefined;
+    }
+    if (this.watcher.isInspecting) this.watcher.endInspection();
+    this.script = unit.script = undefined;
+    this.request = NO_REQUEST;
+    return reply;
+  }
+}
+
+export const RUNNER: Feature<Runner> = new Feature((engine) => new Runner(engine));

@@ -1,0 +1,71 @@
+import type { Engine } from '../engine/engine.js';
+import {
+  cString,
+  LibraryError,
+  type LuaError,
+  type LuaFunction,
+  type LuaResult,
+  LuaTable,
+  type LuaValue,
+  LuaVm,
+  toText,
+} from '../lua/index.js';
+import type { Bytes } from '../support/bytes.js';
+import { createRedisTable } from './redis-table.js';
+import { RUNNER } from './runner.js';
+import { errorTable, stringsToLua } from './to-lua.js';
+
+/** The metatable that makes reading a missing field an error. */
+export const strictMetatable = (): LuaTable =>
+  LuaTable.fromFields({
+    __index: (_table: LuaValue, key: LuaValue) => {
+      const name = toText(key);
+      throw new LibraryError(
+        name === undefined
+          ? 'Second argument to luaProtectedTableError must be a string or number'
+          : `Script attempted to access nonexistent global variable '${cString(name)}'`,
+      );
+    },
+  });
+
+/** A Lua machine with Redis's globals. As in Redis, EVAL scripts share one, and functions another. */
+export class Sandbox {
+  readonly vm: LuaVm;
+  readonly globals: LuaTable;
+  private readonly keysSlot: number;
+  private readonly argvSlot: number;
+
+  constructor(
+    engine: Engine,
+    readonly kind: 'script' | 'function',
+  ) {
+    const runner = RUNNER.of(engine);
+    this.vm = new LuaVm(runner);
+    const redis = createRedisTable(this.vm, runner, kind);
+    const ofScripts = {
+      KEYS: undefined,
+      ARGV: undefined,
+      __redis__err__handler: (value: LuaValue) => (value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`)),
+    };
+    this.globals = this.vm.createGlobals({ redis, server: redis, ...(kind === 'script' && ofScripts) }, strictMetatable());
+    this.vm.globals = this.globals;
+    this.keysSlot = this.globals.slotOf('KEYS');
+    this.argvSlot = this.globals.slotOf('ARGV');
+  }
+
+  compile(body: Bytes, loadGlobals?: LuaTable): LuaFunction | LuaError {
+    return this.vm.compile(body, `@user_${this.kind}`, { globals: this.globals, loadGlobals });
+  }
+
+  /** Starts `main` with the keys and arguments of an EVAL or FCALL request. */
+  start(main: LuaFunction, request: Bytes[], keyCount: number): LuaResult {
+    const { vm } = this;
+    vm.reset();
+    const keys = stringsToLua(vm, request, 3, 3 + keyCount);
+    const argv = stringsToLua(vm, request, 3 + keyCount, request.length);
+    if (this.kind === 'function') return vm.run(main, keys, argv);
+    this.globals.values[this.keysSlot] = keys;
+    this.globals.values[this.argvSlot] = argv;
+    return vm.run(main);
+  }
+}

@@ -1,0 +1,80 @@
+import { type LuaState, LuaTable, type LuaValue } from '../lua/index.js';
+import type { ErrorReply, ListReply, ProtocolVersion, Reply, TaggedReply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+
+/** From this length on, a string or list shortens the script's slices, so that it stays killable. */
+const NOTABLE_SIZE = 4096;
+const OK_KEYS = ['ok'];
+const ERROR_KEYS = ['err'];
+/** Redis's mark on an error that INFO errorstats has already counted. Scripts can see it. */
+export const COUNTED_MARK = 'ignore_error_stats_update';
+const COUNTED_ERROR_KEYS = [COUNTED_MARK, 'err'];
+
+export const statusTable = (text: Bytes): LuaTable => new LuaTable([], OK_KEYS, [text]);
+export const errorTable = (message: Bytes): LuaTable => new LuaTable([], ERROR_KEYS, [message]);
+export const countedErrorTable = ({ message }: ErrorReply): LuaTable =>
+  new LuaTable([], COUNTED_ERROR_KEYS, [true, message]);
+
+/** Part of a request, as for KEYS and ARGV. */
+export function stringsToLua(vm: LuaState, request: Bytes[], start: number, end: number): LuaTable {
+  for (let index = start; index < end; index++) {
+    if (request[index].length >= NOTABLE_SIZE) vm.noteSize(request[index].length);
+  }
+  return new LuaTable(request.slice(start, end));
+}
+
+/** A command's reply as a script sees it, under the protocol that it chose with `redis.setresp`. */
+export function replyToLua(vm: LuaState, reply: Reply, protocol: ProtocolVersion): LuaValue {
+  if (typeof reply === 'number') return reply;
+  if (typeof reply === 'string') {
+    if (reply.length >= NOTABLE_SIZE) vm.noteSize(reply.length);
+    return reply;
+  }
+  if (reply === null) return protocol === 2 ? false : undefined;
+  if (typeof reply === 'bigint') return Number(reply);
+  if (typeof reply === 'boolean') return protocol === 2 ? Number(reply) : reply;
+  return Array.isArray(reply) ? listToLua(vm, reply, protocol) : taggedToLua(vm, reply, protocol);
+}
+
+function listToLua(vm: LuaState, items: Reply[], protocol: ProtocolVersion): LuaTable {
+  vm.burn(items.length);
+  const values: LuaValue[] = [];
+  for (let index = 0; index < items.length; index++) values.push(replyToLua(vm, items[index], protocol));
+  return protocol === 2 ? new LuaTable(values) : LuaTable.fromList(values);
+}
+
+function taggedToLua(vm: LuaState, reply: TaggedReply, protocol: ProtocolVersion): LuaValue {
+  switch (reply.kind) {
+    case 'status':
+      return statusTable(reply.text);
+    case 'error':
+      return countedErrorTable(reply);
+    case 'null-array':
+      return replyToLua(vm, null, protocol);
+    case 'double':
+      return protocol === 2 ? reply.text : LuaTable.fromFields({ double: reply.value });
+    case 'big-number':
+      return protocol === 2 ? reply.text : LuaTable.fromFields({ big_number: reply.text });
+    case 'verbatim': {
+      const [format, string] = [reply.text.slice(0, 3), reply.text.slice(4)];
+      return protocol === 2 ? string : LuaTable.fromFields({ verbatim_string: LuaTable.fromFields({ string, format }) });
+    }
+    case 'raw':
+      return reply.text;
+    case 'sequence':
+      // What comes before the reply proper, such as an attribute, is not shown to scripts.
+      return replyToLua(vm, reply.items.at(-1) ?? null, protocol);
+    default:
+      return protocol === 2 || reply.kind === 'push' ? listToLua(vm, reply.items, protocol) : keyedToLua(vm, reply);
+  }
+}
+
+function keyedToLua(vm: LuaState, { kind, items }: ListReply): LuaTable {
+  vm.burn(items.length);
+  const entries = new LuaTable();
+  const isMap = kind === 'map';
+  for (let index = 0; index < items.length; index += isMap ? 2 : 1) {
+    entries.set(replyToLua(vm, items[index], 3), isMap ? replyToLua(vm, items[index + 1], 3) : true);
+  }
+  return new LuaTable([], [kind], [entries]);
+}
