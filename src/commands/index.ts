@@ -5,6 +5,7 @@ import { dataCommands } from './data/index.js';
 import { durabilityCommands } from './durability/index.js';
 import { operationCommands } from './operations/index.js';
 import { orderedCommands } from './ordered/index.js';
+import { replicationCommands } from './replication/index.js';
 import { scriptCommands } from './scripts/index.js';
 import { transactionCommands } from './transactions.js';
 
@@ -17,4 +18,5 @@ export const commandTable = new CommandTable([
   ...accessCommands,
   ...operationCommands,
   ...durabilityCommands,
+  ...replicationCommands,
 ]);

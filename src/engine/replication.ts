@@ -1,0 +1,61 @@
+import { error, type Reply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import type { Outcome } from './command.js';
+import type { Address } from './config/settings.js';
+import { Feature } from './feature.js';
+
+/** What a replica has said of itself with REPLCONF, before it asks for data. */
+export interface Introduction {
+  host?: Bytes;
+  port?: number;
+  /** It takes a snapshot that ends with a mark, in place of one that starts with its length. */
+  readsEndMark?: boolean;
+  /** It can go on with a history that has changed its id. */
+  followsNewId?: boolean;
+  wantsOnlySnapshot?: boolean;
+  /** What its snapshot leaves out. */
+  omits?: { readonly keys: boolean; readonly libraries: boolean };
+}
+
+/** Where a replica wants the stream to go on: in which history, and with which byte, counted from 1. */
+export interface Resumption {
+  readonly id: Bytes;
+  readonly nextOffset: number;
+}
+
+/** What commands may ask of the layer that replicates. A refusal is thrown as an `ErrorReply`. */
+export interface ReplicationPort {
+  /** Without `mayResume`, the data is taken to differ from what the stream describes. */
+  follow(primary: Address, mayResume: boolean): void;
+  promote(): void;
+  /** Turns the client into a replica. SYNC has no `resumption`. */
+  serve(client: Client, introduction: Introduction, resumption: Resumption | undefined): void;
+  noteAcknowledgement(replica: Client, offset: number): void;
+  acknowledge(): void;
+  wait(client: Client, replicaCount: number, timeoutMs: number): Outcome;
+  role(): Reply;
+  /** Sends a command to the replicas without running it. */
+  inject(args: Bytes[]): void;
+  changeId(): void;
+}
+
+function refuse(): never {
+  throw error('replication needs sockets, and this instance has none');
+}
+
+/** An engine without sockets, as in a browser, is a primary that never has a replica. */
+const ALONE: ReplicationPort = {
+  follow: refuse,
+  promote: refuse,
+  serve: refuse,
+  noteAcknowledgement: refuse,
+  acknowledge: refuse,
+  inject: refuse,
+  changeId: refuse,
+  wait: (client, replicaCount, timeoutMs) =>
+    replicaCount > 0 ? client.engine.blocking.block(client, { keys: [], timeoutMs, onTimeout: () => 0 }) : 0,
+  role: () => ['master', 0, []],
+};
+
+export const REPLICATION = new Feature<ReplicationPort>(() => ALONE);
