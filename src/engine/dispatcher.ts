@@ -16,6 +16,7 @@ const DEBUG_NOT_ALLOWED = error(
 /** One in this many calls of an untimed command is timed all the same, for INFO commandstats. */
 const TIMING_SAMPLE = 256;
 const UNTIMED = -1;
+const QUEUED_PER_MEMORY_CHECK = 256;
 
 interface Request {
   readonly client: Client;
@@ -63,6 +64,7 @@ export class Dispatcher {
     if (refusal !== undefined) return this.refuse(client, command, refusal);
     if (client.transaction !== undefined && (command.flags & FLAG.unqueued) === 0) {
       client.transaction.enqueue(command, args);
+      if (client.transaction.commands.length % QUEUED_PER_MEMORY_CHECK === 0) engine.memory.look();
       return QUEUED;
     }
     // What is allowed beside a busy script touches no key, and must leave that script's unit open.
@@ -82,7 +84,8 @@ export class Dispatcher {
     const startMs = isTimed ? this.startTiming(client, command, args) : UNTIMED;
     let outcome: Outcome;
     try {
-      outcome = command.run(client, args);
+      const mayNotFit = engine.store.usedBytes > engine.memory.checkAboveBytes && command.flags & FLAG.denyoom;
+      outcome = (mayNotFit ? engine.memory.admitGrowth(client) : undefined) ?? command.run(client, args);
     } catch (thrown) {
       outcome = this.replyToThrown(thrown);
     }

@@ -9,6 +9,7 @@ import type { CommandTable } from './command-table.js';
 import type { Settings } from './config/settings.js';
 import { Dispatcher } from './dispatcher.js';
 import { Guards } from './guards.js';
+import { MemoryWatch } from './memory-watch.js';
 import type { Cancel, LogLevel, Platform } from './platform.js';
 import { Stats } from './stats.js';
 import { endTransaction } from './transaction.js';
@@ -27,6 +28,7 @@ export class Engine {
   readonly guards = new Guards();
   readonly watches = new Watches(this);
   readonly blocking = new Blocking(this);
+  readonly memory = new MemoryWatch(this);
   readonly barrier = new Barrier();
   readonly activeExpiry = new ActiveExpiry(this);
   readonly clients = new Map<number, Client>();
@@ -124,6 +126,7 @@ export class Engine {
     this.scheduleTick();
     this.readClock();
     this.activeExpiry.run();
+    this.memory.look();
     this.ticked.emit();
   }
 }

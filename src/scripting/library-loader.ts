@@ -73,7 +73,8 @@ function namedArguments(table: LuaTable): Registration {
     const key = lowerAscii(
       toText(table.keyAt(cursor)) ?? refuse('named argument key given to redis.register_function is not a string'),
     );
-    const mustBe = (type: string): never => refuse(`${key} argument given to redis.register_function must be a ${type}`);
+    const mustBe = (type: string): never =>
+      refuse(`${key} argument given to redis.register_function must be a ${type}`);
     if (key === 'function_name') registration.name = toText(value) ?? mustBe('string');
     else if (key === 'description') registration.description = toText(value) ?? mustBe('string');
     else if (key === 'callback') registration.callback = typeof value === 'function' ? value : mustBe('function');

@@ -47,7 +47,10 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       if (level === undefined) throw scriptError('First argument must be a number (log level).');
       if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError('Invalid debug level.');
       const words = args.slice(1).flatMap((value) => toText(value) ?? []);
-      engine.log(LOG_LEVELS[Math.trunc(level)], JSON.stringify(bytesToText(words.join(' ').slice(0, 1024))).slice(1, -1));
+      engine.log(
+        LOG_LEVELS[Math.trunc(level)],
+        JSON.stringify(bytesToText(words.join(' ').slice(0, 1024))).slice(1, -1),
+      );
       return vm.none();
     },
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),

@@ -4,7 +4,6 @@ import { DETACHED_LINK } from '../engine/detached-link.js';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
 import type { ScriptTraits } from '../engine/guards.js';
-import { isMemoryLow } from '../engine/memory-watch.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
 import { type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
 import { describe } from '../lua/runtime/describe.js';
@@ -33,7 +32,9 @@ const UNKILLABLE = new ErrorReply(
 const KILLED = 'Script killed by user with SCRIPT KILL...';
 
 const busyWith = (kind: Sandbox['kind']): ErrorReply =>
-  new ErrorReply(`BUSY Redis is busy running a script. You can only call ${kind.toUpperCase()} KILL or SHUTDOWN NOSAVE.`);
+  new ErrorReply(
+    `BUSY Redis is busy running a script. You can only call ${kind.toUpperCase()} KILL or SHUTDOWN NOSAVE.`,
+  );
 
 const NO_REQUEST: Bytes[] = [];
 
@@ -147,7 +148,7 @@ export class Runner implements LuaHost, ScriptTraits {
   }
 
   isMemoryLow(pendingBytes: number): boolean {
-    return isMemoryLow(this.engine, pendingBytes);
+    return this.engine.memory.isMemoryLow(pendingBytes);
   }
 
   usedBytes(): number {

@@ -45,9 +45,13 @@ export class Sandbox {
     const ofScripts = {
       KEYS: undefined,
       ARGV: undefined,
-      __redis__err__handler: (value: LuaValue) => (value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`)),
+      __redis__err__handler: (value: LuaValue) =>
+        value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`),
     };
-    this.globals = this.vm.createGlobals({ redis, server: redis, ...(kind === 'script' && ofScripts) }, strictMetatable());
+    this.globals = this.vm.createGlobals(
+      { redis, server: redis, ...(kind === 'script' && ofScripts) },
+      strictMetatable(),
+    );
     this.vm.globals = this.globals;
     this.keysSlot = this.globals.slotOf('KEYS');
     this.argvSlot = this.globals.slotOf('ARGV');

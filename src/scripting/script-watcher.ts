@@ -27,7 +27,8 @@ export class ScriptWatcher {
 
   inspectCall(command: Command, args: Bytes[]): void {
     if (this.usedKeys.length >= MAX_INSPECTED_KEYS) return;
-    for (const { index, flags } of command.findKeys(args)) if (!flags.includes('not_key')) this.usedKeys.push(args[index]);
+    for (const { index, flags } of command.findKeys(args))
+      if (!flags.includes('not_key')) this.usedKeys.push(args[index]);
   }
 
   endInspection(): void {

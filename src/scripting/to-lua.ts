@@ -57,7 +57,9 @@ function taggedToLua(vm: LuaState, reply: TaggedReply, protocol: ProtocolVersion
       return protocol === 2 ? reply.text : LuaTable.fromFields({ big_number: reply.text });
     case 'verbatim': {
       const [format, string] = [reply.text.slice(0, 3), reply.text.slice(4)];
-      return protocol === 2 ? string : LuaTable.fromFields({ verbatim_string: LuaTable.fromFields({ string, format }) });
+      return protocol === 2
+        ? string
+        : LuaTable.fromFields({ verbatim_string: LuaTable.fromFields({ string, format }) });
     }
     case 'raw':
       return reply.text;

@@ -55,7 +55,8 @@ const scriptSubcommands: CommandDeclaration[] = [
     flags: 'noscript',
     tips: ON_ALL_NODES,
     run(client, args) {
-      if (args.length > 3 || !args.slice(2).every(isFlushMode)) return error('SCRIPT FLUSH only support SYNC|ASYNC option');
+      if (args.length > 3 || !args.slice(2).every(isFlushMode))
+        return error('SCRIPT FLUSH only support SYNC|ASYNC option');
       SCRIPT_CACHE.of(client.engine).flush();
       return OK;
     },

@@ -71,7 +71,9 @@ export class Doctor {
       return [heading, ...shown.map(({ count, example }) => `  ${count}x ${example}`), `  Fix: ${PITFALLS[kind].fix}`];
     });
     if (!this.checksEverything) {
-      sections.push(['The checks for undeclared-key and cross-slot look at a sample, so their counts are lower bounds.']);
+      sections.push([
+        'The checks for undeclared-key and cross-slot look at a sample, so their counts are lower bounds.',
+      ]);
     }
     return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
   }
