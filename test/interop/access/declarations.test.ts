@@ -1,0 +1,42 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { REDIS_COMMANDS } from '../../../scripts/redis-commands.js';
+import { commandTable } from '../../../src/commands/index.js';
+import { startRedis } from '../../support/processes.js';
+import { RawClient, readFrame } from '../../support/raw-client.js';
+import { openServer } from '../../support/server.js';
+
+let servers;
+beforeAll(async () => {
+  servers = await Promise.all([openServer(), startRedis()]);
+});
+afterAll(() => Promise.all(servers.map((server) => server.stop())));
+
+const show = ({ type, value }) => (Array.isArray(value) ? `${type}[${value.map(show).join(' ')}]` : type + value);
+
+/** COMMAND INFO as one line, less the subcommands (each is compared by itself) and Redis's notes on key specs. */
+async function infoLine(client, name) {
+  const [info] = readFrame(await client.send('COMMAND', 'INFO', name)).value;
+  if (info.value === null) return undefined;
+  for (const spec of info.value[8].value) if (spec.value[0].value === 'notes') spec.value.splice(0, 2);
+  info.value[9].value = [];
+  return show(info);
+}
+
+test.each([2, 3])('every command is declared as Redis declares it, in RESP%i', async (protocol) => {
+  const clients = await Promise.all(servers.map(({ port }) => RawClient.connect(port)));
+  for (const client of clients) await client.send('HELLO', protocol);
+  const differences = [];
+  for (const { name } of commandTable.all.filter((command) => !/^atomis\b/.test(command.name))) {
+    const [ours, theirs] = await Promise.all(clients.map((client) => infoLine(client, name)));
+    // EXEC checks its own arity, so that the error can end the transaction.
+    if (ours !== (name === 'exec' ? theirs.replace(':1', ':-1') : theirs)) differences.push({ ours, theirs });
+  }
+  for (const client of clients) client.close();
+  expect(differences).toEqual([]);
+});
+
+test('the command table in the docs knows every command of Redis', async () => {
+  const client = await RawClient.connect(servers[1].port);
+  expect(REDIS_COMMANDS.toSorted()).toEqual((await client.call('COMMAND', 'LIST')).sort());
+  client.close();
+});
