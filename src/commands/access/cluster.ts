@@ -135,6 +135,8 @@ const MULTI_NODE_SUBCOMMANDS: readonly (readonly [name: string, arity: number, f
   ['slaves', 3, 'admin stale', VARIES],
 ];
 
+export const REFUSED_CLUSTER_COMMANDS: readonly string[] = MULTI_NODE_SUBCOMMANDS.map(([name]) => `cluster|${name}`);
+
 const refuseMultiNode: Handler = (_client, args) =>
   error(`CLUSTER ${args[1].toUpperCase()} is not supported: Atomis is always one node that owns every slot`);
 

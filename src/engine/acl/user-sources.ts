@@ -18,6 +18,12 @@ export const ACL_FILE = new Feature<AclFile | undefined>(() => undefined);
 
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 
+/** Redis allows a user with an empty name. It is written as two spaces before the `on` or `off`. */
+function wordsOf(line: Bytes): Bytes[] {
+  const words: Bytes[] = line.match(/[^ \t\r]+/g) ?? [];
+  return /^user {2}(on|off) /.test(line) ? words.toSpliced(1, 0, '') : words;
+}
+
 /** Gives the user, or what is wrong with its rules. Only a rule that names a command is ever quoted. */
 function defineUser(engine: Engine, name: Bytes, words: readonly Bytes[]): User | Bytes {
   if (hasSeparator(name)) return 'Spaces not allowed in ACL usernames';
@@ -64,9 +70,8 @@ export function loadAclFile(engine: Engine, file: AclFile): Bytes | undefined {
   const users = new Map<Bytes, User>();
   let faults = '';
   for (const [index, line] of content.replace(BYTE_ORDER_MARK, '').split('\n').entries()) {
-    // A single space follows the keyword, since a name may be empty.
-    const [keyword, name, ...words] = line.replace(/^[ \t]+|\r$/g, '').split(/[ \t]/);
-    if (keyword === '' || keyword.startsWith('#')) continue;
+    const [keyword, name, ...words] = wordsOf(line);
+    if (keyword === undefined || keyword.startsWith('#')) continue;
     const place = `${path}:${index + 1}`;
     if (lowerAscii(keyword) !== 'user' || name === undefined) {
       faults += `${place} should start with user keyword followed by the username. `;
