@@ -1,8 +1,8 @@
 // Writes docs/commands.md from the declarations: npx tsx scripts/command-table.ts
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { flagNamesOf, groupOf } from '../src/commands/access/command-info.js';
 import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/access/cluster.js';
+import { flagNamesOf, groupOf } from '../src/commands/access/command-info.js';
 import { commandTable } from '../src/commands/index.js';
 import { categoriesOf } from '../src/engine/acl/categories.js';
 import { type Command, FLAG } from '../src/engine/command.js';

@@ -139,7 +139,10 @@ export class Tracking {
   private invalidate(changes: readonly Change[]): void {
     // What was read after the unit's last write is still current, and so is remembered only afterwards.
     const { writeCount } = this.engine.unit;
-    for (const read of this.unsettledReads) if (read.writeCount !== writeCount) this.remember(read);
+    for (const read of this.unsettledReads.splice(0)) {
+      if (read.writeCount === writeCount) this.unsettledReads.push(read);
+      else this.remember(read);
+    }
     for (const change of changes) {
       for (const tracker of this.takeReaders(change.key)) {
         if (change.cause === 'eviction') this.send(tracker, [change.key]);

@@ -15,7 +15,9 @@ test('the node gives the address that the client reached, or the one that is ann
   const id = await client.call('CLUSTER', 'MYID');
   expect(await client.call('CLUSTER', 'SLOTS')).toEqual([[0, 16383, ['127.0.0.1', port, id, []]]]);
   await client.call('CONFIG', 'SET', 'cluster-announce-ip', '192.0.2.1', 'cluster-announce-port', 7000);
-  expect(await client.call('CLUSTER', 'NODES')).toBe(`${id} 192.0.2.1:7000@0 myself,master - 0 0 0 connected 0-16383\n`);
+  expect(await client.call('CLUSTER', 'NODES')).toBe(
+    `${id} 192.0.2.1:7000@0 myself,master - 0 0 0 connected 0-16383\n`,
+  );
 });
 
 test('keys of two slots are refused in a command, a transaction and a script', async () => {
