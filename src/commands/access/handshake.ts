@@ -3,6 +3,7 @@ import { DEFAULT_USER } from '../../engine/acl/user.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
+import { REDIS_VERSION } from '../../engine/version.js';
 import { ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../arguments.js';
@@ -53,7 +54,7 @@ function hello(client: Client, args: Bytes[]): Reply {
   const { settings } = client.engine;
   const facts = {
     server: 'redis',
-    version: '7.0.15',
+    version: REDIS_VERSION,
     proto: protocol,
     id: client.id,
     mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
