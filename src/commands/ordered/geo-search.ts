@@ -113,7 +113,7 @@ class Search {
     if (this.withDistance) reply.push(distanceReply(this.distanceOf(place)));
     if (this.withScore)
       reply.push(place.score > Number.MAX_SAFE_INTEGER ? BigInt(place.score) : Math.trunc(place.score));
-    if (this.withPoint) reply.push(pointReply(this.client, pointOfScore(place.score)));
+    if (this.withPoint) reply.push(pointReply(pointOfScore(place.score)));
     return reply;
   }
 }

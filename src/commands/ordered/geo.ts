@@ -29,15 +29,12 @@ export function readPoint(cursor: ArgumentCursor): Point {
 
 export const distanceReply = (distance: number): Reply => formatF(distance, 4);
 
-function coordinateReply(client: Client, degrees: number): Reply {
+function coordinateReply(degrees: number): Reply {
   const text = formatF(degrees, 17).replace(/\.?0+$/, '');
-  return client.protocol === 3 ? double(degrees) : text;
+  return double(Number(text), text);
 }
 
-export const pointReply = (client: Client, { longitude, latitude }: Point): Reply => [
-  coordinateReply(client, longitude),
-  coordinateReply(client, latitude),
-];
+export const pointReply = ({ longitude, latitude }: Point): Reply => [longitude, latitude].map(coordinateReply);
 
 export function pointOfMember(zset: SortedSetValue | undefined, member: Bytes): Point | undefined {
   const score = zset?.scoreOf(member);
@@ -73,12 +70,12 @@ function distance(client: Client, args: Bytes[]): Reply {
 }
 
 const describing =
-  (describe: (client: Client, point: Point) => Reply, missing: Reply): Handler =>
+  (describe: (point: Point) => Reply, missing: Reply): Handler =>
   (client, args) => {
     const zset = find(client, args[1], SortedSetValue);
     return args.slice(2).map((member) => {
       const point = pointOfMember(zset, member);
-      return point === undefined ? missing : describe(client, point);
+      return point === undefined ? missing : describe(point);
     });
   };
 
@@ -88,5 +85,5 @@ export const geoCommands: readonly CommandDeclaration[] = family('geo', [
   { name: 'geoadd', arity: -5, flags: 'write denyoom quick', keys: UPDATES, run: addPlaces },
   { name: 'geodist', arity: -4, ...LOOKUP, run: distance },
   { name: 'geopos', arity: -2, ...LOOKUP, run: describing(pointReply, NULL_ARRAY) },
-  { name: 'geohash', arity: -2, ...LOOKUP, run: describing((_, point) => geohashOf(point), null) },
+  { name: 'geohash', arity: -2, ...LOOKUP, run: describing(geohashOf, null) },
 ]);

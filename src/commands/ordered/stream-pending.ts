@@ -8,7 +8,7 @@ import { countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from '.
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, int64Arg, integerArg, isKeyword, rangedIntegerArg } from '../arguments.js';
 import { family, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../data/family.js';
-import { find } from '../lookup.js';
+import { asKind, read } from '../lookup.js';
 import { advanceGroup, deliver, logPending, logPosition, meetConsumer } from './stream-delivery.js';
 import { endArg, type GroupAt, idArg, parseId, quoted, requireGroup, startArg } from './stream-shared.js';
 
@@ -25,7 +25,7 @@ const isIdleFor = (client: Client, { deliveredAtMs }: PendingEntry, minIdleMs: n
   minIdleMs <= 0 || client.nowMs - deliveredAtMs >= minIdleMs;
 
 function acknowledge(client: Client, args: Bytes[]): number {
-  const group = find(client, args[1], StreamValue)?.group(args[2]);
+  const group = asKind(read(client, args[1]), StreamValue)?.group(args[2]);
   if (group === undefined) return 0;
   let count = 0;
   for (const id of args.slice(3).map((arg) => idArg(arg))) if (group.deletePending(id)) count++;

@@ -105,6 +105,8 @@ class PlainReader implements Reader {
   }
 
   readNow(): Reply[] | undefined {
+    // Redis looks the key up a second time, which shows in the statistics and in `keymiss` events.
+    this.client.countRead(this.key, this.stream !== undefined);
     return this.stream && this.read(this.stream);
   }
 

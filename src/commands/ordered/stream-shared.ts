@@ -7,7 +7,7 @@ import { LARGEST_ID, narrow, StreamId, UINT64_MAX, type WideInteger, ZERO_ID } f
 import type { StreamEntry } from '../../store/stream-node.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
-import { find } from '../lookup.js';
+import { asKind, read } from '../lookup.js';
 
 export const INVALID_ID: ErrorReply = error('Invalid stream ID specified as stream command argument');
 
@@ -72,7 +72,7 @@ export interface GroupAt {
 
 /** Throws NOGROUP, with `context` at its end, if the key or the group is missing. */
 export function requireGroup(client: Client, key: Bytes, name: Bytes, context = ''): GroupAt {
-  const stream = find(client, key, StreamValue);
+  const stream = asKind(read(client, key), StreamValue);
   const group = stream?.group(name);
   if (stream !== undefined && group !== undefined) return { key, stream, group };
   throw new ErrorReply(`NOGROUP No such key ${quoted(key)} or consumer group ${quoted(name)}${context}`);
