@@ -2,6 +2,7 @@ import type { Engine } from '../../engine/engine.js';
 import { Feature } from '../../engine/feature.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
 import type { Stats } from '../../engine/stats.js';
+import { randomId } from '../../support/random-id.js';
 
 const TICKS_PER_SAMPLE = 10;
 
@@ -35,7 +36,7 @@ class Activity {
   }
 
   get runId(): string {
-    this.id ??= Array.from({ length: 40 }, () => Math.floor(this.engine.platform.random() * 16).toString(16)).join('');
+    this.id ??= randomId(this.engine.platform);
     return this.id;
   }
 

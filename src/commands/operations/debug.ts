@@ -16,9 +16,14 @@ import {
   status,
   verbatim,
 } from '../../protocol/reply.js';
+import { writeValue } from '../../rdb/write-value.js';
+import { RdbWriter } from '../../rdb/writer.js';
 import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
+import { encodingOf } from '../data/object.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
+import { debugChangeReplicationId, debugReplicate } from '../replication/debug.js';
+import { digestOfDatabases, digestOfKey } from './digest.js';
 
 interface DebugAction {
   readonly usage: string;
@@ -85,10 +90,33 @@ function object({ db, engine }: Client, args: Bytes[]): Reply {
   const value = db.peek(key);
   if (value === undefined) return NO_SUCH_KEY;
   const stamp = db.stampOf(key);
-  return status(`Value at:0x0 refcount:1 lru:${stamp} lru_seconds_idle:${engine.store.recency.idleSecondsOf(stamp)}`);
+  const writer = new RdbWriter();
+  writeValue(writer, value);
+  const storage = `refcount:1 encoding:${encodingOf(value)} serializedlength:${writer.size}`;
+  return status(`Value at:0x0 ${storage} lru:${stamp} lru_seconds_idle:${engine.store.recency.idleSecondsOf(stamp)}`);
 }
 
+const ANY = Number.POSITIVE_INFINITY;
+
 const ACTIONS: readonly DebugAction[] = [
+  {
+    usage: 'CHANGE-REPL-ID',
+    meaning: 'Take a new replication id, so that no replica can resume.',
+    argumentCounts: [0, 0],
+    run: debugChangeReplicationId,
+  },
+  {
+    usage: 'DIGEST',
+    meaning: 'Give a fingerprint of all the data.',
+    argumentCounts: [0, 0],
+    run: ({ engine }) => status(digestOfDatabases(engine.store.databases)),
+  },
+  {
+    usage: 'DIGEST-VALUE [<key> ...]',
+    meaning: 'Give a fingerprint of the value of each key.',
+    argumentCounts: [0, ANY],
+    run: ({ db }, args) => args.slice(2).map((key) => status(digestOfKey(db, key))),
+  },
   {
     usage: 'ERROR <text>',
     meaning: 'Answer with this error.',
@@ -112,6 +140,12 @@ const ACTIONS: readonly DebugAction[] = [
     run: populate,
   },
   { usage: 'PROTOCOL <type>', meaning: 'Answer with a sample of a RESP3 type.', argumentCounts: [1, 1], run: protocol },
+  {
+    usage: 'REPLICATE <argument> [<argument> ...]',
+    meaning: 'Send a command to the replicas without running it.',
+    argumentCounts: [1, ANY],
+    run: debugReplicate,
+  },
   {
     usage: 'SET-ACTIVE-EXPIRE <0|1>',
     meaning: 'With 0, an expired key stays until a command looks at it.',

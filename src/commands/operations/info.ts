@@ -6,6 +6,8 @@ import { type InfoFields, type InfoSection, providedInfo } from '../../engine/in
 import { usedMemoryBytes } from '../../engine/memory.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
 import { type Reply, verbatim } from '../../protocol/reply.js';
+import { LIBRARIES } from '../../scripting/libraries.js';
+import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import type { Database } from '../../store/database.js';
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
 import { activity, commandCount } from './activity.js';
@@ -64,6 +66,9 @@ function memory(engine: Engine): InfoFields {
     ...sizeFields('total_system_memory', heap?.machineBytes),
     ...sizeFields('maxmemory', settings.maxmemory),
     maxmemory_policy: settings['maxmemory-policy'],
+    number_of_cached_scripts: SCRIPT_CACHE.peek(engine)?.size ?? 0,
+    number_of_functions: LIBRARIES.peek(engine)?.functionCount ?? 0,
+    number_of_libraries: LIBRARIES.peek(engine)?.all.length ?? 0,
     heap_used: heap?.usedBytes,
     heap_limit: heap?.limitBytes,
     heap_external: heap?.externalBytes,
@@ -86,6 +91,7 @@ function stats(engine: Engine): InfoFields {
     rejected_connections: counts.connectionsRejected,
     expired_keys: counts.expiredKeys,
     evicted_keys: counts.evictedKeys,
+    evicted_scripts: SCRIPT_CACHE.peek(engine)?.evictedCount ?? 0,
     keyspace_hits: counts.keyspaceHits,
     keyspace_misses: counts.keyspaceMisses,
     total_error_replies: counts.errorReplies,
@@ -154,7 +160,7 @@ const SECTIONS: Record<InfoSection, (engine: Engine) => InfoFields> = {
     aof_rewrite_in_progress: false,
   }),
   stats,
-  replication: () => ({ role: 'master', connected_slaves: 0 }),
+  replication: () => ({ role: 'master' }),
   cpu,
   modules: () => ({}),
   commandstats: commandStats,
