@@ -41,12 +41,11 @@ export function doubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): number
   return value;
 }
 
-/** A blocking command's timeout in seconds, as milliseconds. */
+/** A blocking command's timeout in seconds, as milliseconds. 0 waits for ever, and so does a time too far off to count. */
 export function timeoutArg(arg: Bytes, nowMs: number): number {
   const timeoutMs = Math.ceil(doubleArg(arg, error('timeout is not a float or out of range')) * 1000);
   if (timeoutMs < 0) throw error('timeout is negative');
-  if (timeoutMs + nowMs > INT64_MAX) throw error('timeout is out of range');
-  return timeoutMs;
+  return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }
 
 export const isKeyword = (arg: Bytes, lowerCaseKeyword: string): boolean =>

@@ -63,6 +63,8 @@ export async function watchEvents(subscriber, control) {
 function showEffect(dbIndex, [name, ...args]) {
   const command = name.toUpperCase();
   if (['MULTI', 'EXEC', 'SELECT', 'PING', 'PUBLISH', 'SCRIPT', 'FUNCTION'].includes(command)) return [];
+  // Redis does not log a BITFIELD that only lengthens its string, and so loses that on a replica. Atomis logs it.
+  if (command === 'BITFIELD' && args.includes('FAIL')) return [];
   const shown = args.map((arg) =>
     /^\d{13}$/.test(arg) ? showTime(arg) : arg.replace(/^(left|right)$/, (side) => side.toUpperCase()),
   );
