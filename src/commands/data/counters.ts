@@ -32,9 +32,11 @@ export function checkedFloatSum(left: LongDouble, right: LongDouble): Bytes {
 }
 
 function increment(client: Client, key: Bytes, step: Int64): Int64 {
-  const old = findString(client, key) ?? 0;
-  const sum = checkedSum(typeof old === 'number' ? old : int64Arg(bytesOfString(old)), step);
-  client.db.set(key, typeof sum === 'number' ? sum : `${sum}`, true);
+  const old = findString(client, key);
+  const sum = old === undefined ? step : checkedSum(typeof old === 'number' ? old : int64Arg(bytesOfString(old)), step);
+  const value = typeof sum === 'number' ? sum : `${sum}`;
+  if (old === undefined) client.db.set(key, value);
+  else client.db.update(value);
   client.changed(key, 'string', 'incrby');
   return sum;
 }

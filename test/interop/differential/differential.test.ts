@@ -17,8 +17,8 @@ const COMMANDS_PER_SCENARIO = 12;
 
 /** Redis takes seconds over this one, and its answer is known. */
 const SLOW = 'pfselftest';
-/** Their effects hold what each server drew at random, or are logged in a shorter form that is tested by replay. */
-const OWN_EFFECTS = new Set(['spop']);
+/** Their effects hold what each server drew at random, or what Redis leaves out of its log. */
+const OWN_EFFECTS = new Set(['spop', 'xreadgroup']);
 
 const commands = generatedCommands.filter((name) => name !== SLOW);
 const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
