@@ -38,16 +38,6 @@ export function singleServerTests(target) {
       expect(await t.other.get(t.a)).toBe('2');
     });
 
-    it('reruns when the server closes the connection just before the callback returns', async () => {
-      const client = await kind.connect(direct(target.ports));
-      let runs = 0;
-      const result = transact(client, [t.a], async (conn, multi) => {
-        multi.incr(t.a);
-        if (runs++ < 5) await t.other.client('KILL', 'ID', await kind.send(conn, 'CLIENT', 'ID'));
-      });
-      expect(await result.finally(() => kind.close(client))).toMatchObject({ attempts: 6, replies: [1] });
-    });
-
     it('counts lost connections against maxAttempts', async () => {
       const work = (conn) => {
         t.relay.cutWatchers();
@@ -134,6 +124,23 @@ export function singleServerTests(target) {
       const work = (_, multi) => multi.incr(t.a).set(t.b, undefined);
       await expect(transact(t.client, [t.a], work)).rejects.toThrow('The arguments of SET must be strings or Buffers');
       expect(await t.other.get(t.a)).toBeNull();
+    });
+  });
+}
+
+/** For a server that closes a killed connection before it answers CLIENT KILL. */
+export function killTests(target) {
+  describe.each(KINDS)('$name after CLIENT KILL', (kind) => {
+    const t = useClient(target, kind);
+
+    it('reruns when the server closes the connection just before the callback returns', async () => {
+      const client = await kind.connect(direct(target.ports));
+      let runs = 0;
+      const result = transact(client, [t.a], async (conn, multi) => {
+        multi.incr(t.a);
+        if (runs++ < 5) await t.other.client('KILL', 'ID', await kind.send(conn, 'CLIENT', 'ID'));
+      });
+      expect(await result.finally(() => kind.close(client))).toMatchObject({ attempts: 6, replies: [1] });
     });
   });
 }

@@ -1,0 +1,11 @@
+import { bareFaultTests } from './suite/bare-faults.js';
+import { clientSuite } from './suite/index.js';
+import { singleServerTests } from './suite/single-server.js';
+import { startEmbedded } from './support/embedded.js';
+import { useTarget } from './support/fixture.js';
+
+const target = useTarget(startEmbedded);
+
+clientSuite(target, { isAtomis: true });
+singleServerTests(target);
+bareFaultTests(target);
