@@ -9,8 +9,8 @@ const KEYS = ['zset', 'lex', 'geo', 'stream'].flatMap((kind) => [0, 1, 2, 3].map
 const COMMANDS = generatedCommands.filter((name) => /^(b?z|geo|x)/.test(name));
 
 /** An engine whose clock stands still, with one connection and the log of its effects. */
-function open({ kind = 'normal' } = {}) {
-  const engine = createEngine({ ...nodePlatform(() => {}), nowMs: () => NOW_MS });
+function open({ kind = 'normal', heap = undefined } = {}) {
+  const engine = createEngine({ ...nodePlatform(() => {}), nowMs: () => NOW_MS, heap, collectGarbage() {} });
   const log = [];
   engine.unit.effectsCommitted.listen((effects) => log.push(...effects.map(({ args }) => args)));
   const client = engine.connect({ complete() {}, send() {}, close() {} }, kind);
@@ -111,6 +111,17 @@ it('refuses a sample that cannot fit in memory', () => {
   const { call } = open();
   call('ZADD z 1 a');
   expect(call('ZRANDMEMBER z -4000000000 WITHSCORES').message).toMatch(/out of range/);
+});
+
+it('refuses a large result when the heap has no room for it, and changes nothing', () => {
+  const usage = { usedBytes: 0, limitBytes: 2 ** 30, externalBytes: 0, machineBytes: 2 ** 32 };
+  const { call } = open({ heap: () => usage });
+  for (let at = 1; at <= 5000; at++) for (const line of [`ZADD z ${at} m${at}`, `XADD s ${at} a 1`]) call(line);
+  call('XGROUP CREATE s g 0');
+  usage.usedBytes = usage.limitBytes * 0.9;
+  const reads = ['XRANGE s - +', 'XREAD COUNT 3000 STREAMS s s 0 0', 'XREADGROUP GROUP g c COUNT 3000 STREAMS s s > >'];
+  for (const line of ['ZRANGE z 0 -1', 'ZUNION 1 z', ...reads]) expect(call(line).code, line).toBe('OOM');
+  expect([call('XPENDING s g')[0], call('ZRANGE z 0 1')]).toEqual([0, ['m1', 'm2']]);
 });
 
 it.each([

@@ -11,6 +11,7 @@ import { asKind, read, storeResult } from '../lookup.js';
 import { distanceReply, pointOfMember, pointReply, readPoint, unitArg } from './geo.js';
 import { type Place, placesWithin, type Shape } from './geo-areas.js';
 import { type Point, pointOfScore } from './geo-cells.js';
+import { requireRoom } from './room.js';
 
 const BAD_RADIUS = error('need numeric radius');
 const BAD_WIDTH = error('need numeric width');
@@ -84,6 +85,7 @@ class Search {
   run(storeEvent: string): Reply {
     if (this.takesAny && this.count === Infinity) throw error('the ANY argument requires COUNT argument');
     const places = this.findPlaces();
+    requireRoom(this.client, places.length);
     if (this.targetKey === undefined) return places.map((place) => this.placeReply(place));
     const result = new SortedSetValue();
     for (const place of places) {

@@ -12,6 +12,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg, nonNegativeArg } from '../arguments.js';
 import { family, OVERWRITES } from '../data/family.js';
 import { asKind, read, storeResult } from '../lookup.js';
+import { requireRoom } from './room.js';
 import { withScoresReply } from './sorted-set-replies.js';
 
 const BAD_WEIGHT = error('weight value is not a float');
@@ -156,13 +157,18 @@ const TARGET_AND_SOURCES = [...OVERWRITES, countedKeys(2, 'RO access')];
 function commandPair(name: string, operate: Operation, options: readonly string[]): CommandDeclaration[] {
   const storeName = `${name}store`;
   const listOptions = [...options, 'withscores'];
+  const compute = (client: Client, query: Query): Entries => {
+    const entries = operate(query);
+    requireRoom(client, entries.members.length);
+    return entries;
+  };
   const list: Handler = (client, args) => {
     const query = readQuery(client, args, 1, listOptions);
-    const entries = inOrder(operate(query));
+    const entries = inOrder(compute(client, query));
     return query.withScores ? withScoresReply(client, entries) : entries.members;
   };
   const store: Handler = (client, args) => {
-    const result = SortedSetValue.from(operate(readQuery(client, args, 2, options)));
+    const result = SortedSetValue.from(compute(client, readQuery(client, args, 2, options)));
     return storeResult(client, args[1], result, 'zset', storeName);
   };
   return [

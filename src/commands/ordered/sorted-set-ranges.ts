@@ -8,6 +8,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../arguments.js';
 import { family, OVERWRITES, READS, REMOVES } from '../data/family.js';
 import { asKind, find, read, storeResult } from '../lookup.js';
+import { requireRoom } from './room.js';
 import {
   type Interval,
   type IntervalKind,
@@ -82,6 +83,7 @@ const listing =
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return [];
     const { start, end } = query.spanIn(zset);
+    requireRoom(client, end - start);
     if (!query.withScores) return query.isReversed ? zset.members(start, end).reverse() : zset.members(start, end);
     const entries = zset.entries(start, end);
     return withScoresReply(client, query.isReversed ? reversed(entries) : entries);
@@ -90,9 +92,9 @@ const listing =
 function storeRange(client: Client, args: Bytes[]): number {
   const query = new RangeQuery(args, 3, false);
   const source = asKind(read(client, args[2]), SortedSetValue);
-  const span = source && query.spanIn(source);
-  const result =
-    source && span ? SortedSetValue.from(source.entries(span.start, span.end), true) : new SortedSetValue();
+  const { start, end } = source === undefined ? { start: 0, end: 0 } : query.spanIn(source);
+  requireRoom(client, end - start);
+  const result = source === undefined ? new SortedSetValue() : SortedSetValue.from(source.entries(start, end), true);
   return storeResult(client, args[1], result, 'zset', 'zrangestore');
 }
 

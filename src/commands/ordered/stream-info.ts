@@ -11,7 +11,7 @@ import { integerArg, isKeyword } from '../arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
 import { find } from '../lookup.js';
 import { lagOf } from './stream-delivery.js';
-import { entryReply, requireGroupOf } from './stream-shared.js';
+import { entriesReply, entryReply, requireGroupOf } from './stream-shared.js';
 
 const DEFAULT_FULL_COUNT = 10;
 
@@ -76,7 +76,7 @@ function describeStream(client: Client, args: Bytes[]): Reply {
     const count = fullCountArg(args);
     return factsReply({
       ...streamFacts(stream),
-      entries: stream.range(ZERO_ID, LARGEST_ID, count).map(entryReply),
+      entries: entriesReply(client, stream.range(ZERO_ID, LARGEST_ID, count)),
       groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
     });
   }

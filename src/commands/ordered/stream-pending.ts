@@ -10,7 +10,7 @@ import { ArgumentCursor, int64Arg, integerArg, isKeyword, rangedIntegerArg } fro
 import { family, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../data/family.js';
 import { asKind, read } from '../lookup.js';
 import { advanceGroup, deliver, logPending, logPosition, meetConsumer } from './stream-delivery.js';
-import { endArg, type GroupAt, idArg, parseId, quoted, requireGroup, startArg } from './stream-shared.js';
+import { endArg, type GroupAt, groupIn, idArg, parseId, quoted, requireGroup, startArg } from './stream-shared.js';
 
 const DEFAULT_AUTOCLAIM_COUNT = 100;
 const LARGEST_AUTOCLAIM_COUNT = 2n ** 59n - 1n;
@@ -151,6 +151,7 @@ function claimById(client: Client, args: Bytes[]): Reply {
 }
 
 function claimByScan(client: Client, args: Bytes[]): Reply {
+  const value = read(client, args[1]);
   const minIdleMs = integerArg(args[4], BAD_AUTOCLAIM_IDLE_TIME);
   const start = startArg(args[5]);
   let count = DEFAULT_AUTOCLAIM_COUNT;
@@ -161,7 +162,7 @@ function claimByScan(client: Client, args: Bytes[]): Reply {
     else if (cursor.accept('justid')) givesOnlyIds = true;
     else return SYNTAX_ERROR;
   }
-  const at = requireGroup(client, args[1], args[2]);
+  const at = groupIn(value, args[1], args[2]);
   const claim = new Claim(client, at, args[3], minIdleMs);
   claim.givesOnlyIds = givesOnlyIds;
   const attempts = count * AUTOCLAIM_ATTEMPTS;

@@ -11,8 +11,9 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../arguments.js';
 import { find } from '../lookup.js';
+import { requireRoom } from './room.js';
 import { advanceGroup, deliver, logGroupChange, logPosition, meetConsumer } from './stream-delivery.js';
-import { entryReply, type GroupAt, idArg, requireGroup } from './stream-shared.js';
+import { entriesReply, type GroupAt, idArg, requireGroup } from './stream-shared.js';
 
 /** What a client that was blocked gets at most, if it named no COUNT. */
 const DEFAULT_COUNT_AFTER_BLOCKING = 1000;
@@ -30,8 +31,10 @@ interface ReadRequest {
   needsAck: boolean;
 }
 
-/** One of the streams that a command reads. Each method gives undefined if there is nothing to answer. */
+/** One of the streams that a command reads. A read gives undefined if there is nothing to answer. */
 interface Reader {
+  /** How many entries `readNow` would give. It changes nothing. */
+  countNow(): number;
   readNow(): Reply[] | undefined;
   /** After a write to the key, which may hold anything by now. */
   readLater(): Reply[] | undefined;
@@ -104,9 +107,11 @@ class PlainReader implements Reader {
     this.after = id === '$' ? this.lastId : idArg(id);
   }
 
+  countNow(): number {
+    return this.stream === undefined ? 0 : entriesAfter(this.stream, this.after, this.request.count).length;
+  }
+
   readNow(): Reply[] | undefined {
-    // Redis looks the key up a second time, which shows in the statistics and in `keymiss` events.
-    this.client.countRead(this.key, this.stream !== undefined);
     return this.stream && this.read(this.stream);
   }
 
@@ -117,7 +122,9 @@ class PlainReader implements Reader {
 
   private read(stream: StreamValue): Reply[] | undefined {
     const entries = entriesAfter(stream, this.after, this.request.count);
-    return entries.length > 0 || hasGrownPast(stream, this.after, this.lastId) ? entries.map(entryReply) : undefined;
+    return entries.length > 0 || hasGrownPast(stream, this.after, this.lastId)
+      ? entriesReply(this.client, entries)
+      : undefined;
   }
 }
 
@@ -144,6 +151,13 @@ class GroupReader implements Reader {
     this.historyStart = id === '>' ? undefined : idArg(id).next();
   }
 
+  countNow(): number {
+    const { stream, group } = this.at;
+    const { consumerName, count } = this.request;
+    if (this.historyStart === undefined) return entriesAfter(stream, group.lastDeliveredId, count).length;
+    return group.consumer(consumerName)?.pending.range(this.historyStart, LARGEST_ID, count).length ?? 0;
+  }
+
   readNow(): Reply[] | undefined {
     return this.historyStart === undefined ? this.readNew(this.at) : this.readHistory(this.historyStart);
   }
@@ -162,13 +176,14 @@ class GroupReader implements Reader {
     const { stream, group } = at;
     const entries = entriesAfter(stream, group.lastDeliveredId, request.count);
     if (entries.length === 0 && !hasGrownPast(stream, group.lastDeliveredId, this.lastId)) return undefined;
+    const reply = entriesReply(client, entries);
     const consumer = this.meet(at, request.needsAck && entries.length > 0);
     for (const { id } of entries) {
       advanceGroup(at, id);
       if (request.needsAck) deliver(client, at, { id, consumer, deliveredAtMs: client.nowMs, deliveryCount: 1 });
     }
     if (!request.needsAck && entries.length > 0) logPosition(client, at);
-    return entries.map(entryReply);
+    return reply;
   }
 
   private readHistory(start: StreamId): Reply[] {
@@ -195,14 +210,26 @@ class GroupReader implements Reader {
 
 const byKeyReply = (client: Client, pairs: Reply[][]): Reply => (client.protocol === 3 ? map(pairs.flat()) : pairs);
 
+/** A key may be named many times, so small parts can add up to any size. That must show before any is delivered. */
+function requireRoomForAll(client: Client, readers: readonly Reader[]): void {
+  let entryCount = 0;
+  for (const reader of readers) {
+    entryCount += reader.countNow();
+    requireRoom(client, entryCount);
+  }
+}
+
 function read(client: Client, args: Bytes[], isGrouped: boolean): Outcome {
   const request = parseRequest(client, args, isGrouped);
   const { keys, ids, timeoutMs } = request;
   const readers: Reader[] = keys.map(
     (key, at) => new (isGrouped ? GroupReader : PlainReader)(client, request, key, ids[at]),
   );
+  if (readers.length > 1) requireRoomForAll(client, readers);
   const found: Reply[][] = [];
   for (let at = 0; at < keys.length; at++) {
+    // Redis looks each key up a second time, which shows in its statistics.
+    client.countRead(keys[at], client.db.holds(keys[at]));
     const entries = readers[at].readNow();
     if (entries !== undefined) found.push([keys[at], entries]);
   }

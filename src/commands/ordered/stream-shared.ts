@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import { excerpt } from '../../engine/errors.js';
 import { ErrorReply, error, type Reply } from '../../protocol/reply.js';
+import type { Value } from '../../store/container.js';
 import { StreamValue } from '../../store/stream.js';
 import type { ConsumerGroup } from '../../store/stream-group.js';
 import { LARGEST_ID, narrow, StreamId, UINT64_MAX, type WideInteger, ZERO_ID } from '../../store/stream-id.js';
@@ -8,6 +9,7 @@ import type { StreamEntry } from '../../store/stream-node.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { asKind, read } from '../lookup.js';
+import { requireRoom } from './room.js';
 
 export const INVALID_ID: ErrorReply = error('Invalid stream ID specified as stream command argument');
 
@@ -60,6 +62,11 @@ export function endArg(arg: Bytes): StreamId {
 
 export const entryReply = ({ id, fields }: StreamEntry): Reply => [id.toString(), fields!];
 
+export function entriesReply(client: Client, entries: readonly StreamEntry[]): Reply[] {
+  requireRoom(client, entries.length);
+  return entries.map(entryReply);
+}
+
 /** A name as Redis shows it in an error. */
 export const quoted = (name: Bytes): Bytes => `'${excerpt(name, name.length)}'`;
 
@@ -71,12 +78,15 @@ export interface GroupAt {
 }
 
 /** Throws NOGROUP, with `context` at its end, if the key or the group is missing. */
-export function requireGroup(client: Client, key: Bytes, name: Bytes, context = ''): GroupAt {
-  const stream = asKind(read(client, key), StreamValue);
+export function groupIn(value: Value | undefined, key: Bytes, name: Bytes, context = ''): GroupAt {
+  const stream = asKind(value, StreamValue);
   const group = stream?.group(name);
   if (stream !== undefined && group !== undefined) return { key, stream, group };
   throw new ErrorReply(`NOGROUP No such key ${quoted(key)} or consumer group ${quoted(name)}${context}`);
 }
+
+export const requireGroup = (client: Client, key: Bytes, name: Bytes, context?: string): GroupAt =>
+  groupIn(read(client, key), key, name, context);
 
 /** `requireGroup` for XGROUP and XINFO, which already have the stream, and word the error differently. */
 export function requireGroupOf(stream: StreamValue, key: Bytes, name: Bytes): ConsumerGroup {
