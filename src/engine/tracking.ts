@@ -51,7 +51,8 @@ export class Tracking {
   /** By client id. */
   readonly trackers = new Map<number, Tracker>();
   readerIdsByKey = new Dict<Set<number>>();
-  private unsettledReads: Read[] = [];
+  private readonly broadcastTrackers = new Map<number, Tracker>();
+  private readonly unsettledReads: Read[] = [];
   /** A flush, swap or reload replaces these objects. */
   private knownDatabases: readonly unknown[] = [];
   private stopListening: (() => void)[] = [];
@@ -60,10 +61,13 @@ export class Tracking {
 
   start(client: Client, options: TrackingOptions): void {
     if (this.trackers.size === 0) this.listen();
-    this.trackers.set(client.id, new Tracker(client, options));
+    const tracker = new Tracker(client, options);
+    this.trackers.set(client.id, tracker);
+    if (options.mode === 'bcast') this.broadcastTrackers.set(client.id, tracker);
   }
 
   stop(client: Client): void {
+    this.broadcastTrackers.delete(client.id);
     if (!this.trackers.delete(client.id) || this.trackers.size > 0) return;
     for (const stop of this.stopListening.splice(0)) stop();
     this.readerIdsByKey = new Dict();
@@ -149,7 +153,7 @@ export class Tracking {
         else if (tracker.hears(change)) this.sendAfterReply(tracker, [change.key]);
       }
     }
-    for (const tracker of this.trackers.values()) {
+    for (const tracker of this.broadcastTrackers.values()) {
       for (const prefix of tracker.options.prefixes) {
         const heard = changes.filter((change) => change.key.startsWith(prefix) && tracker.hears(change));
         if (heard.length > 0) this.sendAfterReply(tracker, [...new Set(heard.map(({ key }) => key))].sort());

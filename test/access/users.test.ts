@@ -35,6 +35,15 @@ test('deleting a user closes its connections, after the reply to its own request
   expect(await bystander.call('PING')).toBe('PONG');
 });
 
+test('a user that deletes itself gains nothing for the rest of its transaction', async () => {
+  const server = await serverForTest({ users: [['app', 'on', 'nopass', '+@all', '~own']] });
+  const app = await loggedIn(server, 'app', 'any');
+  await app.call('MULTI');
+  await app.call('ACL', 'DELUSER', 'app');
+  await app.call('EVAL', "return redis.call('set', 'other', 1)", 0);
+  expect(await app.send('EXEC')).toMatch(/^\*2\r\n:1\r\n-ERR The user executing the script can't access/);
+});
+
 test('ACL LOG groups repeats, tells contexts apart and keeps to its limit', async () => {
   const server = await serverForTest({ 'acllog-max-len': 3, users: [['app', 'on', 'nopass', '+@all', '-incr', '~a']] });
   const app = await loggedIn(server, 'app', 'any');

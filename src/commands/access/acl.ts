@@ -63,9 +63,8 @@ function deleteUsers({ engine }: Client, args: Bytes[]): Reply {
 function listCategory({ engine }: Client, args: Bytes[]): Reply {
   if (args.length > 3) return subcommandSyntaxError(args);
   if (args.length === 2) return [...CATEGORIES];
-  const category = lowerAscii(args[2]);
-  if (!CATEGORIES.includes(category)) return error(`Unknown category '${excerpt(args[2])}'`);
-  return commandsInCategory(engine.commands, category).map(({ name }) => name);
+  const commands = commandsInCategory(engine.commands, lowerAscii(args[2]));
+  return commands?.map(({ name }) => name) ?? error(`Unknown category '${excerpt(args[2])}'`);
 }
 
 function showLog({ engine, nowMs }: Client, args: Bytes[]): Reply {

@@ -23,8 +23,8 @@ const info: Handler = (client, args) =>
 const docs: Handler = (client, args) =>
   docsByName(chosenCommands(client, args).filter((command) => command !== undefined));
 
-function filtered(table: CommandTable, kind: string, value: Bytes): Command[] {
-  if (kind === 'aclcat') return commandsInCategory(table, lowerAscii(value));
+function filtered(table: CommandTable, kind: string, value: Bytes): readonly Command[] {
+  if (kind === 'aclcat') return commandsInCategory(table, lowerAscii(value)) ?? [];
   if (kind === 'pattern') return table.all.filter(({ name }) => matchesGlob(value, name, true));
   if (kind === 'module') return [];
   throw SYNTAX_ERROR;
@@ -32,7 +32,7 @@ function filtered(table: CommandTable, kind: string, value: Bytes): Command[] {
 
 function list({ engine }: Client, args: Bytes[]): Reply {
   const cursor = new ArgumentCursor(args, 2);
-  let commands = engine.commands.all;
+  let commands: readonly Command[] = engine.commands.all;
   while (cursor.accept('filterby')) commands = filtered(engine.commands, cursor.keyword(), cursor.next());
   cursor.expectEnd();
   return commands.map(({ name }) => name);

@@ -31,9 +31,9 @@ function passwordRules(password: Bytes): Bytes[] {
 export class AccessControl implements Guard {
   readonly rank = 'access';
   readonly log = new DenialLog();
-  private users = new Map<Bytes, User>();
+  private readonly users = new Map<Bytes, User>();
   /** Those that some request could be denied to. The others cost no check. */
-  private restricted = new Map<Bytes, User>();
+  private readonly restricted = new Map<Bytes, User>();
 
   constructor(private readonly engine: Engine) {
     this.replaceAll([]);
@@ -66,9 +66,12 @@ export class AccessControl implements Guard {
 
   delete(name: Bytes): boolean {
     if (!this.users.delete(name)) return false;
-    this.restricted.delete(name);
-    this.refresh();
     this.closeClients((client) => client.userName === name);
+    // The user may be deleting itself, and the rest of its transaction must still be held to its rules.
+    this.engine.unit.onCommit(() => {
+      if (!this.users.has(name)) this.restricted.delete(name);
+      this.refresh();
+    });
     return true;
   }
 
@@ -78,12 +81,10 @@ export class AccessControl implements Guard {
     for (const rule of ['on', '~*', '&*', '+@all', ...passwordRules(this.engine.settings.requirepass)]) {
       fallback.apply(rule);
     }
-    this.users = new Map();
-    this.restricted = new Map();
+    for (const name of [...this.users.keys()]) if (name !== DEFAULT_USER) this.delete(name);
     this.register(fallback);
     for (const user of users) this.register(user);
     this.put(this.defaultUser);
-    this.closeClients((client) => client.userName !== DEFAULT_USER);
   }
 
   followRequirepass(): void {

@@ -7,8 +7,19 @@ export const CATEGORIES: readonly string[] = (
   'pubsub admin fast slow blocking dangerous connection transaction scripting'
 ).split(' ');
 
-export const commandsInCategory = (table: CommandTable, category: string): Command[] =>
-  table.all.filter((command) => command.categories.has(category));
+/** Tables never change, and describing one user asks about every category. */
+const membersByTable = new WeakMap<CommandTable, Map<string, Command[]>>();
+
+/** Gives undefined if there is no such category. */
+export function commandsInCategory(table: CommandTable, category: string): readonly Command[] | undefined {
+  let members = membersByTable.get(table);
+  if (members === undefined) {
+    members = new Map(CATEGORIES.map((name) => [name, []]));
+    for (const command of table.all) for (const name of command.categories) members.get(name)?.push(command);
+    membersByTable.set(table, members);
+  }
+  return members.get(category);
+}
 
 export function categoriesOf(command: Command): string[] {
   const { categories } = command;

@@ -64,11 +64,9 @@ export class CommandRules {
 
   private commandsNamed(name: Bytes): readonly Command[] | undefined {
     if (name === '@all') return this.table.all;
-    if (name[0] !== '@') {
-      const command = this.table.withFullName(name);
-      return command && [command];
-    }
-    return CATEGORIES.includes(name.slice(1)) ? commandsInCategory(this.table, name.slice(1)) : undefined;
+    if (name[0] === '@') return commandsInCategory(this.table, name.slice(1));
+    const command = this.table.withFullName(name);
+    return command && [command];
   }
 
   private set(command: Command, isAllowed: boolean): void {
@@ -93,7 +91,7 @@ export class CommandRules {
   private fittingCategories(): string[] {
     const unexplained = new Set(this.table.all.filter(({ id }) => this.isAllowed[id] !== this.startsFromAll));
     if (unexplained.size === 0) return [];
-    const categories = CATEGORIES.map((name) => ({ name, members: commandsInCategory(this.table, name) }));
+    const categories = CATEGORIES.map((name) => ({ name, members: commandsInCategory(this.table, name)! }));
     const chosen: string[] = [];
     for (;;) {
       const [best] = categories

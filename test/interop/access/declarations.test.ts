@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { REDIS_COMMANDS } from '../../../scripts/redis-commands.js';
 import { commandTable } from '../../../src/commands/index.js';
@@ -33,6 +35,12 @@ test.each([2, 3])('every command is declared as Redis declares it, in RESP%i', a
   }
   for (const client of clients) client.close();
   expect(differences).toEqual([]);
+});
+
+test('redis-cli builds its help from COMMAND DOCS', async () => {
+  const { stdout } = await promisify(execFile)('redis-cli', ['-p', String(servers[0].port), 'help', '@hash']);
+  expect(stdout).toMatch(/HGET\b.*\n.*Takes 2 arguments/);
+  expect(stdout).not.toContain('(null)');
 });
 
 test('the command table in the docs knows every command of Redis', async () => {
