@@ -57,6 +57,12 @@ function trim(client: Client, args: Bytes[]): Reply {
   if (list === undefined) return OK;
   const from = startOfRange(start, list.size);
   const to = Math.max(0, endOfRange(last, list.size));
+  if (from === 0 && to === list.size) {
+    // As in Redis, watchers and subscribers hear of it, although there is nothing to log.
+    client.engine.unit.touch(client.dbIndex, args[1], 'write', client);
+    client.announce(args[1], 'list', 'ltrim');
+    return OK;
+  }
   while (list.size > to) list.pop(false);
   for (let count = Math.min(from, to); count > 0; count--) list.pop(true);
   client.shrank(args[1], list, 'list', 'ltrim');

@@ -41,6 +41,7 @@ const property = (name: string, describe: (value: Value, client: Client, key: By
   keys: [keyAt(2, 'RO')],
   run(client, [, , key]) {
     const value = client.db.peek(key);
+    client.engine.stats[value === undefined ? 'keyspaceMisses' : 'keyspaceHits']++;
     return value === undefined ? null : describe(value, client, key);
   },
 });

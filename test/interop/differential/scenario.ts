@@ -5,13 +5,17 @@ import { anyKey } from '../../support/generators/values.js';
 const CONNECTIONS = ['a', 'b', 'c'];
 /** A spoiled option can turn these into a form whose result Redis leaves open. */
 const OPEN_WHEN_SPOILED = /scan$|^sort/;
+/** A map that passes through a Lua table comes out in no fixed order. */
+const GIVES_MAP = /^(LCS|XINFO|XREAD|XREADGROUP)$/;
 
-/** One generated request, and whatever must follow it to keep both servers alike. */
+/** One generated request, and whatever must go with it to keep both servers alike. */
 function callsOf(random, name) {
   const plain = requestFor(random, name);
   const isSpoiled = random.chance(0.15);
   const args = isSpoiled ? spoil(random, plain) : plain;
   const call = { args, view: isSpoiled && OPEN_WHEN_SPOILED.test(name) ? 'succeeded' : viewOf(name) };
+  // Redis's SORT takes a range error that an earlier command met for its own. A scan clears it.
+  if (name.startsWith('sort')) return [{ args: ['SSCAN', 'none', 0] }, call];
   return name === 'spop' && args.length > 1 ? [call, { args: ['DEL', args[1]] }] : [call];
 }
 
@@ -27,7 +31,7 @@ export const CONTEXTS = {
     return [
       ...plainly('a', ['WATCH', anyKey(random), anyKey(random)]),
       // The other connection learns whether the transaction touched the keys that it names.
-      ...plainly('b', ['WATCH', anyKey(random), ...calls[0].args.slice(1, 4)]),
+      ...plainly('b', ['WATCH', anyKey(random), ...calls.at(-1).args.slice(1, 4)]),
       ...on('c', random.chance(0.3) ? others() : []),
       ...plainly('a', ['MULTI'], ...queued.map(({ args }) => args)),
       { step: ['a', 'EXEC'], view: queued.map(({ view }) => view) },
@@ -36,9 +40,12 @@ export const CONTEXTS = {
   },
 
   'from Lua'(random, calls) {
-    const script = `redis.setresp(${random.int(2, 3)}) return redis.${random.pick(['call', 'pcall'])}(unpack(ARGV))`;
-    const [{ args, view }, ...rest] = calls;
-    return on(random.pick(CONNECTIONS), [{ args: ['EVAL', script, 0, ...args], view }, ...rest]);
+    const protocol = GIVES_MAP.test(calls[0].args[0]) ? 2 : random.int(2, 3);
+    const script = `redis.setresp(${protocol}) return redis.${random.pick(['call', 'pcall'])}(unpack(ARGV))`;
+    return on(
+      random.pick(CONNECTIONS),
+      calls.map(({ args, view }) => ({ args: ['EVAL', script, 0, ...args], view })),
+    );
   },
 };
 
