@@ -1,25 +1,130 @@
-import { defaultSettings } from '../engine/config/settings.js';
+import { mkdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { applyOptions, defaultSettings, inMemorySettings } from '../engine/config/settings.js';
+import { DOCTOR, type Finding } from '../engine/doctor/doctor.js';
+import type { Engine } from '../engine/engine.js';
 import { Instance } from '../server/instance.js';
 import type { Endpoint, ListenOptions } from '../server/listeners.js';
 import { nodePlatform } from '../server/node-platform.js';
+import { Connection } from './connection.js';
+import { clockOf } from './instance-clock.js';
+import { LocalLink } from './local-link.js';
+import { MemorySocket } from './memory-socket.js';
+import { Pacer } from './pacer.js';
+import type { InstanceClock, OpenOptions } from './types.js';
 
+/** Options for ioredis's constructor. The type names nothing of ioredis, which need not be installed. */
+export interface IoredisOptions {
+  Connector: new (options: unknown) => never;
+  retryStrategy: (attempt: number) => number | null;
+}
+
+const OPEN_OPTIONS = ['dir', 'config', 'log'];
+const RECONNECT_DELAY_MS = 1;
+
+/** A Redis-compatible server inside this process. Any number can run side by side. */
 export class Atomis {
-  private constructor(private readonly instance: Instance) {}
+  readonly clock: InstanceClock;
+  /** @internal */
+  readonly engine: Engine;
+  private readonly pacer = new Pacer();
 
-  static async open(): Promise<Atomis> {
-    return new Atomis(
-      await Instance.open(
-        nodePlatform(() => {}),
-        defaultSettings(),
-      ),
-    );
+  private constructor(private readonly instance: Instance) {
+    this.engine = instance.engine;
+    this.clock = clockOf(this.engine);
   }
 
-  listen(options: ListenOptions = {}): Promise<Endpoint> {
+  /**
+   * Opens an instance: in memory, or with `dir`, one whose every acknowledged write is on disk.
+   * @example const db = await Atomis.open({ dir: './data' });
+   */
+  static async open(options: OpenOptions = {}): Promise<Atomis> {
+    // A misspelt `dir` would lose data without a word.
+    const unknown = Object.keys(options).find((name) => !OPEN_OPTIONS.includes(name));
+    if (unknown !== undefined) {
+      throw new TypeError(
+        `Unknown option '${unknown}': Atomis.open takes { dir, config, log }, with settings in config`,
+      );
+    }
+    const { dir, config = {}, log } = options;
+    if (dir === '') throw new TypeError('dir is empty: give a folder, or leave dir out for an instance in memory');
+    if (Object.keys(config).some((name) => name.toLowerCase() === 'dir')) throw new TypeError('Pass dir beside config');
+    const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), config);
+    if (dir !== undefined) {
+      settings.dir = resolve(dir);
+      await mkdir(settings.dir, { recursive: true });
+    }
+    // The caller's code may use the instance, so it never runs in the middle of a command.
+    const platform = nodePlatform((level, message) => log && queueMicrotask(() => log(level, message)));
+    return new Atomis(await Instance.open(platform, settings));
+  }
+
+  /** A new connection, with no socket. */
+  connect(): Connection {
+    this.assertOpen();
+    return new Connection(new LocalLink(this.engine, this.pacer));
+  }
+
+  /** Accepts clients on a port, by default a free one on loopback, or on a Unix socket. It may be called again. */
+  async listen(options: ListenOptions = {}): Promise<Endpoint> {
+    this.assertOpen();
     return this.instance.listeners.listen(options);
   }
 
+  /**
+   * Attaches ioredis with no port. Its clients stop reconnecting once this instance is closed.
+   * @example const redis = new Redis(db.ioredisOptions());
+   */
+  ioredisOptions(): IoredisOptions {
+    const open = (): MemorySocket => {
+      this.assertOpen();
+      return new MemorySocket(this.engine, this.pacer);
+    };
+    class Connector {
+      private socket: MemorySocket | undefined;
+
+      async connect(): Promise<MemorySocket> {
+        this.socket = open();
+        return this.socket;
+      }
+
+      check(): boolean {
+        return true;
+      }
+
+      disconnect(): void {
+        this.socket?.end();
+      }
+    }
+    return {
+      Connector: Connector as unknown as IoredisOptions['Connector'],
+      retryStrategy: () => (this.engine.isClosed ? null : RECONNECT_DELAY_MS),
+    };
+  }
+
+  /** The pitfalls seen so far, which ATOMIS DOCTOR also reports. */
+  findings(): Finding[] {
+    return DOCTOR.of(this.engine).findings();
+  }
+
+  /**
+   * Listens for pitfalls, which arrive before the reply to the command that caused them. While anybody listens,
+   * every transaction and script is checked, and not only a sample. Gives the function that stops listening.
+   */
+  onFinding(listener: (finding: Finding) => void): () => void {
+    return DOCTOR.of(this.engine).found.listen((finding) => queueMicrotask(() => listener(finding)));
+  }
+
+  /** Ends all connections, and with a `dir`, waits until everything is on disk. */
   close(): Promise<void> {
     return this.instance.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  private assertOpen(): void {
+    if (this.engine.isClosed) throw new Error('The Atomis instance is closed');
   }
 }

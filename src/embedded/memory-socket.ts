@@ -1,0 +1,95 @@
+import { Duplex } from 'node:stream';
+import type { Engine } from '../engine/engine.js';
+import { Session } from '../server/session.js';
+import type { Receiver, Transport } from '../server/transport.js';
+import type { Pacer } from './pacer.js';
+
+/** The server's end of a `MemorySocket`. */
+class MemoryTransport implements Transport {
+  readonly localAddress = 'embedded:0';
+  readonly isLocal = true;
+  address = '';
+  receiver!: Receiver;
+
+  constructor(private readonly socket: MemorySocket) {}
+
+  get queuedBytes(): number {
+    return this.socket.readableLength;
+  }
+
+  start(receiver: Receiver): void {
+    this.receiver = receiver;
+  }
+
+  // The client's code must not run in the middle of a commit, so what it sees waits for a microtask.
+  write(chunks: Buffer[]): void {
+    Promise.resolve().then(() => {
+      for (const chunk of chunks) this.socket.push(chunk);
+    });
+  }
+
+  end(): void {
+    Promise.resolve().then(() => this.socket.push(null));
+  }
+
+  destroy(): void {
+    Promise.resolve().then(() => this.socket.destroy());
+  }
+}
+
+/** What a client library takes for a connected socket, with a session at the other end and no kernel between. */
+export class MemorySocket extends Duplex {
+  private readonly transport = new MemoryTransport(this);
+  private unsent: Buffer[] = [];
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly pacer: Pacer,
+  ) {
+    super({ allowHalfOpen: false });
+    this.transport.address = `embedded:${new Session(engine, this.transport).client.id}`;
+  }
+
+  setNoDelay(): this {
+    return this;
+  }
+
+  setKeepAlive(): this {
+    return this;
+  }
+
+  setTimeout(): this {
+    return this;
+  }
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    // A client notes that it awaits a reply only after it has written the request.
+    if (this.unsent.push(chunk) === 1) {
+      if (this.pacer.isDue()) this.engine.platform.defer(this.deliver);
+      else Promise.resolve().then(this.deliver);
+    }
+    done();
+  }
+
+  override _read(): void {
+    if (this.readableLength > 0) Promise.resolve().then(() => this.transport.receiver.onDrained());
+  }
+
+  override _final(done: () => void): void {
+    this.deliver();
+    this.transport.receiver.onEnd();
+    done();
+  }
+
+  override _destroy(failure: Error | null, done: (failure: Error | null) => void): void {
+    this.transport.receiver.onClose();
+    done(failure);
+  }
+
+  private readonly deliver = (): void => {
+    const { unsent } = this;
+    this.unsent = [];
+    const bytes = unsent.length === 1 ? unsent[0] : Buffer.concat(unsent);
+    this.transport.receiver.onData(bytes, bytes.length);
+  };
+}
