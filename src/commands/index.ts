@@ -1,5 +1,6 @@
 import { CommandTable } from '../engine/command-table.js';
 import { accessCommands } from './access/index.js';
+import { atomisCommand } from './atomis.js';
 import { connectionCommands } from './connection.js';
 import { dataCommands } from './data/index.js';
 import { durabilityCommands } from './durability/index.js';
@@ -12,6 +13,7 @@ import { transactionCommands } from './transactions.js';
 export const commandTable = new CommandTable([
   ...connectionCommands,
   ...transactionCommands,
+  atomisCommand,
   ...scriptCommands,
   ...dataCommands,
   ...orderedCommands,

@@ -1,12 +1,13 @@
 import type { Client } from '../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../engine/command.js';
-import { wrongArity } from '../engine/errors.js';
+import { inspectConflict, inspectTransaction, noteMisplaced } from '../engine/doctor/transactions.js';
 import { Execution } from '../engine/execution.js';
 import { keyRange } from '../engine/key-specs.js';
-import { endTransaction, Transaction } from '../engine/transaction.js';
+import { discardedBecauseOf, endTransaction, Transaction } from '../engine/transaction.js';
 import type { Abort } from '../engine/watches.js';
 import { ErrorReply, error, NULL_ARRAY, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
+import { holds, keysOfConditions, readExecOptions } from './exec-options.js';
 
 const QUEUE_HAS_ERRORS = new ErrorReply('EXECABORT Transaction discarded because of previous errors.');
 
@@ -19,13 +20,28 @@ function abort(client: Client, reason: Abort, reply: Reply): Reply {
 
 function exec(client: Client, args: Bytes[]): Outcome {
   const { transaction, engine } = client;
-  if (args.length > 1) return engine.dispatcher.discardFor(client, wrongArity('exec'));
-  if (transaction === undefined) return error('EXEC without MULTI');
+  const options = readExecOptions(args);
+  if (options instanceof ErrorReply) return engine.dispatcher.discardFor(client, options);
+  if (transaction === undefined) {
+    noteMisplaced(client, 'exec-without-multi');
+    return error('EXEC without MULTI');
+  }
   if (transaction.refusal !== undefined) return abort(client, transaction.refusal, QUEUE_HAS_ERRORS);
   const conflict = engine.watches.conflictOf(client);
-  if (conflict !== undefined) return abort(client, conflict, NULL_ARRAY);
+  if (conflict !== undefined) {
+    inspectConflict(client, transaction, conflict);
+    return abort(client, conflict, NULL_ARRAY);
+  }
+  for (const condition of options.conditions) {
+    const verdict = holds(client, args, condition);
+    if (verdict === true) continue;
+    const key = args[condition.keyIndex];
+    const reason: Abort = { cause: 'condition', key, dbIndex: client.dbIndex, command: condition.test };
+    return abort(client, reason, verdict === false ? NULL_ARRAY : discardedBecauseOf(verdict));
+  }
   engine.watches.clear(client);
-  return new Execution(client, transaction, false).run();
+  if (!client.isTrusted) inspectTransaction(client, transaction);
+  return new Execution(client, transaction, options.isAtomic).run();
 }
 
 const CONTROL_FLAGS = 'noscript loading stale fast allow_busy';
@@ -47,6 +63,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     arity: -1,
     flags: 'noscript loading stale skip_slowlog unqueued quick',
     categories: 'transaction',
+    findKeys: keysOfConditions,
     flagsOfCall: (client, _args, flags) => client.transaction?.flagsOfExec(client, flags) ?? flags,
     run: exec,
   },
@@ -68,7 +85,10 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     categories: 'transaction',
     keys: [keyRange(1, -1, 'RO')],
     run(client, args) {
-      if (client.transaction !== undefined) return error('WATCH inside MULTI is not allowed');
+      if (client.transaction !== undefined) {
+        noteMisplaced(client, 'watch-inside-multi');
+        return error('WATCH inside MULTI is not allowed');
+      }
       for (let index = 1; index < args.length; index++) client.engine.watches.add(client, args[index]);
       return OK;
     },

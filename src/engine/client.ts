@@ -54,6 +54,7 @@ export class Client {
   subscriptionCount = 0;
   readonly createdAtMs: number;
   lastActiveAtMs: number;
+  requestCount = 0;
   /** The command that is running, or the last one. */
   command: Command | undefined = undefined;
 

@@ -5,7 +5,7 @@ import { type Client, WROTE } from './client.js';
 import { type Command, FLAG, type Outcome, PENDING } from './command.js';
 import type { Engine } from './engine.js';
 import { wrongArity } from './errors.js';
-import { endTransaction } from './transaction.js';
+import { discardedBecauseOf, endTransaction } from './transaction.js';
 
 const QUEUED = status('QUEUED');
 const NOT_IN_TRANSACTION = error('Command not allowed inside a transaction');
@@ -57,7 +57,7 @@ export class Dispatcher {
     if (isSuspended && (this.busyError === undefined || client.isTrusted)) return this.postpone(client, args);
     const command = engine.commands.resolve(args);
     client.command = command;
-    client.lastActiveAtMs = engine.coarseNowMs;
+    client.requestCount++;
     if (command === undefined) return this.refuse(client, command, engine.commands.unknown(args));
     const refusal = this.admit(client, command, args);
     if (refusal === PENDING) return this.postpone(client, args);
@@ -144,7 +144,7 @@ export class Dispatcher {
       this.engine.stats.transactionAborts++;
     }
     endTransaction(client);
-    return new ErrorReply(`EXECABORT Transaction discarded because of: ${refusal.message.replace(/^ERR /, '')}`);
+    return discardedBecauseOf(refusal);
   }
 
   private admit(client: Client, command: Command, args: Bytes[]): ErrorReply | typeof PENDING | undefined {
@@ -165,7 +165,7 @@ export class Dispatcher {
       const allowed = '(P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET';
       return error(`Can't execute '${command.name}': only ${allowed} are allowed in this context`);
     }
-    if (client.isMonitor && flags & (FLAG.write | FLAG.readonly | FLAG.may_replicate)) {
+    if ((client.isMonitor || client.kind === 'replica') && flags & (FLAG.write | FLAG.readonly | FLAG.may_replicate)) {
       return error("Replica can't interact with the keyspace");
     }
     return flags & FLAG.allow_busy ? undefined : this.busyError;

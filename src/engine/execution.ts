@@ -1,6 +1,7 @@
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Client } from './client.js';
 import { FLAG, type Outcome, PENDING } from './command.js';
+import { noteHalfApplied } from './doctor/transactions.js';
 import { endTransaction, type Transaction } from './transaction.js';
 import type { Savepoint } from './unit.js';
 
@@ -8,6 +9,8 @@ import type { Savepoint } from './unit.js';
 export class Execution {
   private readonly replies: Reply[] = [];
   private readonly firstDbIndex: number;
+  private readonly firstWriteCount: number;
+  private firstFailure = -1;
   private savepoint: Savepoint | undefined = undefined;
 
   constructor(
@@ -17,6 +20,7 @@ export class Execution {
     private readonly isAtomic: boolean,
   ) {
     this.firstDbIndex = client.dbIndex;
+    this.firstWriteCount = client.engine.unit.writeCount;
   }
 
   run(): Outcome {
@@ -40,6 +44,10 @@ export class Execution {
       if (failure !== undefined) return failure;
     }
     if (this.savepoint !== undefined) unit.release();
+    if (this.firstFailure >= 0 && unit.writeCount > this.firstWriteCount) {
+      const index = this.firstFailure;
+      noteHalfApplied(client, this.transaction.commands[index], index + 1, replies[index] as ErrorReply);
+    }
     stats.transactionCommits++;
     endTransaction(client);
     return replies;
@@ -66,7 +74,9 @@ export class Execution {
   /** Gives the reply of the whole EXEC if this reply ends it. */
   private collect(reply: Reply): ErrorReply | undefined {
     const index = this.replies.push(reply) - 1;
-    if (this.savepoint === undefined || !(reply instanceof ErrorReply)) return undefined;
+    if (!(reply instanceof ErrorReply)) return undefined;
+    if (this.firstFailure < 0) this.firstFailure = index;
+    if (this.savepoint === undefined) return undefined;
     this.client.engine.unit.rollBack(this.savepoint);
     this.client.dbIndex = this.firstDbIndex;
     return this.abort(`rolled back: ${this.describe(index)} failed: ${reply.message}`, index);

@@ -1,3 +1,4 @@
+import { ErrorReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type Command, FLAG } from './command.js';
@@ -33,6 +34,9 @@ export class Transaction {
     }, execFlags);
   }
 }
+
+export const discardedBecauseOf = ({ message }: ErrorReply): ErrorReply =>
+  new ErrorReply(`EXECABORT Transaction discarded because of: ${message.replace(/^ERR /, '')}`);
 
 export function endTransaction(client: Client): void {
   client.transaction = undefined;

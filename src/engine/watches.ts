@@ -1,6 +1,7 @@
 import type { Database } from '../store/database.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
+import { noteUnguardedWrite } from './doctor/transactions.js';
 import type { Engine } from './engine.js';
 import { KeyRegistry } from './key-registry.js';
 import type { Change, ChangeCause } from './unit.js';
@@ -9,6 +10,8 @@ export interface Watch {
   readonly dbIndex: number;
   readonly key: Bytes;
   readonly sinceMs: number;
+  /** The client's `requestCount` at the WATCH. */
+  readonly atRequest: number;
   /** Missing, or expired but still held. */
   readonly wasAbsent: boolean;
 }
@@ -22,6 +25,7 @@ export interface Abort {
   readonly by?: { readonly id: number; readonly name: Bytes; readonly address: string };
   readonly script?: string;
   readonly watchedMs?: number;
+  readonly watchedAtRequest?: number;
 }
 
 const isAbsent = (db: Database, key: Bytes): boolean => !db.holds(key) || db.isExpired(key);
@@ -35,7 +39,13 @@ export class Watches {
   add(client: Client, key: Bytes): void {
     if (client.conflict !== undefined) return;
     const { dbIndex, db } = client;
-    const watch: Watch = { dbIndex, key, sinceMs: client.nowMs, wasAbsent: isAbsent(db, key) };
+    const watch: Watch = {
+      dbIndex,
+      key,
+      sinceMs: client.nowMs,
+      atRequest: client.requestCount,
+      wasAbsent: isAbsent(db, key),
+    };
     if (this.keys.add(dbIndex, key, client, watch)) client.watches.push(watch);
   }
 
@@ -49,7 +59,15 @@ export class Watches {
     for (const watch of client.watches) {
       const { dbIndex, key } = watch;
       if (watch.wasAbsent || !this.engine.store.databases[dbIndex].isExpired(key)) continue;
-      return { cause: 'expiry', key, dbIndex, watchedMs: client.nowMs - watch.sinceMs };
+      const expiry: Change = {
+        dbIndex,
+        key,
+        cause: 'expiry',
+        client: undefined,
+        command: undefined,
+        script: undefined,
+      };
+      return this.abortOf(expiry, watch);
     }
     return client.conflict;
   }
@@ -60,6 +78,8 @@ export class Watches {
       if (watchers === undefined) continue;
       for (const [client, watch] of watchers) {
         if (this.isInvisible(change, watch)) continue;
+        if (change.client === client && change.cause === 'write')
+          noteUnguardedWrite(client, change.command, change.key);
         client.conflict = this.abortOf(change, watch);
         // A doomed watcher leaves at once, so a hot key's next write does not visit it again.
         this.unregister(client);
@@ -78,7 +98,7 @@ export class Watches {
   private abortOf({ cause, key, dbIndex, command, client, script }: Change, watch: Watch): Abort {
     const by = client && { id: client.id, name: client.name, address: client.link.address };
     const watchedMs = this.engine.unit.nowMs - watch.sinceMs;
-    return { cause, key, dbIndex, command: command?.name, by, script, watchedMs };
+    return { cause, key, dbIndex, command: command?.name, by, script, watchedMs, watchedAtRequest: watch.atRequest };
   }
 
   private unregister(client: Client): void {

@@ -1,6 +1,7 @@
 import { mayRun } from '../engine/acl/permissions.js';
 import type { LogLevel } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
+import { REDIS_VERSION } from '../engine/version.js';
 import {
   cString,
   LuaError,
@@ -54,8 +55,8 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       return vm.none();
     },
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
-    REDIS_VERSION: '7.0.15',
-    REDIS_VERSION_NUM: 0x07_00_0f,
+    REDIS_VERSION,
+    REDIS_VERSION_NUM: REDIS_VERSION.split('.').reduce((number, part) => number * 256 + Number(part), 0),
   };
 }
 

@@ -72,6 +72,7 @@ export class Session implements Link, Receiver {
     if (this.isClosing) return;
     const { engine, parser } = this;
     engine.stats.inputBytes += length;
+    this.client.lastActiveAtMs = engine.coarseNowMs;
     parser.feed(chunk, length);
     this.run();
     parser.release();

@@ -5,6 +5,7 @@ import { type FindingKind, PITFALLS } from './pitfalls.js';
 
 const MAX_SUBJECTS_PER_KIND = 64;
 const SHOWN_SUBJECTS_PER_KIND = 5;
+const HOT_KEY_CONFLICTS = 3;
 const MAX_QUOTED_BYTES = 96;
 /** Costly checks see the first few units of a kind, and then one in this many. */
 const SAMPLE_INTERVAL = 512;
@@ -31,16 +32,18 @@ interface Tally {
 export const quote = (bytes: Bytes): string =>
   JSON.stringify(bytesToText(bytes.slice(0, MAX_QUOTED_BYTES)) + (bytes.length > MAX_QUOTED_BYTES ? '...' : ''));
 
+/** A conflict now and then is how WATCH is meant to work. */
+const isWorthTelling = (kind: FindingKind, count: number): boolean => kind !== 'hot-key' || count >= HOT_KEY_CONFLICTS;
+
 /** Collects findings in bounded memory. */
 export class Doctor {
   readonly found = new Signal<[Finding]>();
-  /** Off on a server, where costly checks only sample. */
-  checksEverything = false;
+  transactionCount = 0;
   private readonly tallies = new Map<FindingKind, Tally>();
 
-  /** Whether the costly checks should look at the unit with this serial number, counted from 0. */
+  /** Whether the costly checks should look at the unit with this serial number, counted from 0. A listener gets all. */
   samples(serial: number): boolean {
-    return serial < ALWAYS_SAMPLED || serial % SAMPLE_INTERVAL === 0 || this.checksEverything;
+    return serial < ALWAYS_SAMPLED || serial % SAMPLE_INTERVAL === 0 || this.found.isHeard;
   }
 
   note(kind: FindingKind, subject: string, example: string): void {
@@ -50,13 +53,15 @@ export class Doctor {
     const count = (tally.subjects.get(subject)?.count ?? 0) + 1;
     if (count === 1 && tally.subjects.size >= MAX_SUBJECTS_PER_KIND) makeRoom(tally);
     tally.subjects.set(subject, { count, example });
-    if (this.found.isHeard) this.found.emit({ kind, subject, count, example, fix: PITFALLS[kind].fix });
+    if (this.found.isHeard && isWorthTelling(kind, count))
+      this.found.emit({ kind, subject, count, example, fix: PITFALLS[kind].fix });
   }
 
   /** The worst kinds first, and within a kind the most frequent subjects. */
   findings(): Finding[] {
     return (Object.keys(PITFALLS) as FindingKind[]).flatMap((kind) =>
       [...(this.tallies.get(kind)?.subjects ?? [])]
+        .filter(([, { count }]) => isWorthTelling(kind, count))
         .map(([subject, seen]) => ({ kind, subject, ...seen, fix: PITFALLS[kind].fix }))
         .sort((first, second) => second.count - first.count),
     );
@@ -70,7 +75,7 @@ export class Doctor {
       const heading = `${PITFALLS[kind].title} [${kind}]: ${this.tallies.get(kind)!.total}`;
       return [heading, ...shown.map(({ count, example }) => `  ${count}x ${example}`), `  Fix: ${PITFALLS[kind].fix}`];
     });
-    if (!this.checksEverything) {
+    if (!this.found.isHeard) {
       sections.push([
         'The checks for undeclared-key and cross-slot look at a sample, so their counts are lower bounds.',
       ]);
