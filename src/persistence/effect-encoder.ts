@@ -24,18 +24,19 @@ export class EffectEncoder {
   /** Gives false if none of the effects is for the target. */
   encode(effects: readonly Effect[]): boolean {
     const { output, target } = this;
-    const isWrapped = effects.length > 1;
-    let hasStarted = false;
+    let count = 0;
+    for (let index = 0; index < effects.length; index++) if (effects[index].targets & target) count++;
+    let opensTransaction = count > 1;
     for (let index = 0; index < effects.length; index++) {
       const { dbIndex, args, targets } = effects[index];
       if ((targets & target) === 0) continue;
       if (dbIndex !== this.dbIndex) output.write(['SELECT', `${dbIndex}`], 2);
       this.dbIndex = dbIndex;
-      if (isWrapped && !hasStarted) output.write(MULTI, 2);
-      hasStarted = true;
+      if (opensTransaction) output.write(MULTI, 2);
+      opensTransaction = false;
       output.write(args as Bytes[], 2);
     }
-    if (isWrapped && hasStarted) output.write(EXEC, 2);
-    return hasStarted;
+    if (count > 1) output.write(EXEC, 2);
+    return count > 0;
   }
 }

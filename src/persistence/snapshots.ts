@@ -5,7 +5,7 @@ import { CHECKSUM_BYTES, MAGIC, OPCODE, RDB_VERSION } from '../rdb/format.js';
 import { RdbWriter } from '../rdb/writer.js';
 import type { Bytes } from '../support/bytes.js';
 import { KeyspaceWalk, type Omissions } from './keyspace-walk.js';
-import { nextTurn, whenIdle } from './waiting.js';
+import { Deferred, nextTurn, whenIdle } from './waiting.js';
 
 /** The Redis version whose format is written. */
 const FORMAT_OWNER = '7.0.15';
@@ -42,10 +42,9 @@ function encodeHeader(aux: AuxFields): Buffer {
 
 /** One RDB file of one instant, written in short steps while commands go on. */
 export class Snapshot {
+  private readonly outcome = new Deferred();
   /** Rejects at once on `abort`. */
-  readonly done: Promise<void>;
-  private resolve!: () => void;
-  private reject!: (reason: unknown) => void;
+  readonly done: Promise<void> = this.outcome.promise;
   private interrupt: ((reason: unknown) => void) | undefined = undefined;
   private state: 'open' | 'ending' | 'aborted' = 'open';
   private readonly crc = new Crc64();
@@ -53,18 +52,13 @@ export class Snapshot {
   constructor(
     private readonly engine: Engine,
     private readonly sink: SnapshotSink,
-  ) {
-    this.done = new Promise((resolve, reject) => {
-      this.resolve = resolve;
-      this.reject = reject;
-    });
-  }
+  ) {}
 
   abort(): void {
     if (this.state !== 'open') return;
     this.state = 'aborted';
     const reason = new SnapshotAborted();
-    this.reject(reason);
+    this.outcome.reject(reason);
     this.interrupt?.(reason);
   }
 
@@ -74,9 +68,9 @@ export class Snapshot {
     const walk = new KeyspaceWalk(this.engine, this.sink.omits);
     try {
       await this.stream(walk);
-      this.resolve();
+      this.outcome.resolve();
     } catch (thrown) {
-      this.reject(thrown);
+      this.outcome.reject(thrown);
       walk.abandon();
       while (!walk.isDone && !this.engine.isClosed) await this.step(walk);
     }

@@ -1,29 +1,109 @@
 import { createEngine } from '../core/create-engine.js';
-import type { Settings } from '../engine/config/settings.js';
+import type { Settings, ShutdownOption } from '../engine/config/settings.js';
 import type { Engine } from '../engine/engine.js';
+import { LIFETIME, type LifetimePort, REPLICAS_CAUGHT_UP } from '../engine/persistence.js';
 import type { Platform } from '../engine/platform.js';
+import type { Disk } from '../persistence/disk.js';
+import type { Persistence } from '../persistence/persistence.js';
+import { Deferred, ignore, reasonOf, whileRequestsWait } from '../persistence/waiting.js';
+import { attachAclFile } from './acl-file.js';
 import { Listeners } from './listeners.js';
 
+function refuseFileSettings(engine: Engine): void {
+  engine.settingsChanged.listen((names) => {
+    const { dir, appendonly, save } = engine.settings;
+    if (dir !== '' || (names.has('appendonly') && appendonly) || (names.has('save') && save.length > 0)) {
+      throw new Error("this instance lives in memory: open it with a 'dir' to keep files");
+    }
+  });
+}
+
 /** An engine with its sockets and files: what both the `atomis` command and the embedded API run. */
-export class Instance {
+export class Instance implements LifetimePort {
   readonly listeners: Listeners;
+  private readonly ended = new Deferred();
+  /** Resolves once the instance has ended, in whichever way, and has let go of its sockets and folder. */
+  readonly closed: Promise<void> = this.ended.promise;
+  private persistence: Persistence | undefined = undefined;
   private closing: Promise<void> | undefined = undefined;
+  private releasing: Promise<void> | undefined = undefined;
+  private replicaWait: Deferred | undefined = undefined;
 
   private constructor(readonly engine: Engine) {
     this.listeners = new Listeners(engine);
+    LIFETIME.install(engine, this);
   }
 
-  static async open(platform: Platform, settings: Settings): Promise<Instance> {
-    return new Instance(createEngine(platform, settings));
+  /** Loads the data in `settings.dir`. If that is empty, the instance lives in memory. */
+  static async open(platform: Platform, settings: Settings, disk?: Disk): Promise<Instance> {
+    const instance = new Instance(createEngine(platform, settings));
+    const { engine } = instance;
+    try {
+      attachAclFile(engine);
+      if (settings.dir === '') refuseFileSettings(engine);
+      else {
+        const { Persistence } = await import('../persistence/persistence.js');
+        instance.persistence = new Persistence(engine, disk);
+        await instance.persistence.open();
+      }
+    } catch (thrown) {
+      await instance.release().catch(ignore);
+      throw thrown;
+    }
+    return instance;
   }
 
+  /** As SHUTDOWN does: if the data cannot be stored, it rejects and the instance goes on serving. */
+  shutdown(options: readonly ShutdownOption[] = []): Promise<void> {
+    if (this.releasing !== undefined) return this.closed;
+    return whileRequestsWait(this.engine, async () => {
+      if (options.includes('now')) this.replicaWait?.resolve();
+      else await this.waitForReplicas();
+      await this.persistence?.storeAll(options).catch((thrown) => {
+        this.engine.log('warning', `The data was not stored for the shutdown: ${reasonOf(thrown)}`);
+        if (!options.includes('force') && this.releasing === undefined) throw thrown;
+      });
+      await this.release().catch(ignore);
+    });
+  }
+
+  abortShutdown(): boolean {
+    this.replicaWait?.reject(new Error('the shutdown was aborted'));
+    return this.replicaWait !== undefined;
+  }
+
+  /** Stores the data and ends the instance. It ends also if the data cannot be stored, and then rejects. */
   close(): Promise<void> {
-    this.closing ??= this.shutDown();
+    const { engine, persistence } = this;
+    if (persistence === undefined || this.releasing !== undefined) this.closing ??= this.release();
+    else this.closing ??= whileRequestsWait(engine, () => persistence.storeAll([]).finally(() => this.release()));
     return this.closing;
   }
 
-  private async shutDown(): Promise<void> {
+  private async waitForReplicas(): Promise<void> {
+    const { engine } = this;
+    const caughtUp = REPLICAS_CAUGHT_UP.of(engine);
+    if (caughtUp === undefined) return;
+    this.replicaWait ??= new Deferred();
+    const { promise, resolve } = this.replicaWait;
+    const cancelTimer = engine.platform.setTimer(resolve, engine.settings['shutdown-timeout'] * 1000, true);
+    await Promise.race([promise, caughtUp(), this.closed]).finally(() => {
+      cancelTimer();
+      this.replicaWait = undefined;
+    });
+  }
+
+  private release(): Promise<void> {
+    this.releasing ??= this.closeParts().finally(this.ended.resolve);
+    return this.releasing;
+  }
+
+  private async closeParts(): Promise<void> {
     this.engine.close();
-    await this.listeners.close();
+    try {
+      await this.persistence?.close();
+    } finally {
+      await this.listeners.close();
+    }
   }
 }

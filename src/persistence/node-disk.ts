@@ -1,0 +1,75 @@
+import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync, writeSync, writevSync } from 'node:fs';
+import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import type { Disk, ReadableFile, WritableFile } from './disk.js';
+import { lockFolder } from './node-lock.js';
+
+class NodeFile implements WritableFile {
+  constructor(private readonly handle: FileHandle) {}
+
+  writeNow(chunks: readonly Buffer[], position: number): void {
+    const { fd } = this.handle;
+    let written = writevSync(fd, chunks, position);
+    let start = 0;
+    // After a short write, the next one either goes on or tells the reason.
+    for (const chunk of chunks) {
+      const end = start + chunk.length;
+      while (written < end) written += writeSync(fd, chunk, written - start, end - written, position + written);
+      start = end;
+    }
+  }
+
+  async write(chunk: Buffer, position: number): Promise<void> {
+    for (let written = 0; written < chunk.length; ) {
+      written += (await this.handle.write(chunk, written, chunk.length - written, position + written)).bytesWritten;
+    }
+  }
+
+  truncate(size: number): Promise<void> {
+    return this.handle.truncate(size);
+  }
+
+  sync(): Promise<void> {
+    return this.handle.datasync();
+  }
+
+  close(): Promise<void> {
+    return this.handle.close();
+  }
+}
+
+function openToRead(path: string): ReadableFile {
+  const fd = openSync(path, 'r');
+  return {
+    size: fstatSync(fd).size,
+    read(target, position) {
+      for (let filled = 0; filled < target.length; ) {
+        const byteCount = readSync(fd, target, filled, target.length - filled, position + filled);
+        if (byteCount === 0) throw new Error('the file shrank while it was being read');
+        filled += byteCount;
+      }
+    },
+    close: () => closeSync(fd),
+  };
+}
+
+export const nodeDisk: Disk = {
+  inspect(path) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && { size: stats.size, modifiedAtMs: stats.mtimeMs, isFolder: stats.isDirectory() };
+  },
+  list: (folder) => readdirSync(folder),
+  openToRead,
+  openToWrite: async (path, mode) => new NodeFile(await open(path, mode === 'create' ? 'w' : 'r+')),
+  async makeFolder(path) {
+    await mkdir(path, { recursive: true });
+  },
+  async syncFolder(path) {
+    // Windows has no way to sync a folder.
+    if (process.platform === 'win32') return;
+    const handle = await open(path, 'r');
+    await handle.sync().finally(() => handle.close());
+  },
+  rename,
+  remove: (path) => rm(path, { force: true }),
+  lock: lockFolder,
+};

@@ -1,0 +1,111 @@
+import type { Client } from '../engine/client.js';
+import { FLAG, PENDING } from '../engine/command.js';
+import type { Engine } from '../engine/engine.js';
+import { ErrorReply, type Reply } from '../protocol/reply.js';
+import { MAGIC } from '../rdb/format.js';
+import { type ByteSource, RdbReader } from '../rdb/reader.js';
+import { type Bytes, bytesToText } from '../support/bytes.js';
+import { AofReader } from './aof-reader.js';
+import type { DataFolder } from './data-folder.js';
+import { LOADING, replayClient } from './loading.js';
+import type { AofFile, StoredAof } from './stored-aof.js';
+import { Deferred, reasonOf } from './waiting.js';
+
+const SLICE_BYTES = 256 * 1024;
+
+/** The last file that holds anything, and where its last whole unit ends. */
+export interface AofEnd {
+  readonly file: AofFile;
+  readonly wholeBytes: number;
+}
+
+/** Runs the commands of one file. */
+class Replay {
+  private readonly client: Client;
+  private lateReply = new Deferred<Reply>();
+  /** Before 7.0, Redis logged scripts themselves, also those that failed after a write. */
+  private holdsScript = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly commands: AofReader,
+  ) {
+    this.client = replayClient(engine, (reply) => this.lateReply.resolve(reply));
+  }
+
+  /** Gives the offset after the last whole unit. */
+  async run(): Promise<number> {
+    const { commands, client } = this;
+    let start = commands.offset;
+    let wholeBytes = start;
+    let pausedAt = start;
+    try {
+      for (let args = commands.next(); args !== undefined; args = commands.next()) {
+        const outcome = this.execute(args);
+        this.check(outcome === PENDING ? await this.awaitReply() : outcome);
+        start = commands.offset;
+        if (client.transaction === undefined) wholeBytes = start;
+        if (start - pausedAt < SLICE_BYTES) continue;
+        pausedAt = start;
+        await LOADING.of(this.engine).pause();
+      }
+      if (commands.endsInCommand()) throw new Error('a command has a false length');
+    } catch (thrown) {
+      throw new Error(`at offset ${start}: ${reasonOf(thrown)}`);
+    }
+    return wholeBytes;
+  }
+
+  private execute(args: Bytes[]): Reply | typeof PENDING {
+    const command = this.engine.commands.resolve(args);
+    if (command !== undefined && command.flags & FLAG.admin) throw new Error(`'${command.name}' has no place in a log`);
+    if (command?.name.startsWith('eval')) this.holdsScript = true;
+    return this.engine.dispatcher.execute(this.client, args);
+  }
+
+  private async awaitReply(): Promise<Reply> {
+    const reply = await this.lateReply.promise;
+    this.lateReply = new Deferred();
+    return reply;
+  }
+
+  /** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
+  private check(reply: Reply): void {
+    const { holdsScript } = this;
+    const isUnitOver = this.client.transaction === undefined;
+    if (isUnitOver) this.holdsScript = false;
+    const failure = Array.isArray(reply) ? reply.find((item) => item instanceof ErrorReply) : reply;
+    if (!(failure instanceof ErrorReply) || (holdsScript && isUnitOver)) return;
+    throw new Error(`a command fails: ${bytesToText(failure.message)}`);
+  }
+}
+
+async function replayFile(engine: Engine, file: ByteSource): Promise<number> {
+  const reader = new RdbReader(file);
+  const startsWithRdb = file.size >= MAGIC.length && new RdbReader(file).bytes(MAGIC.length) === MAGIC;
+  // Keys whose time has passed stay, since the commands that follow may rely on them.
+  if (startsWithRdb) await LOADING.of(engine).readRdb(reader, false);
+  return new Replay(engine, new AofReader(file, reader.offset)).run();
+}
+
+/** Replaces the data by what the files hold, and changes none of them. Only the very end may be torn. */
+export function replayAof(folder: DataFolder, { files }: StoredAof): Promise<AofEnd> {
+  const { engine } = folder;
+  const lastFilled = files.findLast(({ size }) => size > 0) ?? files.at(-1)!;
+  const mayBeTorn = (file: AofFile): boolean => file === lastFilled && (file.isIncrement || files.length === 1);
+  const replay = async (file: AofFile, source: ByteSource): Promise<number> => {
+    if (source.size === 0 && file.path.endsWith('.rdb')) throw new Error('at offset 0: the file is empty');
+    const wholeBytes = await replayFile(engine, source);
+    if (wholeBytes === source.size || (mayBeTorn(file) && engine.settings['aof-load-truncated'])) return wholeBytes;
+    const reason = mayBeTorn(file) ? 'aof-load-truncated is off' : 'it is not the last file';
+    throw new Error(`at offset ${wholeBytes}: it ends inside a command or transaction, and ${reason}`);
+  };
+  return LOADING.of(engine).replace(async () => {
+    let end: AofEnd | undefined;
+    for (const file of files) {
+      const wholeBytes = await folder.read(file.path, (source) => replay(file, source));
+      if (file === lastFilled) end = { file, wholeBytes };
+    }
+    return end!;
+  });
+}
