@@ -23,6 +23,7 @@ export interface PersistencePort {
 export const PERSISTENCE = new Feature<PersistencePort | undefined>(() => undefined);
 
 export interface LifetimePort {
+  readonly startedAtMs: number;
   /** Rejects, and goes on serving, if the data cannot be stored. */
   shutdown(options: readonly ShutdownOption[]): Promise<void>;
   /** Gives false if no shutdown is waiting for replicas. */

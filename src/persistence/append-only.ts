@@ -107,7 +107,9 @@ export class AppendOnly {
     log?.tick();
     if (log === undefined || this.isRewriting || SNAPSHOTS.of(engine).isBusy) return;
     const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** (history.consecutiveFailures - 1), LONGEST_RETRY_MS);
-    const isDue = log.hasFile ? this.hasOutgrownBase() && history.hasRested(pauseMs) : history.hasRested(FIRST_RETRY_MS);
+    const isDue = log.hasFile
+      ? this.hasOutgrownBase() && history.hasRested(pauseMs)
+      : history.hasRested(FIRST_RETRY_MS);
     if (isDue) this.rewrite(folder).catch(ignore);
   }
 
@@ -116,6 +118,7 @@ export class AppendOnly {
     return {
       aof_enabled: this.isOn,
       aof_rewrite_in_progress: isRewriting,
+      aof_rewrite_scheduled: false,
       aof_last_rewrite_time_sec: history.lastDurationSeconds,
       aof_current_rewrite_time_sec: history.runningSeconds(isRewriting),
       aof_last_bgrewrite_status: history.status,
@@ -133,7 +136,8 @@ export class AppendOnly {
     const { settings } = this.engine;
     const percentage = settings['auto-aof-rewrite-percentage'];
     const { currentBytes } = this;
-    if (percentage === 0 || this.guard.isLogFailing || currentBytes <= settings['auto-aof-rewrite-min-size']) return false;
+    if (percentage === 0 || this.guard.isLogFailing || currentBytes <= settings['auto-aof-rewrite-min-size'])
+      return false;
     return currentBytes >= this.baseBytes * (1 + percentage / 100);
   }
 }

@@ -8,6 +8,7 @@ import { LOADING, type LoadReport } from './loading.js';
  * file, if there is one, has started over from the new data.
  */
 export function loadFullSync(engine: Engine, source: ByteSource): Promise<LoadReport> {
-  const load = (): Promise<LoadReport> => LOADING.of(engine).replaceByRdb(source, false);
-  return PERSISTENCE.of(engine)?.replacingData(load) ?? load();
+  const loading = LOADING.of(engine);
+  const load = (): Promise<LoadReport> => loading.replaceByRdb(source, false);
+  return loading.refusingClients(() => PERSISTENCE.of(engine)?.replacingData(load) ?? load());
 }

@@ -1,7 +1,9 @@
 import type { Engine } from '../engine/engine.js';
 import { OPCODE } from '../rdb/format.js';
+import { writeLibraries } from '../rdb/payload.js';
 import { storedTypeOf, writeValue } from '../rdb/write-value.js';
 import { RdbWriter } from '../rdb/writer.js';
+import { LIBRARIES } from '../scripting/libraries.js';
 import type { Value } from '../store/container.js';
 import type { Database } from '../store/database.js';
 import type { Bytes } from '../support/bytes.js';
@@ -42,6 +44,7 @@ export class KeyspaceWalk {
     const policy = engine.settings['maxmemory-policy'];
     this.storesIdleTime = policy.endsWith('lru');
     this.storesFrequency = policy.endsWith('lfu');
+    if (!omits.libraries) writeLibraries(this.output, LIBRARIES.peek(engine)?.sources() ?? []);
     if (omits.keys) return;
     for (const db of engine.store.databases.toReversed()) if (db.keys.size > 0) this.include(db, db.index);
   }

@@ -1,6 +1,7 @@
-import { Client, type Link } from '../engine/client.js';
+import { Client } from '../engine/client.js';
 import { FLAG } from '../engine/command.js';
 import { flushDatabase } from '../engine/databases.js';
+import { DETACHED_LINK } from '../engine/detached-link.js';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
 import type { Guard } from '../engine/guards.js';
@@ -10,7 +11,8 @@ import { type KeyRecord, RdbFileReader, type RdbVisitor, showKey } from '../rdb/
 import { CHECKSUM_BYTES, malformed, RdbError } from '../rdb/format.js';
 import { type ByteSource, RdbReader } from '../rdb/reader.js';
 import { restoreUsage } from '../rdb/usage.js';
-import { type Bytes } from '../support/bytes.js';
+import { LIBRARIES } from '../scripting/libraries.js';
+import { type Bytes, bytesToText } from '../support/bytes.js';
 import { SNAPSHOTS } from './snapshots.js';
 import { ignore, nextTurn, whenIdle } from './waiting.js';
 
@@ -32,9 +34,7 @@ export interface LoadReport {
 
 /** A client that nobody sees, whose writes are logged nowhere. `complete` gets the replies that come late. */
 export function replayClient(engine: Engine, complete: (reply: Reply) => void = ignore): Client {
-  const sizes = { inputBytes: 0, outputBytes: 0 };
-  const link: Link = { address: '', localAddress: '', isLocal: true, ...sizes, complete, send: ignore, close: ignore };
-  const client = new Client(engine, 0, link, 'replay');
+  const client = new Client(engine, 0, { ...DETACHED_LINK, complete }, 'replay');
   client.effectTargets = 0;
   return client;
 }
@@ -69,35 +69,56 @@ class Filler implements RdbVisitor {
     this.loadedKeys++;
   }
 
-  onLibrary(): void {
-    throw new RdbError('unsupported', 'function libraries cannot be held');
+  onLibrary(source: Bytes): void {
+    try {
+      LIBRARIES.of(this.engine).load(source, false);
+    } catch (thrown) {
+      if (!(thrown instanceof ErrorReply)) throw thrown;
+      throw malformed(`a function library does not load: ${bytesToText(thrown.message)}`);
+    }
   }
 }
 
-/** Replaces all keys and libraries from files or a primary, in slices. Meanwhile clients get LOADING. */
+/** Replaces all keys and libraries from files or a primary, in slices. Clients must be kept out meanwhile. */
 export class Loading {
   /** Of the last RDB file that was read. */
   report: LoadReport = { aux: new Map(), loadedKeys: 0, expiredKeys: 0 };
+  /** The store holds only a part of the data. */
   isActive = false;
+  private refusalCount = 0;
 
   constructor(private readonly engine: Engine) {
     provideInfo(engine, 'persistence', () => ({
-      loading: this.isActive,
+      loading: this.isActive || this.refusalCount > 0,
       rdb_last_load_keys_expired: this.report.expiredKeys,
       rdb_last_load_keys_loaded: this.report.loadedKeys,
     }));
   }
 
+  /** From this call until the task ends, clients get LOADING. */
+  async refusingClients<Result>(task: () => Promise<Result>): Promise<Result> {
+    const { guards } = this.engine;
+    guards.set(LOADING_GUARD, ++this.refusalCount > 0);
+    try {
+      return await task();
+    } finally {
+      guards.set(LOADING_GUARD, --this.refusalCount > 0);
+    }
+  }
+
   /** Empties the instance, and has `fill` load it. If that fails, the instance is left empty. */
   async replace<Result>(fill: () => Promise<Result>): Promise<Result> {
-    const { engine } = this;
+    const { activeExpiry } = this.engine;
     if (this.isActive) throw new Error('other data is being loaded');
-    const { isEnabled } = engine.activeExpiry;
-    this.setActive(true, false);
+    const { isEnabled } = activeExpiry;
+    this.isActive = true;
+    // A later command in the log may prolong a key whose time has passed by now.
+    activeExpiry.isEnabled = false;
     try {
-      return await SNAPSHOTS.of(engine).holdDuring(() => this.refill(fill));
+      return await SNAPSHOTS.of(this.engine).holdDuring(() => this.refill(fill));
     } finally {
-      this.setActive(false, isEnabled);
+      this.isActive = false;
+      activeExpiry.isEnabled = isEnabled;
     }
   }
 
@@ -134,13 +155,6 @@ export class Loading {
     if (this.engine.isClosed) throw new Error('the instance was closed');
   }
 
-  private setActive(isActive: boolean, expiresKeys: boolean): void {
-    this.isActive = isActive;
-    this.engine.guards.set(LOADING_GUARD, isActive);
-    // A later command in the log may prolong a key whose time has passed by now.
-    this.engine.activeExpiry.isEnabled = expiresKeys;
-  }
-
   private async refill<Result>(fill: () => Promise<Result>): Promise<Result> {
     await whenIdle(this.engine, () => this.empty());
     try {
@@ -156,6 +170,7 @@ export class Loading {
     const client = replayClient(engine);
     engine.dispatcher.runUnit(() => {
       for (let index = 0; index < engine.store.databases.length; index++) flushDatabase(client, index);
+      LIBRARIES.peek(engine)?.flush();
     });
   }
 

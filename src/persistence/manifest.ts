@@ -35,7 +35,10 @@ function parsePart(line: string): AofPart | undefined {
 function parseManifest(text: string): Manifest {
   const parts: AofPart[] = [];
   const lastOfType = new Map<string, AofPart>();
-  for (const [index, line] of text.replace(/^\xef\xbb\xbf/, '').split('\n').entries()) {
+  for (const [index, line] of text
+    .replace(/^\xef\xbb\xbf/, '')
+    .split('\n')
+    .entries()) {
     if (/^\s*(#|$)/.test(line)) continue;
     const part = parsePart(line);
     if (part === undefined) throw new Error(`line ${index + 1} is not 'file NAME seq NUMBER type b|i|h'`);

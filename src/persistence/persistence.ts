@@ -105,7 +105,9 @@ export class Persistence implements PersistencePort {
     const { engine, folder } = this;
     // A log or a replica must be told of each key that expires.
     const load = (): Promise<unknown> =>
-      folder.read(folder.rdbPath, (file) => LOADING.of(engine).replaceByRdb(file, !engine.unit.effectsCommitted.isHeard));
+      folder.read(folder.rdbPath, (file) =>
+        LOADING.of(engine).replaceByRdb(file, !engine.unit.effectsCommitted.isHeard),
+      );
     return whileRequestsWait(engine, async () => {
       if (savesFirst) await this.save();
       await (savesFirst ? load() : this.replacingData(load));
@@ -170,7 +172,8 @@ export class Persistence implements PersistencePort {
   private onSettingsChanged(names: ReadonlySet<keyof Settings>): void {
     const { settings, unit } = this.engine;
     if (names.has('dir') && resolve(settings.dir) !== this.folder.path) {
-      if (settings.dir === '' || !this.disk.inspect(settings.dir)?.isFolder) throw new Error('No such file or directory');
+      if (settings.dir === '' || !this.disk.inspect(settings.dir)?.isFolder)
+        throw new Error('No such file or directory');
       if (this.appendOnly.isOn) throw new Error("the folder cannot change while 'appendonly' is on");
     }
     // Another listener may still refuse, and a transaction may be under way.

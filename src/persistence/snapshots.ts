@@ -1,14 +1,12 @@
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
+import { REDIS_VERSION } from '../engine/version.js';
 import { Crc64 } from '../rdb/crc64.js';
 import { CHECKSUM_BYTES, MAGIC, OPCODE, RDB_VERSION } from '../rdb/format.js';
 import { RdbWriter } from '../rdb/writer.js';
 import type { Bytes } from '../support/bytes.js';
 import { KeyspaceWalk, type Omissions } from './keyspace-walk.js';
 import { Deferred, nextTurn, whenIdle } from './waiting.js';
-
-/** The Redis version whose format is written. */
-const FORMAT_OWNER = '7.0.15';
 
 export type AuxFields = Readonly<Record<string, Bytes | number>>;
 
@@ -78,7 +76,7 @@ export class Snapshot {
 
   private async stream(walk: KeyspaceWalk): Promise<void> {
     const { clock, store } = this.engine;
-    const own = { 'redis-ver': FORMAT_OWNER, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
+    const own = { 'redis-ver': REDIS_VERSION, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
     const aux = { ...own, 'used-mem': store.usedBytes, ...(await this.unlessAborted(this.sink.begin())) };
     await this.emit(encodeHeader(aux));
     do {

@@ -53,7 +53,8 @@ async function resumeAof(folder: DataFolder, { files }: StoredAof, end: AofEnd, 
   const last = files.at(-1)!;
   const sizeOf = (file: AofEnd['file']): number => (file === end.file ? end.wholeBytes : file.size);
   await folder.disk.syncFolder(folder.aofFolder);
-  if (end.file !== last && end.file.isIncrement) await (await openSynced(folder, end.file.path, end.wholeBytes)).close();
+  if (end.file !== last && end.file.isIncrement)
+    await (await openSynced(folder, end.file.path, end.wholeBytes)).close();
   const totalBytes = files.reduce((total, file) => total + sizeOf(file), 0);
   appendOnly.resume(await openSynced(folder, last.path, sizeOf(last)), sizeOf(last), totalBytes);
 }
@@ -85,7 +86,9 @@ export async function startUp(folder: DataFolder, appendOnly: AppendOnly): Promi
   const choice = aof === undefined ? 'rdb' : hasRdb ? await chooseNewer(folder, aof) : 'aof';
   const reportLoad = (path: string, isExpected: boolean): void => {
     const keyCount = engine.store.databases.reduce((total, db) => total + db.keys.size, 0);
-    const why = isExpected ? '' : `, which has the newest data although appendonly is ${settings.appendonly ? 'on' : 'off'}`;
+    const why = isExpected
+      ? ''
+      : `, which has the newest data although appendonly is ${settings.appendonly ? 'on' : 'off'}`;
     engine.log(isExpected ? 'notice' : 'warning', `Loaded ${keyCount} keys from ${path}${why}.`);
   };
   if (aof !== undefined && choice === 'aof') {

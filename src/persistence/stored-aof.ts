@@ -43,7 +43,8 @@ export async function findAof(folder: DataFolder): Promise<StoredAof | undefined
   }
   // A first start that was cut short leaves a first base and an empty increment, and no write was answered.
   const orphan = partsOnDisk(folder).find(
-    ({ name, sequence, type }) => sequence > 1 || (type === 'i' && describe(folder, folder.inAofFolder(name), true).size > 0),
+    ({ name, sequence, type }) =>
+      sequence > 1 || (type === 'i' && describe(folder, folder.inAofFolder(name), true).size > 0),
   );
   if (orphan !== undefined) {
     throw new Error(`Cannot load ${folder.inAofFolder(orphan.name)}: ${manifestPath(folder)} is missing`);

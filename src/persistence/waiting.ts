@@ -1,5 +1,5 @@
-import type { Engine } from '../engine/engine.js';
 import { PENDING } from '../engine/command.js';
+import type { Engine } from '../engine/engine.js';
 import type { Guard } from '../engine/guards.js';
 
 export const nextTurn = ({ platform }: Engine): Promise<void> => new Promise((resolve) => platform.defer(resolve));

@@ -1,15 +1,25 @@
 import { createEngine } from '../core/create-engine.js';
 import type { Settings, ShutdownOption } from '../engine/config/settings.js';
 import type { Engine } from '../engine/engine.js';
+import { provideInfo } from '../engine/info.js';
 import { LIFETIME, type LifetimePort, REPLICAS_CAUGHT_UP } from '../engine/persistence.js';
 import type { Platform } from '../engine/platform.js';
 import type { Disk } from '../persistence/disk.js';
 import type { Persistence } from '../persistence/persistence.js';
 import { Deferred, ignore, reasonOf, whileRequestsWait } from '../persistence/waiting.js';
+import { attachReplication } from '../replication/replication.js';
 import { attachAclFile } from './acl-file.js';
 import { Listeners } from './listeners.js';
 
-function refuseFileSettings(engine: Engine): void {
+function liveInMemory({ engine, startedAtMs }: Instance): void {
+  provideInfo(engine, 'persistence', () => ({
+    rdb_changes_since_last_save: engine.unit.writeCount,
+    rdb_last_save_time: Math.floor(startedAtMs / 1000),
+    rdb_last_bgsave_status: 'ok',
+    aof_rewrite_scheduled: false,
+    aof_last_bgrewrite_status: 'ok',
+    aof_last_write_status: 'ok',
+  }));
   engine.settingsChanged.listen((names) => {
     const { dir, appendonly, save } = engine.settings;
     if (dir !== '' || (names.has('appendonly') && appendonly) || (names.has('save') && save.length > 0)) {
@@ -21,6 +31,7 @@ function refuseFileSettings(engine: Engine): void {
 /** An engine with its sockets and files: what both the `atomis` command and the embedded API run. */
 export class Instance implements LifetimePort {
   readonly listeners: Listeners;
+  readonly startedAtMs: number;
   private readonly ended = new Deferred();
   /** Resolves once the instance has ended, in whichever way, and has let go of its sockets and folder. */
   readonly closed: Promise<void> = this.ended.promise;
@@ -31,6 +42,7 @@ export class Instance implements LifetimePort {
 
   private constructor(readonly engine: Engine) {
     this.listeners = new Listeners(engine);
+    this.startedAtMs = engine.clock.nowMs();
     LIFETIME.install(engine, this);
   }
 
@@ -40,12 +52,13 @@ export class Instance implements LifetimePort {
     const { engine } = instance;
     try {
       attachAclFile(engine);
-      if (settings.dir === '') refuseFileSettings(engine);
+      if (settings.dir === '') liveInMemory(instance);
       else {
         const { Persistence } = await import('../persistence/persistence.js');
         instance.persistence = new Persistence(engine, disk);
         await instance.persistence.open();
       }
+      attachReplication(engine);
     } catch (thrown) {
       await instance.release().catch(ignore);
       throw thrown;
@@ -74,9 +87,16 @@ export class Instance implements LifetimePort {
 
   /** Stores the data and ends the instance. It ends also if the data cannot be stored, and then rejects. */
   close(): Promise<void> {
-    const { engine, persistence } = this;
-    if (persistence === undefined || this.releasing !== undefined) this.closing ??= this.release();
-    else this.closing ??= whileRequestsWait(engine, () => persistence.storeAll([]).finally(() => this.release()));
+    this.closing ??=
+      this.releasing ??
+      whileRequestsWait(this.engine, async () => {
+        try {
+          await this.waitForReplicas().catch(ignore);
+          await this.persistence?.storeAll([]);
+        } finally {
+          await this.release();
+        }
+      });
     return this.closing;
   }
 

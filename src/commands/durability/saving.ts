@@ -40,7 +40,11 @@ function answerAfter(client: Client, work: () => Promise<void>, refuse: (reason:
 function save(client: Client): Outcome {
   const files = filesOf(client);
   if (files.isSavingInBackground) return ALREADY_SAVING;
-  return answerAfter(client, () => files.save(), (reason) => error(`the RDB file was not saved: ${reason}`));
+  return answerAfter(
+    client,
+    () => files.save(),
+    (reason) => error(`the RDB file was not saved: ${reason}`),
+  );
 }
 
 function saveInBackground(client: Client, args: Bytes[]): Reply {
@@ -75,18 +79,27 @@ function shutdown(client: Client, args: Bytes[]): Outcome {
   if (lifetime === undefined) return error('this instance cannot be shut down by a command');
   if (words.includes('save') && !words.includes('force')) filesOf(client);
   const options = words as ShutdownOption[];
-  return answerAfter(client, () => lifetime.shutdown(options), () => error('Errors trying to SHUTDOWN. Check logs.'));
+  return answerAfter(
+    client,
+    () => lifetime.shutdown(options),
+    () => error('Errors trying to SHUTDOWN. Check logs.'),
+  );
 }
 
 function reload(client: Client, what: string, work: (files: PersistencePort) => Promise<void>): Outcome {
   const files = filesOf(client);
   if (client.engine.settings.replicaof !== undefined) return error('a replica takes its data from its primary alone');
-  return answerAfter(client, () => work(files), (reason) => error(`Error trying to load the ${what}: ${reason}`));
+  return answerAfter(
+    client,
+    () => work(files),
+    (reason) => error(`Error trying to load the ${what}: ${reason}`),
+  );
 }
 
 /** DEBUG RELOAD [NOSAVE] */
 export const debugReload: Handler = (client, args) => {
-  if (!args.slice(2).every((arg) => isKeyword(arg, 'nosave'))) return error('DEBUG RELOAD only supports the NOSAVE option.');
+  if (!args.slice(2).every((arg) => isKeyword(arg, 'nosave')))
+    return error('DEBUG RELOAD only supports the NOSAVE option.');
   return reload(client, 'RDB dump', (files) => files.reloadRdb(args.length === 2));
 };
 
@@ -105,7 +118,8 @@ export const savingCommands: readonly CommandDeclaration[] = [
     flags: 'loading stale fast undoable',
     categories: 'admin dangerous',
     tips: 'nondeterministic_output',
-    run: ({ engine }) => Math.floor((PERSISTENCE.of(engine)?.lastSaveAtMs ?? engine.startedAtMs) / 1000),
+    run: ({ engine }) =>
+      Math.floor((PERSISTENCE.of(engine)?.lastSaveAtMs ?? LIFETIME.of(engine)?.startedAtMs ?? 0) / 1000),
   },
   { name: 'shutdown', arity: -1, flags: 'admin noscript loading stale no_multi allow_busy', run: shutdown },
 ];
