@@ -30,6 +30,18 @@ test('keys of two slots are refused in a command, a transaction and a script', a
   expect(await client.call('MSET', '{a}1', 1, '{a}2', 1)).toBe('OK');
 });
 
+test('the keys in the conditions of EXEC share the slot of the queue', async () => {
+  const client = await (await serverForTest(IN_CLUSTER)).connect();
+  const incrementIf = async (key) => {
+    await client.call('MULTI');
+    await client.call('INCR', '{a}count');
+    return client.send('EXEC', 'IFEQ', key, 'yes');
+  };
+  for (const key of ['a', 'b']) await client.call('SET', key, 'yes');
+  expect(await incrementIf('b')).toMatch(/^-CROSSSLOT/);
+  expect(await incrementIf('a')).toBe('*1\r\n:1\r\n');
+});
+
 test('what needs other nodes is refused', async () => {
   const client = await (await serverForTest(IN_CLUSTER)).connect();
   expect(await client.send('CLUSTER', 'forget', 'x')).toMatch(/^-ERR CLUSTER FORGET is not supported/);

@@ -44,6 +44,19 @@ test('a user that deletes itself gains nothing for the rest of its transaction',
   expect(await app.send('EXEC')).toMatch(/^\*2\r\n:1\r\n-ERR The user executing the script can't access/);
 });
 
+test('the conditions of EXEC need permission to read their keys', async () => {
+  const server = await serverForTest({ users: [['app', 'on', 'nopass', '+@all', '~own', '%W~inbox']] });
+  const app = await loggedIn(server, 'app', 'any');
+  const pingIf = async (key) => {
+    await app.call('MULTI');
+    await app.call('PING');
+    return app.send('EXEC', 'IFEQ', key, 'guess');
+  };
+  for (const key of ['own', 'inbox']) await app.call('SET', key, 'guess');
+  expect(await pingIf('inbox')).toMatch(/^-EXECABORT .*NOPERM .* keys/);
+  expect(await pingIf('own')).toBe('*1\r\n+PONG\r\n');
+});
+
 test('ACL LOG groups repeats, tells contexts apart and keeps to its limit', async () => {
   const server = await serverForTest({ 'acllog-max-len': 3, users: [['app', 'on', 'nopass', '+@all', '-incr', '~a']] });
   const app = await loggedIn(server, 'app', 'any');

@@ -21,9 +21,10 @@ const slotOfRequest = (command: Command, args: readonly Bytes[]): number =>
   command.findKeys(args).reduce((slot, { index }) => joinSlots(slot, slotOf(args[index])), NO_SLOT);
 
 function slotOfUnit({ transaction }: Client, command: Command, args: Bytes[]): number {
-  if (command.name !== 'exec' || transaction === undefined) return slotOfRequest(command, args);
+  const ownSlot = slotOfRequest(command, args);
+  if (command.name !== 'exec' || transaction === undefined) return ownSlot;
   const { commands, requests } = transaction;
-  return commands.reduce((slot, queued, index) => joinSlots(slot, slotOfRequest(queued, requests[index])), NO_SLOT);
+  return commands.reduce((slot, queued, index) => joinSlots(slot, slotOfRequest(queued, requests[index])), ownSlot);
 }
 
 /** A malformed COPY is left to give its own error. */

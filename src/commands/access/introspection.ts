@@ -43,7 +43,8 @@ function keysOfRequest({ engine }: Client, args: Bytes[]): { key: Bytes; flags: 
   const request = args.slice(2);
   const command = engine.commands.resolve(request);
   if (command === undefined) throw error('Invalid command specified');
-  if (!command.declaration.keys?.some(({ flags }) => !flags.includes('not_key'))) {
+  const { findKeys, keys = [] } = command.declaration;
+  if (findKeys === undefined && keys.every(({ flags }) => flags.includes('not_key'))) {
     throw error('The command has no key arguments');
   }
   if (!command.accepts(request.length)) throw error('Invalid number of arguments specified for command');

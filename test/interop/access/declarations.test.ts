@@ -39,7 +39,7 @@ test.each([2, 3])('every command is declared as Redis declares it, in RESP%i', a
 
 test('redis-cli builds its help from COMMAND DOCS', async () => {
   const { stdout } = await promisify(execFile)('redis-cli', ['-p', String(servers[0].port), 'help', '@hash']);
-  expect(stdout).toMatch(/HGET\b.*\n.*Takes 2 arguments/);
+  expect(stdout).toMatch(/HGET\b.*\r\n.*Takes 2 arguments/);
   expect(stdout).not.toContain('(null)');
 });
 
