@@ -1,4 +1,4 @@
-import type { Reply } from '../protocol/reply.js';
+import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type Outcome, PENDING } from './command.js';
@@ -53,7 +53,9 @@ export class Blocking {
 
   /** Ends the client's wait with this reply. */
   release(client: Client, reply: Reply): void {
-    if (this.cancel(client)) client.link.complete(reply);
+    if (!this.cancel(client)) return;
+    if (reply instanceof ErrorReply) this.engine.dispatcher.countFailure(client.command!, reply);
+    client.link.complete(reply);
   }
 
   /** Ends the client's wait without a reply. Gives false if it was not waiting. */

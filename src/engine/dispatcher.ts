@@ -130,6 +130,12 @@ export class Dispatcher {
     return error(`internal error: ${thrown instanceof Error ? thrown.message : 'unknown'}`);
   }
 
+  countFailure(command: Command, failure: ErrorReply): void {
+    const { stats } = this.engine;
+    stats.failedCalls[command.id]++;
+    if (!failure.isCounted) stats.countError(failure);
+  }
+
   countRefusal(command: Command | undefined, refusal: ErrorReply): ErrorReply {
     const { stats } = this.engine;
     if (command !== undefined) stats.rejectedCalls[command.id]++;
@@ -201,10 +207,7 @@ export class Dispatcher {
     const { engine } = this;
     if (client.writeReport === WROTE) engine.unit.addEffect(client.dbIndex, args, client.effectTargets);
     client.writeReport = 0;
-    if (outcome instanceof ErrorReply) {
-      engine.stats.failedCalls[command.id]++;
-      if (!outcome.isCounted) engine.stats.countError(outcome);
-    }
+    if (outcome instanceof ErrorReply) this.countFailure(command, outcome);
     if (startMs !== UNTIMED || client.slowSinceMs !== undefined) this.endTiming(client, command, args, startMs);
   }
 

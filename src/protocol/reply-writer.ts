@@ -2,6 +2,7 @@ import type { Bytes } from '../support/bytes.js';
 import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
 
 const SMALLEST_SLAB_BYTES = 512;
+const STEADY_SLAB_BYTES = 8 * 1024;
 const LARGEST_SLAB_BYTES = 64 * 1024;
 /** Up to here a loop beats the call into the runtime. */
 const LONGEST_LOOPED_COPY = 40;
@@ -27,6 +28,8 @@ const RESP3_MARKERS = {
   'big-number': markerOf('('),
 };
 
+export class ReplyTooLarge extends Error {}
+
 /** Encodes replies, and requests (which are arrays of bulk strings), into slabs that are handed out and never reused. */
 export class ReplyWriter {
   private slab: Buffer = NO_SLAB;
@@ -34,6 +37,9 @@ export class ReplyWriter {
   private end = 0;
   private filled: Buffer[] = [];
   private filledBytes = 0;
+
+  /** Writing past `maxBytes`, counted since the last `take`, throws `ReplyTooLarge`. */
+  constructor(private readonly maxBytes: number = Number.POSITIVE_INFINITY) {}
 
   /** Bytes written and not yet taken. */
   get length(): number {
@@ -159,7 +165,10 @@ export class ReplyWriter {
 
   private startSlab(byteCount: number): void {
     this.seal();
-    const usual = Math.min(LARGEST_SLAB_BYTES, Math.max(SMALLEST_SLAB_BYTES, this.length * 4));
+    if (this.filledBytes + byteCount > this.maxBytes) throw new ReplyTooLarge();
+    // An idle connection keeps its slab, so slabs grow large only while there is much to write at once.
+    const steady = Math.min(STEADY_SLAB_BYTES, Math.max(SMALLEST_SLAB_BYTES, this.slab.length * 2));
+    const usual = Math.min(LARGEST_SLAB_BYTES, Math.max(steady, this.filledBytes * 4));
     this.slab = Buffer.allocUnsafeSlow(Math.max(usual, byteCount));
     this.start = this.end = 0;
   }

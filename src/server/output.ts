@@ -1,17 +1,18 @@
 import type { Client } from '../engine/client.js';
 import type { OutputLimit } from '../engine/config/settings.js';
 import type { ErrorReply, Reply } from '../protocol/reply.js';
-import { ReplyWriter } from '../protocol/reply-writer.js';
+import { ReplyTooLarge, ReplyWriter } from '../protocol/reply-writer.js';
 import { Signal } from '../support/signal.js';
 import type { Transport } from './transport.js';
+
+/** A short request can name one large value many times. */
+const MAX_REPLY_BYTES = 2 ** 31;
 
 /** What goes out to one client. Nothing leaves before the writes that came ahead of it are on disk. */
 export class Output {
   /** The transport has taken everything that it had queued. */
   readonly drained = new Signal();
-  /** The client reads so slowly that its requests wait. */
-  isBackedUp = false;
-  private readonly writer = new ReplyWriter();
+  private readonly writer = new ReplyWriter(MAX_REPLY_BYTES);
   private unflushedAnswers = 0;
   private heldBytes = 0;
   private isEnding = false;
@@ -20,6 +21,8 @@ export class Output {
   constructor(
     private readonly client: Client,
     private readonly transport: Transport,
+    /** Called when output that was held for the disk has been passed on. */
+    private readonly onReleased: () => void,
   ) {}
 
   get unflushedBytes(): number {
@@ -32,11 +35,16 @@ export class Output {
 
   answer(reply: Reply): void {
     this.unflushedAnswers++;
-    this.writer.write(reply, this.client.protocol);
+    this.push(reply);
   }
 
   push(reply: Reply): void {
-    this.writer.write(reply, this.client.protocol);
+    try {
+      this.writer.write(reply, this.client.protocol);
+    } catch (thrown) {
+      if (!(thrown instanceof ReplyTooLarge || thrown instanceof RangeError)) throw thrown;
+      this.cutOff('a reply is too large');
+    }
   }
 
   /** Adds bytes that are already encoded, such as a replication stream. */
@@ -51,7 +59,7 @@ export class Output {
     const answerCount = this.unflushedAnswers;
     this.unflushedAnswers = 0;
     engine.stats.outputBytes += byteCount;
-    if (this.isOverLimit()) this.cutOff();
+    if (this.isOverLimit()) this.cutOff('it passed client-output-buffer-limit');
     else if (engine.barrier.isOpen) this.transport.write(this.writer.take());
     else this.hold(this.writer.take(), byteCount, answerCount);
   }
@@ -69,6 +77,7 @@ export class Output {
       if (failure === undefined) this.transport.write(chunks);
       else this.fail(failure, answerCount);
       if (this.isEnding && this.heldBytes === 0) this.transport.end();
+      else this.onReleased();
     });
   }
 
@@ -97,9 +106,9 @@ export class Output {
     return subscriptionCount > 0 || isMonitor ? limits.pubsub : limits.normal;
   }
 
-  private cutOff(): void {
+  private cutOff(reason: string): void {
     const { engine } = this.client;
-    engine.log('warning', `Closing the client at ${this.transport.address}: it passed client-output-buffer-limit.`);
+    engine.log('warning', `Closing the client at ${this.transport.address}: ${reason}.`);
     engine.stats.outputLimitDisconnections++;
     this.writer.take();
     this.transport.destroy();

@@ -9,6 +9,7 @@ import type { Receiver, Transport } from './transport.js';
 
 /** With this much output unread, a client's further requests wait. They are still read, or a pipeline could deadlock. */
 const OUTPUT_HIGH_WATER_BYTES = 32 * 1024 * 1024;
+const FLUSH_BYTES = 256 * 1024;
 const HTTP_WORDS = /^(post|host:)$/i;
 
 /** One client's stream of RESP: it runs the requests in order, and answers each read with one write. */
@@ -19,6 +20,7 @@ export class Session implements Link, Receiver {
   private isRunning = false;
   private isAwaitingReply = false;
   private isScheduled = false;
+  private isBackedUp = false;
   private hasInputEnded = false;
   private isClosing = false;
 
@@ -27,7 +29,7 @@ export class Session implements Link, Receiver {
     private readonly transport: Transport,
   ) {
     this.client = engine.connect(this);
-    this.output = new Output(this.client, transport);
+    this.output = new Output(this.client, transport, () => this.isBackedUp && this.runSoon());
     transport.start(this);
   }
 
@@ -116,6 +118,7 @@ export class Session implements Link, Receiver {
   private run(): void {
     if (this.client.isClosed || this.isRunning) return;
     this.isRunning = true;
+    this.isBackedUp = this.output.length >= OUTPUT_HIGH_WATER_BYTES;
     let isStarved = false;
     while (!isStarved && !this.isAwaitingReply && !this.isClosing && this.hasRoom()) isStarved = !this.runNext();
     this.isRunning = false;
@@ -125,10 +128,11 @@ export class Session implements Link, Receiver {
   }
 
   private hasRoom(): boolean {
-    if (this.output.unflushedBytes < OUTPUT_HIGH_WATER_BYTES / 64 && !this.output.isBackedUp) return true;
-    this.output.flush();
-    this.output.isBackedUp = this.transport.queuedBytes >= OUTPUT_HIGH_WATER_BYTES;
-    return !this.output.isBackedUp && !this.client.isClosed;
+    if (this.output.unflushedBytes >= FLUSH_BYTES) {
+      this.output.flush();
+      this.isBackedUp = this.output.length >= OUTPUT_HIGH_WATER_BYTES;
+    }
+    return !this.isBackedUp && !this.client.isClosed;
   }
 
   /** Gives false when no whole request is left. */

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { descriptorOf, writeNow } from './socket-handle.js';
 import type { Receiver, Transport } from './transport.js';
 
 /** How long a client that does not read may keep a closing socket open. */
@@ -11,11 +12,13 @@ export class SocketTransport implements Transport {
   readonly address: string;
   readonly localAddress: string;
   readonly isLocal: boolean;
+  private readonly descriptor: number;
 
   constructor(
     private readonly socket: Socket,
     unixPath?: string,
   ) {
+    this.descriptor = descriptorOf(socket);
     const host = socket.remoteAddress ?? '';
     this.address = unixPath ? `${unixPath}:0` : endpoint(host, socket.remotePort);
     this.localAddress = unixPath ? this.address : endpoint(socket.localAddress ?? '', socket.localPort);
@@ -28,7 +31,7 @@ export class SocketTransport implements Transport {
 
   start(receiver: Receiver): void {
     const { socket } = this;
-    socket.on('data', (chunk: Buffer) => receiver.onData(chunk, chunk.length));
+    socket.on('data', (chunk: Buffer, length = chunk.length) => receiver.onData(chunk, length));
     socket.on('drain', () => receiver.onDrained());
     socket.on('end', () => receiver.onEnd());
     socket.on('close', () => receiver.onClose());
@@ -39,14 +42,16 @@ export class SocketTransport implements Transport {
   write(chunks: Buffer[]): void {
     const { socket } = this;
     if (!socket.writable) return;
-    socket.cork();
-    for (const chunk of chunks) socket.write(chunk);
-    socket.uncork();
+    for (const chunk of chunks) {
+      const written = this.descriptor >= 0 && socket.writableLength === 0 ? writeNow(this.descriptor, chunk) : 0;
+      if (written < chunk.length) socket.write(chunk.subarray(written));
+    }
   }
 
   end(): void {
-    this.socket.setTimeout(CLOSE_GRACE_MS, () => this.destroy());
-    this.socket.destroySoon();
+    // At once where nothing can be lost, so that a killed client is closed before its killer has the answer.
+    if (this.descriptor >= 0 && this.queuedBytes === 0) this.destroy();
+    else this.socket.setTimeout(CLOSE_GRACE_MS, () => this.destroy()).destroySoon();
   }
 
   destroy(): void {
