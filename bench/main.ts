@@ -1,0 +1,39 @@
+import { execFileSync } from 'node:child_process';
+import { parseArgs } from 'node:util';
+import { commands } from './suites/commands.js';
+import { scripts, scriptsByEval } from './suites/scripts.js';
+import { durable, stock } from './suites/stock.js';
+import type { Row } from './support/compare.js';
+import { LOAD_CORE, type Options } from './support/servers.js';
+
+const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
+  stock,
+  durable,
+  scripts,
+  eval: scriptsByEval,
+  commands,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    peer: { type: 'string', default: 'redis-server' },
+    rounds: { type: 'string', default: '5' },
+    seconds: { type: 'string', default: '1' },
+    only: { type: 'string', default: '' },
+  },
+});
+const options: Options = {
+  peer: values.peer,
+  rounds: Number(values.rounds),
+  seconds: Number(values.seconds),
+  only: new RegExp(values.only, 'i'),
+};
+const names = positionals.length > 0 ? positionals : ['stock'];
+const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown) throw new Error(`There is no suite '${unknown}'. Choose from: ${Object.keys(SUITES).join(', ')}`);
+
+// Some suites make their load in this process.
+execFileSync('taskset', ['-a', '-p', ...LOAD_CORE.slice(1), String(process.pid)]);
+console.log(`Node ${process.version}; peer: ${execFileSync(options.peer, ['--version'], { encoding: 'utf8' }).trim()}`);
+for (const name of names) await SUITES[name](options);
