@@ -1,23 +1,16 @@
-import slotOf from 'cluster-key-slot';
 import { checkWholeNumber } from './checks.js';
-import { ignore, LinkError, withPrefix } from './drivers/driver.js';
+import { ignore, LinkError } from './drivers/driver.js';
 import { CrossSlotError, messageOf, UnavailableError } from './errors.js';
 import type { Pool } from './pool.js';
 import { isFromReplica, isPassingRefusal, redirectOf } from './replies.js';
 import type { Session } from './session.js';
+import { commonSlot } from './slots.js';
 import type { CallOptions, Key } from './types.js';
 
 const DEFAULT_RETRY_FOR_MS = 30_000;
 const LONGEST_OUTAGE_PAUSE_MS = 250;
 /** How long a stopped call still waits for the reply to something that may have been applied. */
 const REPLY_GRACE_MS = 1000;
-
-function commonSlot(prefix: Key | undefined, keys: readonly Key[]): number {
-  const slots = keys.map((key) => slotOf(withPrefix(prefix, key)));
-  const stray = slots.findIndex((slot) => slot !== slots[0]);
-  if (stray < 0) return slots[0] ?? 0;
-  throw new CrossSlotError(`"${keys[0]}" is in slot ${slots[0]} and "${keys[stray]}" is in slot ${slots[stray]}`);
-}
 
 /** One call of the library, across its tries: where it goes next, how long it may go on, and how it is stopped. */
 export class Call {

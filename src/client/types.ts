@@ -65,7 +65,7 @@ export interface TransactResult<Value> {
 
 /** Why Atomis aborted an EXEC. A field that does not apply is null. */
 export interface ConflictReason {
-  cause: 'write' | 'expiry' | 'eviction' | 'flush' | 'queueing-error' | 'condition';
+  cause: 'write' | 'expiry' | 'eviction' | 'flush' | 'queueing-error' | 'runtime-error' | 'condition';
   key: string | null;
   db: number | null;
   command: string | null;

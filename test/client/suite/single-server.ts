@@ -75,9 +75,13 @@ export function singleServerTests(target) {
 
     it('takes a timed-out EXEC for an unknown outcome', async () => {
       const client = await t.connect({ enableAutoPipelining: true });
-      client.options.commandTimeout = 300;
+      const work = (conn, multi) => {
+        // Set this late, so that only the commit can time out.
+        conn.options.commandTimeout = 20;
+        multi.incr(t.a);
+      };
       t.relay.holdReplyTo(EXEC);
-      await expect(increment(client, t.a)).rejects.toThrow(/outcome is unknown.*timed out/);
+      await expect(transact(client, [t.a], work)).rejects.toThrow(/outcome is unknown.*timed out/);
     });
 
     it('keeps a pipeline from dropping the watch or outliving the callback', async () => {

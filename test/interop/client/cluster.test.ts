@@ -2,6 +2,7 @@ import slotOf from 'cluster-key-slot';
 import { Cluster } from 'ioredis';
 import { describe, expect, it } from 'vitest';
 import { CrossSlotError, defineScript, OutcomeUnknownError, transact } from '../../../src/client/index.js';
+import { commonSlot } from '../../../src/client/slots.js';
 import { clientSuite } from '../../client/suite/index.js';
 import { openLedger } from '../../client/suite/recipes.js';
 import { ADD_LUA, counterLibrary } from '../../client/suite/scripts.js';
@@ -131,6 +132,23 @@ describe.each(KINDS)('$name on a cluster', (kind) => {
     expect(await ledger.balances()).toEqual(ledger.expected);
     other.disconnect();
   });
+});
+
+it('computes slots as Redis does', async () => {
+  for (const key of [
+    '',
+    'a',
+    '{a}b',
+    '{}',
+    '{}{a}',
+    'é{}x}',
+    '}{a',
+    '{{a}}',
+    '{a}{b}',
+    Buffer.from('ff7b7d617d', 'hex'),
+  ]) {
+    expect(commonSlot(undefined, [key])).toBe(await cluster.other.cluster('KEYSLOT', key));
+  }
 });
 
 describe('an ioredis cluster client that connects lazily', () => {
