@@ -63,3 +63,19 @@ export function storeResult(
   } else if (client.db.delete(key)) client.changed(key, 'generic', 'del');
   return result.size;
 }
+
+/** A whole command of the form `HDEL key name...`. Gives the number of names that were there. */
+export function deleteNamed(
+  client: Client,
+  args: Bytes[],
+  kind: ContainerClass<Container & { delete(name: Bytes): boolean }>,
+  eventClass: EventClass,
+  event: string,
+): number {
+  const collection = find(client, args[1], kind);
+  if (collection === undefined) return 0;
+  let removed = 0;
+  for (let at = 2; at < args.length; at++) if (collection.delete(args[at])) removed++;
+  if (removed > 0) client.shrank(args[1], collection, eventClass, event);
+  return removed;
+}

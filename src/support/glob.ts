@@ -46,8 +46,9 @@ function afterMatchOfClass(pattern: Bytes, start: number, character: string): nu
   for (; at < pattern.length && pattern[at] !== ']'; at++) {
     if (pattern[at] === '\\' && at + 1 < pattern.length) at++;
     else if (pattern[at + 1] === '-' && at + 2 < pattern.length) {
-      const [low, high] = [pattern[at], pattern[at + 2]].sort();
-      if (character >= low && character <= high) isMember = true;
+      const from = pattern[at];
+      const to = pattern[at + 2];
+      if (from <= to ? character >= from && character <= to : character >= to && character <= from) isMember = true;
       at += 2;
       continue;
     }

@@ -15,11 +15,13 @@ test.for([
   ['SRANDMEMBER', 'set', '-9223372036854775807'],
   ['SRANDMEMBER', 'long', -100_000],
   ['HRANDFIELD', 'hash', -999_999_999, 'WITHVALUES'],
+  ['SORT', 'list', 'DESC', ...numbered(5000, () => ['GET', '#']).flat()],
 ])('%s %s %s is refused, since its reply could not fit in memory', async (request) => {
   const { call } = await open();
   await call('SADD', 'set', 'a');
   await call('SADD', 'long', 'x'.repeat(100_000));
   await call('HSET', 'hash', 'a', 1);
+  await call('RPUSH', 'list', ...numbered(5000, String));
   expect((await call(...request)).message).toBe('ERR value is out of range, the reply would take more than 512 MB');
 });
 

@@ -5,7 +5,7 @@ import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/hash.js';
 import type { Bytes } from '../../support/bytes.js';
 import { int64Arg } from '../arguments.js';
-import { create, find, findOrCreate } from '../lookup.js';
+import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { checkedFloatSum, checkedSum, longDoubleArg } from './counters.js';
 import {
   family,
@@ -35,14 +35,7 @@ function setFields(client: Client, args: Bytes[]): number {
   return added;
 }
 
-function deleteFields(client: Client, args: Bytes[]): number {
-  const hash = find(client, args[1], HashValue);
-  if (hash === undefined) return 0;
-  let removed = 0;
-  for (let index = 2; index < args.length; index++) if (hash.delete(args[index])) removed++;
-  if (removed > 0) client.shrank(args[1], hash, 'hash', 'hdel');
-  return removed;
-}
+const deleteFields = (client: Client, args: Bytes[]): number => deleteNamed(client, args, HashValue, 'hash', 'hdel');
 
 /** Sets the field that `args` name, in a hash that was already looked up. */
 function setField(client: Client, args: Bytes[], hash: HashValue | undefined, value: Bytes, event: string): void {

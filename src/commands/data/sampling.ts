@@ -1,14 +1,14 @@
 // Random picks by position, for SRANDMEMBER, HRANDFIELD and ZRANDMEMBER.
 import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { error } from '../../protocol/reply.js';
+import { type ErrorReply, error } from '../../protocol/reply.js';
 import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { int64Arg, isKeyword, rangedIntegerArg } from '../arguments.js';
 
 /** What one pick costs in memory beside its own bytes, on its way to the client. */
-const PICK_BYTES = 64;
-const REPLY_TOO_LARGE = error('value is out of range, the reply would take more than 512 MB');
+const PICK_BYTES = 128;
+export const REPLY_TOO_LARGE: ErrorReply = error('value is out of range, the reply would take more than 512 MB');
 
 export const randomPosition = (client: Client, size: number): number =>
   Math.floor(client.engine.platform.random() * size);

@@ -15,8 +15,10 @@ const NEGATIVE_LIMIT = error("LIMIT can't be negative");
 /** Gives members that are all different: as a new set where it needs one to tell, or else as a list. */
 type Operation = (sets: SetValue[]) => SetValue | Bytes[];
 
-const setsAt = (client: Client, keys: Bytes[]): SetValue[] =>
-  keys.map((key) => asKind(read(client, key), SetValue) ?? new SetValue());
+function setsAt(client: Client, keys: Bytes[]): SetValue[] {
+  const empty = new SetValue();
+  return keys.map((key) => asKind(read(client, key), SetValue) ?? empty);
+}
 
 function select({ members }: SetValue, isWanted: (member: Bytes) => boolean, limit = members.size): Bytes[] {
   const selected: Bytes[] = [];

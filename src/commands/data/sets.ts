@@ -5,7 +5,7 @@ import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
-import { create, find, findOrCreate } from '../lookup.js';
+import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { deleteAndLog } from './expiry.js';
 import {
   family,
@@ -30,14 +30,7 @@ function addMembers(client: Client, args: Bytes[]): number {
   return added;
 }
 
-function removeMembers(client: Client, args: Bytes[]): number {
-  const set = find(client, args[1], SetValue);
-  if (set === undefined) return 0;
-  let removed = 0;
-  for (let at = 2; at < args.length; at++) if (set.delete(args[at])) removed++;
-  if (removed > 0) client.shrank(args[1], set, 'set', 'srem');
-  return removed;
-}
+const removeMembers = (client: Client, args: Bytes[]): number => deleteNamed(client, args, SetValue, 'set', 'srem');
 
 function moveMember(client: Client, [, from, to, member]: Bytes[]): number {
   const source = find(client, from, SetValue);

@@ -14,8 +14,11 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg } from '../arguments.js';
 import { read, storeResult } from '../lookup.js';
 import { family, OVERWRITES, READS } from './family.js';
+import { REPLY_TOO_LARGE } from './sampling.js';
 
 const BAD_SCORE = error("One or more scores can't be converted into double");
+/** Several GET options multiply the size of the reply. */
+const MOST_FETCHED_VALUES = 2 ** 24;
 
 /** Gives what a BY or GET pattern leads to for one element. */
 type Fetch = (element: Bytes) => Bytes | null;
@@ -137,6 +140,7 @@ function sort(client: Client, args: Bytes[], mayStore: boolean): Reply {
   const options = optionsArg(client, args, mayStore);
   const { gets, target } = options;
   const elements = select(client, asSource(read(client, args[1])), options);
+  if (gets.length > 1 && elements.length * gets.length > MOST_FETCHED_VALUES) throw REPLY_TOO_LARGE;
   const values = gets.length === 0 ? elements : elements.flatMap((element) => gets.map((get) => get(element)));
   if (target === undefined) return values;
   const list = new ListValue();

@@ -9,10 +9,9 @@ import { openServer } from '../../support/server.js';
 import { play } from '../../support/transcript.js';
 import { keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
 import { CONTEXTS, scenario } from './scenario.js';
+import { FIRST_SEED, HAS_WIDE_LONG_DOUBLES, ROUNDS } from './settings.js';
 import { show } from './views.js';
 
-const ROUNDS = Number(process.env.DIFFERENTIAL_ROUNDS ?? 1);
-const FIRST_SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const COMMANDS_PER_SCENARIO = 12;
 
 /** Redis takes seconds over this one, and its answer is known. */
@@ -20,7 +19,9 @@ const SLOW = 'pfselftest';
 /** Their effects hold what each server drew at random, or what Redis leaves out of its log. */
 const OWN_EFFECTS = new Set(['spop', 'xreadgroup']);
 
-const commands = generatedCommands.filter((name) => name !== SLOW);
+const commands = generatedCommands.filter(
+  (name) => name !== SLOW && (HAS_WIDE_LONG_DOUBLES || !name.endsWith('float')),
+);
 const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
 const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
 const groups = [[...OWN_EFFECTS]];
