@@ -4,9 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/access/cluster.js';
 import { flagNamesOf, groupOf } from '../src/commands/access/command-info.js';
 import { commandTable } from '../src/commands/index.js';
+import { ABSENT_COMMANDS } from '../src/engine/absent-commands.js';
 import { categoriesOf } from '../src/engine/acl/categories.js';
 import { type Command, FLAG } from '../src/engine/command.js';
-import { REDIS_COMMANDS } from './redis-commands.js';
 
 export const PAGE_PATH = fileURLToPath(new URL('../docs/commands.md', import.meta.url));
 
@@ -51,8 +51,7 @@ export function commandPage(): string {
   const working = commandTable.all
     .filter(({ name, declaration }) => declaration.run !== undefined && !REFUSED_CLUSTER_COMMANDS.includes(name))
     .sort((first, second) => (first.name < second.name ? -1 : 1));
-  const absent = REDIS_COMMANDS.filter((name) => commandTable.withFullName(name) === undefined);
-  const own = working.map(({ name }) => name).filter((name) => !REDIS_COMMANDS.includes(name));
+  const own = working.map(({ name }) => name).filter((name) => name.startsWith('atomis|'));
   const sections = Object.entries(HEADINGS).map(([group, heading]) =>
     section(
       heading,
@@ -71,9 +70,9 @@ Arity counts the name too, and a negative arity is a minimum. Flags and categori
 
 | Kind | Commands |
 | --- | --- |
-| Absent | ${listed(absent.filter((name) => !absent.includes(name.split('|')[0]) || !name.includes('|')))} |
+| Absent, though an ACL rule may name them | ${listed(ABSENT_COMMANDS)} |
 | Refused, since a cluster has one node | ${listed(REFUSED_CLUSTER_COMMANDS)} |
-| Only in Atomis | ${listed(own) || 'None'} |
+| Only in Atomis | ${listed(own)} |
 
 ${sections.join('\n\n')}
 `;

@@ -106,6 +106,11 @@ test('passwords reach neither MONITOR, SLOWLOG, ACL LOG nor the log', async () =
   expect([monitored, slowlog, await client.send('ACL', 'LOG'), server.log].join()).not.toContain('hunter2');
 });
 
+test('rules may name a command that only Redis has, and keep denying it', async () => {
+  const server = await serverForTest({ users: [['app', '+@all', '-migrate', '-failover', '+failover']] });
+  expect(await (await server.connect()).call('ACL', 'LIST')).toContain('user app off resetchannels +@all -migrate');
+});
+
 test('ACL GENPASS gives one hexadecimal digit for every four bits', async () => {
   const client = await (await serverForTest()).connect();
   const passwords = [await client.call('ACL', 'GENPASS'), await client.call('ACL', 'GENPASS')];

@@ -1,4 +1,5 @@
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import { ABSENT_COMMANDS } from '../absent-commands.js';
 import type { Command } from '../command.js';
 import type { CommandTable } from '../command-table.js';
 import { CATEGORIES, commandsInCategory } from './categories.js';
@@ -11,6 +12,8 @@ export class CommandRules {
   /** Commands that are allowed only with one of these first arguments. */
   private firstArguments = new Map<Command, readonly Bytes[]>();
   private startsFromAll = false;
+  /** Rules written for Redis may name these. A denial is kept, so that a saved file stays safe for a server that has them. */
+  private deniedAbsent = new Set<string>();
 
   constructor(private readonly table: CommandTable) {
     this.isAllowed = table.all.map(() => false);
@@ -25,6 +28,7 @@ export class CommandRules {
     copy.isAllowed = [...this.isAllowed];
     copy.firstArguments = new Map(this.firstArguments);
     copy.startsFromAll = this.startsFromAll;
+    copy.deniedAbsent = new Set(this.deniedAbsent);
     return copy;
   }
 
@@ -37,9 +41,13 @@ export class CommandRules {
   /** `target` is what follows the sign: `@category`, `command`, `command|subcommand` or `command|argument`. */
   apply(isAllowing: boolean, target: Bytes): void {
     const name = lowerAscii(target);
-    if (name === '@all') this.startsFromAll = isAllowing;
+    if (name === '@all') {
+      this.startsFromAll = isAllowing;
+      this.deniedAbsent.clear();
+    }
     const commands = this.commandsNamed(name);
     if (commands !== undefined) for (const command of commands) this.set(command, isAllowing);
+    else if (ABSENT_COMMANDS.includes(name)) this.deniedAbsent[isAllowing ? 'delete' : 'add'](name);
     else if (isAllowing && name[0] !== '@' && name.includes('|')) this.allowFirstArgument(target);
     else throw new RuleError(UNKNOWN_NAME);
   }
@@ -59,6 +67,7 @@ export class CommandRules {
       if (described.isAllowed[command.id] !== isAllowed) add(isAllowed, command.name);
       if (!isAllowed) for (const arg of this.firstArguments.get(command) ?? []) add(true, `${command.name}|${arg}`);
     }
+    for (const name of this.deniedAbsent) add(false, name);
     return rules.join(' ');
   }
 

@@ -30,7 +30,7 @@ async function verdicts(client, userRules) {
   return [created, ...(await Promise.all(asked))];
 }
 
-test('random rules allow what they allow in Redis, and so does their description', async () => {
+test('random rules allow what they allow in Redis, and so do both servers’ descriptions of them', async () => {
   const redis = await startRedis();
   onTestFinished(() => redis.stop());
   const ours = await (await serverForTest()).connect();
@@ -38,8 +38,10 @@ test('random rules allow what they allow in Redis, and so does their description
   const property = fc.asyncProperty(rules, async (userRules) => {
     const expected = await verdicts(theirs, userRules);
     expect(await verdicts(ours, userRules)).toEqual(expected);
-    const line = (await ours.call('ACL', 'LIST')).find((user) => user.startsWith('user u '));
-    if (line !== undefined) expect(await verdicts(ours, line.split(' ').slice(2))).toEqual(expected);
+    const lines = [...(await ours.call('ACL', 'LIST')), ...(await theirs.call('ACL', 'LIST'))];
+    for (const line of lines.filter((user) => user.startsWith('user u '))) {
+      expect(await verdicts(ours, line.split(' ').slice(2)), line).toEqual(expected);
+    }
   });
   await fc.assert(property, { seed: 1, numRuns: Number(process.env.ACL_RUNS ?? 150) });
 });

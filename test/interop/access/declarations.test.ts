@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { REDIS_COMMANDS } from '../../../scripts/redis-commands.js';
 import { commandTable } from '../../../src/commands/index.js';
+import { ABSENT_COMMANDS } from '../../../src/engine/absent-commands.js';
 import { startRedis } from '../../support/processes.js';
 import { RawClient, readFrame } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';
@@ -43,8 +43,9 @@ test('redis-cli builds its help from COMMAND DOCS', async () => {
   expect(stdout).not.toContain('(null)');
 });
 
-test('the command table in the docs knows every command of Redis', async () => {
+test('the list of absent commands is exact', async () => {
   const client = await RawClient.connect(servers[1].port);
-  expect(REDIS_COMMANDS.toSorted()).toEqual((await client.call('COMMAND', 'LIST')).sort());
+  const absent = (await client.call('COMMAND', 'LIST')).filter((name) => !commandTable.withFullName(name));
+  expect(ABSENT_COMMANDS).toEqual(absent.sort());
   client.close();
 });
