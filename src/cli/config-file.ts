@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import type { ConfigFile } from '../engine/config/file.js';
+import type { Settings } from '../engine/config/settings.js';
 import type { Bytes } from '../support/bytes.js';
 import { readConfigFile } from './configuration.js';
 
@@ -28,7 +29,8 @@ function replaceFile(path: string, text: Bytes): void {
   }
 }
 
-export const configFileAt = (path: string): ConfigFile => ({
+export const configFileAt = (path: string, settingsAtStart: Settings): ConfigFile => ({
   path,
+  settingsAtStart,
   edit: (change) => replaceFile(realpathSync(path), change(readConfigFile(path))),
 });

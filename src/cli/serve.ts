@@ -51,22 +51,23 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   if (settings.loglevel !== 'warning') log('notice', `Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION}) is starting`);
   const instance = await Instance.open(nodePlatform(log), settings);
   const { engine } = instance;
-  if (configPath !== undefined) configFile.install(engine, configFileAt(configPath));
+  if (configPath !== undefined) configFile.install(engine, configFileAt(configPath, given));
   try {
     await instance.listeners.start();
   } catch (thrown) {
-    await instance.close();
+    await instance.shutdown(['nosave', 'now', 'force']);
     throw thrown;
   }
   const removePidFile = writePidFile(engine);
   control.on('message', (signal: StopSignal) => {
     engine.log('warning', `Received ${signal}, shutting down`);
-    void instance.close();
+    instance.shutdown(settings[signal === 'SIGINT' ? 'shutdown-on-sigint' : 'shutdown-on-sigterm']).catch(() => {
+      engine.log('warning', 'Still serving, so that no data is lost. SHUTDOWN NOSAVE stops the server regardless.');
+    });
   });
   announce(instance);
   control.postMessage('ready');
-  await new Promise<void>((resolve) => engine.closed.listen(resolve));
-  await instance.close();
+  await instance.closed;
   removePidFile();
   engine.log('notice', 'Atomis has stopped');
 }

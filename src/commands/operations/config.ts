@@ -21,6 +21,10 @@ import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand } from '../help.js';
 
 const FLAGS = 'admin noscript loading stale';
+const SOCKET_FAILURES: Partial<Record<SettingName, string>> = {
+  port: 'Unable to listen on this port.',
+  bind: 'Failed to bind to specified addresses.',
+};
 
 const failure = (spelling: Bytes, reason: Bytes): ErrorReply =>
   error(`CONFIG SET failed (possibly related to argument '${spelling}') - ${reason}`);
@@ -121,7 +125,7 @@ function awaitSockets(client: Client, sockets: SocketSettings, name: SettingName
   const undo = async (thrown: unknown): Promise<Reply> => {
     install(engine, before);
     await sockets.apply();
-    return failure(name, reasonOf(thrown));
+    return failure(name, `${SOCKET_FAILURES[name] ?? 'Unable to update TLS configuration.'} ${reasonOf(thrown)}`);
   };
   void sockets
     .apply()
@@ -137,7 +141,7 @@ function rewrite({ engine }: Client): Reply {
   try {
     const lines = engine.settings.aclfile === '' ? describeUsers(engine) : [];
     const users = lines.map((line) => line.split(' ').slice(1));
-    file.edit((text) => rewriteConfig(text, { ...engine.settings, users }));
+    file.edit((text) => rewriteConfig(text, { ...engine.settings, users }, file.settingsAtStart));
     return OK;
   } catch (thrown) {
     return error(`Rewriting config file: ${reasonOf(thrown)}`);

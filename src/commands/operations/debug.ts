@@ -21,6 +21,7 @@ import { RdbWriter } from '../../rdb/writer.js';
 import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
 import { encodingOf } from '../data/object.js';
+import { debugLoadAof, debugReload } from '../durability/saving.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
 import { debugChangeReplicationId, debugReplicate } from '../replication/debug.js';
 import { digestOfDatabases, digestOfKey } from './digest.js';
@@ -124,6 +125,12 @@ const ACTIONS: readonly DebugAction[] = [
     run: (_client, args) => new ErrorReply(args[2]),
   },
   {
+    usage: 'LOADAOF',
+    meaning: 'Replace the data by what the append-only file holds.',
+    argumentCounts: [0, 0],
+    run: debugLoadAof,
+  },
+  {
     usage: 'LOG <text>',
     meaning: 'Write a line to the log.',
     argumentCounts: [1, 1],
@@ -140,6 +147,12 @@ const ACTIONS: readonly DebugAction[] = [
     run: populate,
   },
   { usage: 'PROTOCOL <type>', meaning: 'Answer with a sample of a RESP3 type.', argumentCounts: [1, 1], run: protocol },
+  {
+    usage: 'RELOAD [NOSAVE]',
+    meaning: 'Save a snapshot, and replace the data by it.',
+    argumentCounts: [0, ANY],
+    run: debugReload,
+  },
   {
     usage: 'REPLICATE <argument> [<argument> ...]',
     meaning: 'Send a command to the replicas without running it.',

@@ -72,6 +72,8 @@ function memory(engine: Engine): InfoFields {
     heap_used: heap?.usedBytes,
     heap_limit: heap?.limitBytes,
     heap_external: heap?.externalBytes,
+    // Buffers are not in used_memory to begin with.
+    mem_not_counted_for_evict: 0,
     // Deleting is never put off, so whoever waits for this to reach 0 need not wait.
     lazyfree_pending_objects: 0,
   };

@@ -15,6 +15,7 @@ import {
 /** The config file that the server was started with. */
 export interface ConfigFile {
   readonly path: string;
+  readonly settingsAtStart: Settings;
   /** Replaces the text at once, or throws and leaves it as it was. */
   edit(change: (text: Bytes) => Bytes): void;
 }
@@ -43,7 +44,9 @@ function linesOfSetting(settings: Settings, name: SettingName | 'user', followsI
  * Brings the text of a config file up to date. Comments and order stay. A setting is written where the file last
  * gave it after its includes, or else at the end.
  */
-export function rewriteConfig(text: Bytes, settings: Settings): Bytes {
+export function rewriteConfig(text: Bytes, settings: Settings, atStart: Settings): Bytes {
+  // An included file may hold the old value of a setting that is now back at its default.
+  const hasChanged = (name: SettingName): boolean => printSetting(settings, name) !== printSetting(atStart, name);
   const lines = linesOf(text);
   if (lines.at(-1) === '') lines.pop();
   const directives = lines.map((line) => lowerAscii(wordsOfLine(line)?.[0] ?? ''));
@@ -57,10 +60,7 @@ export function rewriteConfig(text: Bytes, settings: Settings): Bytes {
   });
   const added = ([...SETTING_NAMES, 'user'] as const)
     .filter((name) => names.lastIndexOf(name) <= lastInclude)
-    .filter(
-      (name) =>
-        name === 'user' || names.includes(name) || !isDefault(settings, name) || (hasInclude && name === 'replicaof'),
-    )
+    .filter((name) => name === 'user' || names.includes(name) || !isDefault(settings, name) || hasChanged(name))
     .flatMap((name) => linesOfSetting(settings, name, hasInclude));
   if (added.length > 0 && !kept.includes(REWRITE_MARK)) kept.push(REWRITE_MARK);
   const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
