@@ -64,6 +64,11 @@ export function storeResult(
   return result.size;
 }
 
+/** Save points count each element that a command writes. Its report of the change stands for the first one. */
+export function countElements(client: Client, count: number): void {
+  if (count > 1) client.wrote(count - 1);
+}
+
 /** A whole command of the form `HDEL key name...`. Gives the number of names that were there. */
 export function deleteNamed(
   client: Client,
@@ -77,5 +82,6 @@ export function deleteNamed(
   let removed = 0;
   for (let at = 2; at < args.length; at++) if (collection.delete(args[at])) removed++;
   if (removed > 0) client.shrank(args[1], collection, eventClass, event);
+  countElements(client, removed);
   return removed;
 }

@@ -5,7 +5,7 @@ import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/hash.js';
 import type { Bytes } from '../../support/bytes.js';
 import { int64Arg } from '../arguments.js';
-import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
+import { countElements, create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { checkedFloatSum, checkedSum, longDoubleArg } from './counters.js';
 import {
   family,
@@ -32,6 +32,7 @@ function setFields(client: Client, args: Bytes[]): number {
   let added = 0;
   for (let index = 2; index < args.length; index += 2) if (hash.set(args[index], args[index + 1])) added++;
   client.changed(args[1], 'hash', 'hset');
+  countElements(client, args.length / 2 - 1);
   return added;
 }
 

@@ -7,7 +7,7 @@ import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, integerArg, isKeyword, nonNegativeArg, rangedIntegerArg } from '../arguments.js';
-import { find } from '../lookup.js';
+import { countElements, find } from '../lookup.js';
 import { family, INSERTS, INSPECTS, READS, REMOVES, UPDATES } from './family.js';
 
 const ALL = Number.POSITIVE_INFINITY;
@@ -63,6 +63,7 @@ function trim(client: Client, args: Bytes[]): Reply {
     client.announce(args[1], 'list', 'ltrim');
     return OK;
   }
+  countElements(client, list.size - Math.max(0, to - from));
   while (list.size > to) list.pop(false);
   for (let count = Math.min(from, to); count > 0; count--) list.pop(true);
   client.shrank(args[1], list, 'list', 'ltrim');
@@ -106,6 +107,7 @@ function remove(client: Client, args: Bytes[]): number {
   if (indexes.length === 0) return 0;
   list.removeAll(count < 0 ? indexes.reverse() : indexes);
   client.shrank(args[1], list, 'list', 'lrem');
+  countElements(client, indexes.length);
   return indexes.length;
 }
 

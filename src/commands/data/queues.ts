@@ -7,7 +7,7 @@ import { NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isKeyword, nonNegativeArg, timeoutArg } from '../arguments.js';
-import { find, findOrCreate } from '../lookup.js';
+import { countElements, find, findOrCreate } from '../lookup.js';
 import { family, INSERTS, MOVES, TAKES } from './family.js';
 import { type MultiPop, multiPopArgs, popFirst } from './popping.js';
 
@@ -28,6 +28,7 @@ function push(client: Client, args: Bytes[], list: ListValue | undefined, atHead
   if (list === undefined) return 0;
   for (let at = 2; at < args.length; at++) list.push(args[at], atHead);
   client.changed(args[1], 'list', pushEvent(atHead));
+  countElements(client, args.length - 2);
   return list.size;
 }
 
@@ -41,6 +42,7 @@ function takeMany(client: Client, key: Bytes, list: ListValue, atHead: boolean, 
   const elements: Bytes[] = [];
   while (elements.length < count && list.size > 0) elements.push(list.pop(atHead));
   if (count > 0) client.shrank(key, list, 'list', popEvent(atHead));
+  countElements(client, elements.length);
   return elements;
 }
 

@@ -5,7 +5,7 @@ import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
-import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
+import { countElements, create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { deleteAndLog } from './expiry.js';
 import {
   family,
@@ -27,6 +27,7 @@ function addMembers(client: Client, args: Bytes[]): number {
   let added = 0;
   for (let at = 2; at < args.length; at++) if (set.add(args[at])) added++;
   if (added > 0) client.changed(args[1], 'set', 'sadd');
+  countElements(client, added);
   return added;
 }
 
@@ -58,6 +59,7 @@ function popMany(client: Client, key: Bytes, count: number): Bytes[] {
   const set = find(client, key, SetValue);
   if (set === undefined || count === 0) return [];
   client.changed(key, 'set', 'spop');
+  countElements(client, Math.min(count, set.size));
   if (count >= set.size) {
     deleteAndLog(client, key);
     return set.toArray();
