@@ -29,7 +29,7 @@ export const seedRequests = ({ large = false } = {}) =>
 export const viewOf = (name) => views.get(name);
 
 // None of these can be a timeout that waits, or a size that takes long.
-const BAD_ARGUMENTS = ['', 'junk', '-1', ' 1', '1x', 'nan', '1e99999', EDGE_INTEGERS.at(-1), '9223372036854775808x'];
+const BAD_ARGUMENTS = ['', 'junk', '-1', '1 ', '1x', 'nan', '1e99999', EDGE_INTEGERS.at(-1), '9223372036854775808x'];
 
 /** The request with one argument dropped, added or spoiled. */
 export function spoil(random, request) {
