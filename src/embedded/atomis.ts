@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { applyOptions, defaultSettings, inMemorySettings } from '../engine/config/settings.js';
 import { DOCTOR, type Finding } from '../engine/doctor/doctor.js';
@@ -50,10 +49,7 @@ export class Atomis {
     if (dir === '') throw new TypeError('dir is empty: give a folder, or leave dir out for an instance in memory');
     if (Object.keys(config).some((name) => name.toLowerCase() === 'dir')) throw new TypeError('Pass dir beside config');
     const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), config);
-    if (dir !== undefined) {
-      settings.dir = resolve(dir);
-      await mkdir(settings.dir, { recursive: true });
-    }
+    if (dir !== undefined) settings.dir = resolve(dir);
     // The caller's code may use the instance, so it never runs in the middle of a command.
     const platform = nodePlatform((level, message) => log && queueMicrotask(() => log(level, message)));
     return new Atomis(await Instance.open(platform, settings));

@@ -15,7 +15,7 @@ import type { Bytes } from '../support/bytes.js';
 import { INT64_MAX, INT64_MIN } from '../support/integers.js';
 import { COUNTED_MARK } from './to-lua.js';
 
-const MAX_DEPTH = 2000;
+const MAX_DEPTH = 1000;
 /** Shared tables can describe a reply far larger than the script's memory, so the reply has a budget of its own. */
 const MAX_REPLY_BYTES = 2 ** 30;
 const ITEM_BYTES = 16;

@@ -50,7 +50,7 @@ function list(client: Client, args: Bytes[]): Reply {
     } else return error(`Unknown argument ${cursor.next()}`);
   }
   return LIBRARIES.of(client.engine)
-    .all.filter(({ name }) => matchesGlob(pattern ?? '*', name))
+    .all.filter(({ name }) => matchesGlob(pattern ?? '*', name, true))
     .map((library) => describeLibrary(library, withCode));
 }
 
