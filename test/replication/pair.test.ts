@@ -1,0 +1,4 @@
+import { atomisNode } from './nodes.js';
+import { pairSuite } from './pair-suite.js';
+
+pairSuite(atomisNode, atomisNode);
