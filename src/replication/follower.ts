@@ -4,6 +4,7 @@ import type { Cancel } from '../engine/platform.js';
 import { loadFullSync } from '../persistence/full-sync.js';
 import { ignore, reasonOf } from '../persistence/waiting.js';
 import { ProtocolError } from '../protocol/request-parser.js';
+import { LIBRARIES } from '../scripting/libraries.js';
 import type { Bytes } from '../support/bytes.js';
 import { shakeHands } from './handshake.js';
 import { dbIndexOfAux, type History } from './history.js';
@@ -116,7 +117,7 @@ export class Follower {
     this.transfer = transfer;
     await transfer.receive();
     this.isLoading = true;
-    if (engine.store.usedBytes > 0) await transfer.check().catch(refuseSnapshot);
+    if (holdsData(engine)) await transfer.check().catch(refuseSnapshot);
     socket.assertOpen();
     replicas.dropAll('this instance is loading other data');
     history.forget();
@@ -156,6 +157,9 @@ export class Follower {
     });
   }
 }
+
+const holdsData = (engine: Engine): boolean =>
+  engine.store.databases.some((db) => db.keys.size > 0) || (LIBRARIES.peek(engine)?.functionCount ?? 0) > 0;
 
 function refuseSnapshot(thrown: unknown): never {
   throw new Error(`its snapshot cannot be loaded: ${reasonOf(thrown)}`);

@@ -47,6 +47,13 @@ export function showErrors(reply) {
 
 export const atomisNode = async (settings = {}) => nodeOf(await serverForTest(settings));
 
+/** Lets an Atomis in this process see that much real time pass, followed by a second's worth of ticks. */
+export function skipSeconds({ engine }, seconds) {
+  const { monotonicMs } = engine.platform;
+  engine.platform.monotonicMs = () => monotonicMs() + seconds * 1000;
+  for (let tick = 0; tick < 10; tick++) engine.ticked.emit();
+}
+
 /** Waits until the replicas have applied all that the primary has written so far. */
 export async function caughtUp(primary, ...replicas) {
   const { master_replid, master_repl_offset } = await primary.info('replication');

@@ -36,7 +36,10 @@ export function pairSuite(startPrimary, startReplica) {
     const { primary, replica } = await pair(['SELECT', 3]);
     await primary.call('INCR', 'n');
     await primary.call('WAIT', 1, 0);
-    await primary.pipeline([['CLIENT', 'KILL', 'TYPE', 'replica'], ['INCR', 'n']]);
+    await primary.pipeline([
+      ['CLIENT', 'KILL', 'TYPE', 'replica'],
+      ['INCR', 'n'],
+    ]);
     await caughtUp(primary, replica);
     expect(await replica.call('CLIENT', 'KILL', 'TYPE', 'master')).toBe(1);
     await primary.call('INCR', 'n');
@@ -109,7 +112,10 @@ export function pairSuite(startPrimary, startReplica) {
 
   test('without its link, a replica can refuse to serve stale data', async () => {
     const { primary, replica } = await pair(['SET', 'k', 'v'], ['FUNCTION', 'LOAD', LIBRARY]);
-    await primary.pipeline([['CONFIG', 'SET', 'requirepass', 'locked'], ['CLIENT', 'KILL', 'TYPE', 'replica']]);
+    await primary.pipeline([
+      ['CONFIG', 'SET', 'requirepass', 'locked'],
+      ['CLIENT', 'KILL', 'TYPE', 'replica'],
+    ]);
     await replica.shows({ master_link_status: 'down', master_link_down_since_seconds: expect.stringMatching(/^\d+$/) });
     expect(await replica.call('GET', 'k')).toBe('v');
     expect(await replica.call('SYNC')).toBe("-NOMASTERLINK Can't SYNC while not connected with my master");
@@ -191,7 +197,10 @@ export function pairSuite(startPrimary, startReplica) {
     await subscriber.call('SUBSCRIBE', 'news');
     const entries = reader.call('XREAD', 'BLOCK', 0, 'STREAMS', 'log', 0);
     await replica.call('WATCH', 'log');
-    await primary.pipeline([['XADD', 'log', '1-1', 'a', 'b'], ['PUBLISH', 'news', 'hi']]);
+    await primary.pipeline([
+      ['XADD', 'log', '1-1', 'a', 'b'],
+      ['PUBLISH', 'news', 'hi'],
+    ]);
     expect(await subscriber.next()).toContain('hi');
     expect(await entries).toEqual([['log', [['1-1', ['a', 'b']]]]]);
     expect((await replica.pipeline([['MULTI'], ['EXEC']]))[1]).toBe('*-1\r\n');

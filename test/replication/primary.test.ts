@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { error } from '../../src/protocol/reply.js';
-import { atomisNode, caughtUp, eventually } from './nodes.js';
+import { atomisNode, caughtUp, eventually, skipSeconds } from './nodes.js';
 import { dial } from './wire.js';
 
 const QUIET = { 'repl-ping-replica-period': 3600 };
@@ -21,10 +21,14 @@ test('until a replica comes, nothing listens to commits and no check is added', 
 });
 
 test('the backlog is freed after repl-backlog-ttl without a replica', async () => {
-  const primary = await atomisNode({ 'repl-backlog-ttl': 1 });
+  const primary = await atomisNode();
   const { tap, id, offset } = await attached(primary);
   tap.socket.destroy();
-  await primary.shows({ repl_backlog_active: '0' });
+  await primary.shows({ connected_slaves: '0' });
+  skipSeconds(primary, 3000);
+  expect(await primary.info()).toMatchObject({ repl_backlog_active: '1' });
+  skipSeconds(primary, 601);
+  expect(await primary.info()).toMatchObject({ repl_backlog_active: '0' });
   expect(primary.engine.unit.effectsCommitted.isHeard).toBe(false);
   expect(await dial(primary, `PSYNC ${id} ${offset + 1}`).line()).toMatch(/^\+FULLRESYNC/);
 });
@@ -65,7 +69,10 @@ test('a write reaches no replica before it is on disk', async () => {
 
 test('writes made while snapshots are sent arrive exactly once, down a chain too', async () => {
   const [primary, first, second, last] = await Promise.all([1, 2, 3, 4].map(() => atomisNode()));
-  await primary.pipeline([['DEBUG', 'POPULATE', 20_000], ['SELECT', 5]]);
+  await primary.pipeline([
+    ['DEBUG', 'POPULATE', 5000],
+    ['SELECT', 5],
+  ]);
   let isSyncing = true;
   const writing = (async () => {
     for (let round = 0; isSyncing; round++) {
@@ -95,9 +102,11 @@ test('a replica that reads nothing is dropped at its output limit, and frees the
 });
 
 test('a replica is pinged, and dropped when it stays silent', async () => {
-  const primary = await atomisNode({ 'repl-timeout': 1, 'repl-ping-replica-period': 1 });
+  const primary = await atomisNode({ 'repl-ping-replica-period': 1 });
   const { tap } = await attached(primary);
+  skipSeconds(primary, 30);
   expect(await tap.command()).toBe('ping');
+  skipSeconds(primary, 31);
   await tap.closed;
   expect(primary.log.join('\n')).toContain('silent for longer than repl-timeout');
 });

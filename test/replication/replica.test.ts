@@ -1,6 +1,6 @@
 // A replica of a primary that the test plays by hand, with cuts and damage at chosen bytes.
 import { expect, test } from 'vitest';
-import { atomisNode, eventually } from './nodes.js';
+import { atomisNode, eventually, skipSeconds } from './nodes.js';
 import { dial, encode, fakePrimary, PRIMARY_ID } from './wire.js';
 
 const END_MARK = 'e7'.repeat(20);
@@ -130,7 +130,8 @@ test('a stream that cannot be parsed leads to a full sync', async () => {
 });
 
 test('a silent primary is given up after repl-timeout', async () => {
-  const { primary, replica } = await following({ 'repl-timeout': 1 });
+  const { primary, replica } = await following();
+  skipSeconds(replica, 61);
   expect((await primary.accept()).request).toBe(`PSYNC ${PRIMARY_ID} 1001`);
   await logged(replica, /silent for longer than repl-timeout/);
 });
