@@ -30,6 +30,7 @@ export class PrimaryLink implements Link {
   private receivedBytes = 0;
   private appliedBytes = 0;
   private publishedBytes = 0;
+  private nudgesLeft = 5;
   private proceed: () => void = ignore;
 
   constructor(
@@ -69,6 +70,14 @@ export class PrimaryLink implements Link {
         socket.assertOpen();
       }
     }
+  }
+
+  /**
+   * Redis starts the stream at the first acknowledgement after its snapshot process has ended, so the one that
+   * follows a quick load may come too early.
+   */
+  nudge(): void {
+    if (this.receivedBytes === 0 && this.nudgesLeft-- > 0) this.acknowledge();
   }
 
   /** Tells the primary how far this replica is, once that much is on this replica's disk. */
