@@ -2,8 +2,7 @@ import type { Address } from '../engine/config/settings.js';
 import type { Engine } from '../engine/engine.js';
 import type { Cancel } from '../engine/platform.js';
 import { loadFullSync } from '../persistence/full-sync.js';
-import { ignore, reasonOf } from '../persistence/waiting.js';
-import { ProtocolError } from '../protocol/request-parser.js';
+import { ignore, reasonOf, whenIdle } from '../persistence/waiting.js';
 import { LIBRARIES } from '../scripting/libraries.js';
 import type { Bytes } from '../support/bytes.js';
 import { shakeHands } from './handshake.js';
@@ -90,6 +89,8 @@ export class Follower {
     this.socket = socket;
     await socket.connected();
     this.state = 'handshake';
+    // A script that an old primary sent may still be running, and will move the offset.
+    await whenIdle(engine, ignore);
     const agreement = await shakeHands(engine, socket, history);
     socket.assertOpen();
     if (agreement.kind === 'full') await this.copyAll(socket, agreement.id, agreement.offset);
@@ -102,11 +103,7 @@ export class Follower {
     this.state = 'connected';
     this.lastFailure = '';
     this.host.updateGuard();
-    return this.link.run().catch((thrown) => {
-      // Resuming would only bring the same bytes again.
-      if (thrown instanceof ProtocolError) history.forget();
-      throw thrown;
-    });
+    return this.link.run();
   }
 
   /** The data and its history stay as they are until the whole snapshot has come, and was found readable. */

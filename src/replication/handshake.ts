@@ -28,7 +28,8 @@ async function authenticate({ settings }: Engine, socket: PrimarySocket): Promis
   }
   const answer = await socket.ask(masteruser === '' ? ['AUTH', masterauth] : ['AUTH', masteruser, masterauth]);
   // An error for an unknown command repeats its arguments.
-  if (answer[0] !== '+') throw unexpected('AUTH', answer.replace(/, with args beginning with.*/, ''));
+  const shown = bytesToText(answer.replace(/, with args beginning with.*/, ''));
+  if (answer[0] !== '+') throw new Error(`Unable to AUTH to MASTER: ${shown}`);
 }
 
 /** A primary may refuse any of this, and still serve. */

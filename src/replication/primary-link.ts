@@ -1,7 +1,7 @@
 import type { Client, Link } from '../engine/client.js';
 import { PENDING } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
-import { ignore } from '../persistence/waiting.js';
+import { ignore, reasonOf } from '../persistence/waiting.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { RequestParser } from '../protocol/request-parser.js';
 import { SocketTransport } from '../server/socket-transport.js';
@@ -30,8 +30,8 @@ export class PrimaryLink implements Link {
   private receivedBytes = 0;
   private appliedBytes = 0;
   private publishedBytes = 0;
-  private nudgesLeft = 5;
-  private proceed: () => void = ignore;
+  private earlyTicksLeft = 5;
+  private isAwaitingReply = false;
 
   constructor(
     private readonly engine: Engine,
@@ -58,26 +58,23 @@ export class PrimaryLink implements Link {
     this.acknowledge();
     for (;;) {
       const chunk = await socket.read();
-      while (engine.guards.active.some(({ rank }) => rank === 'pause')) await nextOf(engine.ticked);
       socket.assertOpen();
       this.unpublished.push(chunk);
       this.receivedBytes += chunk.length;
       parser.feed(chunk);
-      while (!this.runReceived()) {
-        await new Promise<void>((resolve) => {
-          this.proceed = resolve;
-        });
+      this.runReceived();
+      while (this.isHeld && this.inputBytes > engine.settings['client-query-buffer-limit']) {
+        await nextOf(engine.ticked, engine.closed);
         socket.assertOpen();
       }
     }
   }
 
-  /**
-   * Redis starts the stream at the first acknowledgement after its snapshot process has ended, so the one that
-   * follows a quick load may come too early.
-   */
-  nudge(): void {
-    if (this.receivedBytes === 0 && this.nudgesLeft-- > 0) this.acknowledge();
+  tick(): void {
+    // Redis starts the stream at the first acknowledgement after its snapshot process has ended, so the one that
+    // follows a quick load may have come too early.
+    if (this.receivedBytes === 0 && this.earlyTicksLeft-- > 0) this.acknowledge();
+    this.runReceived();
   }
 
   /** Tells the primary how far this replica is, once that much is on this replica's disk. */
@@ -92,28 +89,46 @@ export class PrimaryLink implements Link {
   complete(reply: Reply): void {
     this.finishCommand(reply);
     this.publish();
-    this.proceed();
+    this.isAwaitingReply = false;
+    queueMicrotask(() => this.runReceived());
   }
 
   close(): void {
-    this.socket.close('the connection was closed on this side');
-    this.engine.disconnect(this.client);
-    this.engine.dispatcher.whenIdle(() => this.proceed());
+    this.end('the connection was closed on this side');
   }
 
-  /** Gives false if a command has to wait for a long script. */
-  private runReceived(): boolean {
-    const { client, parser } = this;
+  /** By a long script, or by CLIENT PAUSE. */
+  private get isHeld(): boolean {
+    return this.isAwaitingReply || this.engine.guards.active.some(({ rank }) => rank === 'pause');
+  }
+
+  private end(reason: string): void {
+    this.socket.close(reason);
+    this.engine.disconnect(this.client);
+  }
+
+  private runReceived(): void {
+    const { client } = this;
     const { dispatcher } = this.engine;
+    if (this.isHeld) return;
+    while (!this.isAwaitingReply && !client.isClosed) {
+      const args = this.nextRequest();
+      if (args === undefined) break;
+      const outcome = dispatcher.execute(client, args);
+      if (outcome === PENDING) this.isAwaitingReply = true;
+      else this.finishCommand(outcome);
+    }
+    this.publish();
+  }
+
+  private nextRequest(): Bytes[] | undefined {
     try {
-      for (let args: Bytes[] | undefined = parser.next(); args !== undefined; args = parser.next()) {
-        const outcome = dispatcher.execute(client, args);
-        if (outcome === PENDING) return false;
-        this.finishCommand(outcome);
-      }
-      return true;
-    } finally {
-      this.publish();
+      return this.parser.next();
+    } catch (thrown) {
+      // Resuming would only bring the same bytes again.
+      this.history.forget();
+      this.end(`its stream cannot be read: ${reasonOf(thrown)}`);
+      return undefined;
     }
   }
 

@@ -176,7 +176,7 @@ class Replication implements ReplicationPort, FollowerHost {
   private tick(): void {
     const { engine, follower, replicas } = this;
     if (needsReplicas(engine)) this.updateGuard();
-    follower?.link?.nudge();
+    follower?.link?.tick();
     if (++this.ticks % TICKS_PER_BEAT !== 0) return;
     follower?.beat();
     for (const replica of replicas.all) replica.beat();

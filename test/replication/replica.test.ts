@@ -116,6 +116,18 @@ test('the stream waits for a long script on the replica, and then goes on', asyn
   expect(await replica.call('GET', 'n')).toBe('2');
 });
 
+test('CLIENT PAUSE holds the stream, which is still received', async () => {
+  const { replica, link } = await following();
+  const stream = encode('INCR n');
+  await replica.call('CLIENT', 'PAUSE', 600_000, 'WRITE');
+  for (const count of [1, 2]) {
+    link.write(stream);
+    await replica.shows({ slave_read_repl_offset: `${1000 + count * stream.length}`, slave_repl_offset: '1000' });
+  }
+  await replica.call('CLIENT', 'UNPAUSE');
+  await eventually(async () => expect(await replica.call('GET', 'n')).toBe('2'));
+});
+
 test('a command from the primary that fails is logged and counted', async () => {
   const { replica, link } = await following();
   link.write(encode('HPEXPIREAT h 1 FIELDS 1 f', 'SET after 1'));
@@ -140,6 +152,6 @@ test('a refused password is logged without the password', async () => {
   const primary = await fakePrimary();
   const replica = await atomisNode({ replicaof: { host: '127.0.0.1', port: primary.port }, masterauth: 'hunter2' });
   (await primary.next()).write("+PONG\r\n-ERR unknown command 'AUTH', with args beginning with: 'hunter2'\r\n");
-  await logged(replica, /answered AUTH/);
+  await logged(replica, /Unable to AUTH/);
   expect(replica.log.join()).not.toContain('hunter2');
 });

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { atomisNode, caughtUp, LIBRARY } from '../../replication/nodes.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
 import { tempDir } from '../../support/processes.js';
+import { encodeRequest } from '../../support/raw-client.js';
 import { redisNode } from './redis-node.js';
 
 const ROUNDS = Number(process.env.REPLICATION_ROUNDS ?? 6);
@@ -57,13 +58,15 @@ test.each([
   await first.pipeline([...seedRequests({ large: true }), ['FUNCTION', 'LOAD', LIBRARY]]);
   await middle.follow(first);
   await last.follow(middle);
+  const writer = await first.connect();
   for (let round = 0; round <= ROUNDS; round++) {
     await caughtUp(first, middle, last);
     const expected = await stateOf(first);
     expect(expected.digest).toMatch(/[1-9a-f]/);
     expect(await stateOf(middle)).toEqual(expected);
     expect(await stateOf(last)).toEqual(expected);
-    await first.pipeline(roundOfRequests(random));
+    writer.write([['CLIENT', 'REPLY', 'OFF'], ...roundOfRequests(random)].map(encodeRequest).join(''));
+    await writer.call('CLIENT', 'REPLY', 'ON');
     if (round === 2) await first.call('CLIENT', 'KILL', 'TYPE', 'replica');
     expect(await first.call('EVAL', UNREPEATABLE, 0)).toBe('done');
   }

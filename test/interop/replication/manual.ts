@@ -39,7 +39,7 @@ export async function section(title) {
     return '';
   }
 
-  const run = async (line) => (await promisify(execFile)('bash', ['-c', line], { cwd, timeout: 90_000 })).stdout;
+  const run = async (line) => (await promisify(execFile)('bash', ['-c', line], { cwd, timeout: 60_000 })).stdout;
 
   return {
     blocks,

@@ -56,7 +56,7 @@ test('moving to Redis under load loses no acknowledged write', async () => {
 test('going on to a cluster keeps every key, and the functions on each node', async () => {
   const manual = await section('Go on to a cluster');
   await manual.step();
-  const keys = Array.from({ length: 50 }, (_, index) => `stock:${index}`);
+  const keys = Array.from({ length: 200 }, (_, index) => `stock:${index}`);
   await (await manual.node(7000)).pipeline([['FUNCTION', 'LOAD', LIBRARY], ...keys.map((key) => ['SET', key, 5])]);
   while (manual.blocks.length > 0) await manual.step();
   const held = [];
