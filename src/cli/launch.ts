@@ -6,9 +6,9 @@ import { machineMemoryBytes } from '../server/node-memory.js';
 import type { Configuration } from './configuration.js';
 
 /** Each request's short-lived objects die here. The larger it is, the more rarely it is collected. */
-const SEMI_SPACE_MB = 32;
-/** V8's young generation is two semi-spaces, and as much again for large objects. */
-const YOUNG_GENERATION_MB = 3 * SEMI_SPACE_MB;
+const LARGEST_SEMI_SPACE_MB = 32;
+/** What Node itself takes, outside the server's heap. */
+const RUNTIME_MB = 64;
 
 export interface ServerThreadData {
   readonly configuration: Configuration;
@@ -22,11 +22,13 @@ export async function serveHere({ configuration, control }: ServerThreadData): P
 
 /** The main thread's heap is fixed, at 4 GB or less, before any code runs. That of a new thread can be any size. */
 async function serveInThread(entry: URL, workerData: ServerThreadData): Promise<void> {
-  setFlagsFromString(`--min-semi-space-size=${SEMI_SPACE_MB / 4}`);
-  const resourceLimits = {
-    maxOldGenerationSizeMb: Math.floor(machineMemoryBytes() / MB),
-    maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
-  };
+  const machineMb = machineMemoryBytes() / MB;
+  const semiSpaceMb = Math.min(LARGEST_SEMI_SPACE_MB, 2 ** Math.floor(Math.log2(machineMb / 32)));
+  // The young generation is two semi-spaces, and as much again for large objects.
+  const maxYoungGenerationSizeMb = 3 * semiSpaceMb;
+  const maxOldGenerationSizeMb = Math.floor(Math.max(machineMb - maxYoungGenerationSizeMb - RUNTIME_MB, machineMb / 4));
+  const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb };
+  setFlagsFromString(`--min-semi-space-size=${Math.ceil(semiSpaceMb / 4)}`);
   await once(new Worker(entry, { workerData, transferList: [workerData.control], resourceLimits }), 'exit');
 }
 

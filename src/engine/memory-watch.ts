@@ -55,11 +55,6 @@ export class MemoryWatch {
     return undefined;
   }
 
-  /** For a command that is about to build something as large as its input keys. It throws the error reply. */
-  demand(client: Client, byteCount: number): void {
-    if (byteCount > this.stepBytes && !client.isTrusted && this.isMemoryLow(byteCount)) throw HEAP_IS_FULL;
-  }
-
   /** Whether work that is under way must stop, and not take `pendingBytes` more. */
   isMemoryLow(pendingBytes: number): boolean {
     const fullness = this.fullness(pendingBytes);

@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import { provideInfo } from '../engine/info.js';
 import { bind, type Place, placesOf, urlOf } from './binding.js';
 import { Connections } from './connections.js';
+import { withSharedReadBuffer } from './socket-handle.js';
 import { tlsHandshaker } from './tls.js';
 
 export interface ListenOptions {
@@ -132,7 +133,8 @@ export class Listeners {
     server.close();
   }
 
-  private accept(socket: Socket, { path, isSecure }: Place): void {
+  private accept(accepted: Socket, { path, isSecure }: Place): void {
+    const socket = isSecure ? accepted : withSharedReadBuffer(accepted);
     const keepAliveSeconds = this.engine.settings['tcp-keepalive'];
     this.sockets.add(socket);
     socket.once('close', () => this.sockets.delete(socket));

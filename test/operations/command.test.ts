@@ -55,7 +55,7 @@ test("one process serves, with the machine's memory for its heap", async () => {
   const { client, child } = await stoppedAtEnd(startAtomis());
   const info = await infoOf(client);
   expect(Number(info.process_id)).toBe(child.pid);
-  expect(info.heap_limit / Math.min(totalmem(), process.constrainedMemory() || Infinity)).toBeCloseTo(1);
+  expect(info.heap_limit / Math.min(totalmem(), process.constrainedMemory() || Infinity)).toBeGreaterThan(0.8);
 });
 
 test('daemonize returns once the server answers', async () => {
