@@ -33,6 +33,7 @@ test.each([
   await vi.waitUntil(() => engine.blocking.clients.size === 1);
   expect(await admin.call('CLIENT', 'UNBLOCK', id, reason)).toBe(1);
   expect(await waiting).toBe(reply);
+  expect(engine.stats.errorReplies).toBe(reason === 'ERROR' ? 1 : 0);
 });
 
 test('a pause only ever grows longer, and keeps expired keys until it ends', async () => {

@@ -15,6 +15,7 @@ import { trackingSubcommands } from './tracking.js';
 
 const OWN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OWN_FLAGS}`;
+const UNBLOCKED = new ErrorReply('UNBLOCKED client unblocked via CLIENT UNBLOCK');
 
 export function setClientName(client: Client, name: Bytes): void {
   if (/[^!-~]/.test(name)) throw error('Client names cannot contain spaces, newlines or special characters.');
@@ -100,8 +101,12 @@ function unblock({ engine }: Client, args: Bytes[]): Reply {
   if (reason !== 'timeout' && reason !== 'error') return error('CLIENT UNBLOCK reason should be TIMEOUT or ERROR');
   const target = engine.clients.get(integerArg(args[2]));
   if (target?.wait === undefined) return 0;
-  const unblocked = new ErrorReply('UNBLOCKED client unblocked via CLIENT UNBLOCK');
-  engine.blocking.release(target, reason === 'error' ? unblocked : target.wait.request.onTimeout());
+  const reply = reason === 'error' ? UNBLOCKED : target.wait.request.onTimeout();
+  if (reply instanceof ErrorReply) {
+    engine.stats.failedCalls[target.command!.id]++;
+    engine.stats.countError(reply);
+  }
+  engine.blocking.release(target, reply);
   return 1;
 }
 
