@@ -5,10 +5,12 @@
  *     vm.globals = vm.createGlobals({ answer: 42 });
  *     const main = vm.compile('return answer + 1', '@example');
  *     if (main instanceof LuaError) return main.value;
+ *     vm.reset();
  *     let result = vm.run(main);
  *     while (result === null && vm.failure === undefined) result = vm.resume(); // or vm.kill()
  */
 export type { SiteFunction, Specialiser } from './compiler/analysis.js';
 export * from './native.js';
+export { describe } from './runtime/describe.js';
 export type { LuaHost } from './runtime/state.js';
 export { type CompileOptions, type LuaFailure, LuaVm } from './vm.js';

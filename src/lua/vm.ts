@@ -63,12 +63,14 @@ export class LuaVm extends LuaState {
     return this.compileWith(source, chunkName, options, false);
   }
 
-  /** Gives the function's first result, or `null` if it failed or is suspended: see `failure`. */
-  run(main: LuaFunction, ...args: LuaValue[]): LuaResult {
-    this.reset();
+  /** Calls with no arguments or with two. Gives the first result, or `null` if it failed or is suspended: see `failure`. */
+  run(main: LuaFunction, first?: LuaValue, second?: LuaValue): LuaResult {
+    this.depth = 0;
+    // Redis's own call of the script is the first.
+    this.nativeDepth = 1;
     let result: LuaResult;
     try {
-      result = main(...args);
+      result = first === undefined ? main() : main(first, second);
     } catch (thrown) {
       return this.fail(thrown);
     }

@@ -1,5 +1,4 @@
-import { LibraryError, LuaError, LuaTable, LuaVm } from '../../src/lua/index.js';
-import { describe } from '../../src/lua/runtime/describe.js';
+import { describe, LibraryError, LuaError, LuaTable, LuaVm } from '../../src/lua/index.js';
 
 export const strictMetatable = () =>
   LuaTable.fromFields({
@@ -26,6 +25,7 @@ export function createStutteringMachine() {
 export function evaluate(vm, source) {
   const main = vm.compile(source, '@user_script');
   if (main instanceof LuaError) return `syntax: ${main.value}`;
+  vm.reset();
   let result = vm.run(main);
   while (result === null && vm.failure === undefined) result = vm.resume();
   return result === null ? `error on line ${vm.failure.line}: ${describe(vm, vm.failure.value)}` : result;

@@ -169,13 +169,10 @@ export class LuaState {
     return this.isUnwinding(result) ? this.save({ site: undefined, resume: next }) : next(result);
   }
 
-  /** Readies the registers for a new run. */
+  /** Gives a new run a full slice. Call it before noting the size of the run's input. */
   reset(): void {
     this.fuel = FUEL_PER_SLICE;
     this.sliceFuel = FUEL_PER_SLICE;
-    this.depth = 0;
-    // Redis's own call of the script is the first.
-    this.nativeDepth = 1;
   }
 }
 
