@@ -101,12 +101,7 @@ function unblock({ engine }: Client, args: Bytes[]): Reply {
   if (reason !== 'timeout' && reason !== 'error') return error('CLIENT UNBLOCK reason should be TIMEOUT or ERROR');
   const target = engine.clients.get(integerArg(args[2]));
   if (target?.wait === undefined) return 0;
-  const reply = reason === 'error' ? UNBLOCKED : target.wait.request.onTimeout();
-  if (reply instanceof ErrorReply) {
-    engine.stats.failedCalls[target.command!.id]++;
-    engine.stats.countError(reply);
-  }
-  engine.blocking.release(target, reply);
+  engine.blocking.release(target, reason === 'error' ? UNBLOCKED : target.wait.request.onTimeout());
   return 1;
 }
 
