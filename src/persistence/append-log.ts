@@ -26,7 +26,7 @@ export class AppendLog {
   earlierBytes = 0;
   private file: WritableFile | undefined = undefined;
   private readonly encoder = new EffectEncoder(TO_AOF);
-  private stopListening: (() => void) | undefined = undefined;
+  private readonly stopListening: () => void;
 
   // Bytes go from the encoder to `collected`, then to `unsynced`. Each mark is the barrier's, for the last of them.
   private collected: Buffer[] = [];
@@ -46,7 +46,9 @@ export class AppendLog {
   constructor(
     private readonly engine: Engine,
     private readonly guard: DiskGuard,
-  ) {}
+  ) {
+    this.stopListening = engine.unit.effectsCommitted.listen((effects) => this.append(effects));
+  }
 
   /** False until the first base has been written. */
   get hasFile(): boolean {
@@ -66,7 +68,6 @@ export class AppendLog {
     this.file = file;
     this.earlierBytes += this.size;
     this.size = this.syncedSize = this.answeredSize = size;
-    this.listen();
     this.recover();
   }
 
@@ -76,7 +77,6 @@ export class AppendLog {
    */
   async switchFile(open: () => Promise<WritableFile>): Promise<void> {
     const old = this.file;
-    this.listen();
     this.collect();
     this.encoder.forgetDatabase();
     const switching = new Deferred();
@@ -129,7 +129,7 @@ export class AppendLog {
 
   /** Rejects if some commit did not reach the disk. */
   async close(): Promise<void> {
-    this.stopListening?.();
+    this.stopListening();
     try {
       await this.switching?.promise;
       if (this.file !== undefined) await this.syncNow();
@@ -140,10 +140,6 @@ export class AppendLog {
       this.guard.onLogRecovery();
       await file?.close().catch(ignore);
     }
-  }
-
-  private listen(): void {
-    this.stopListening ??= this.engine.unit.effectsCommitted.listen((effects) => this.append(effects));
   }
 
   private append(effects: readonly Effect[]): void {

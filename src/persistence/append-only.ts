@@ -57,6 +57,8 @@ export class AppendOnly {
   /** Starts over from the data in memory. After a failure, writes are refused until another try succeeds. */
   start(folder: DataFolder): Promise<void> {
     this.stop().catch(ignore);
+    // Replies wait for the first base. A replica that was being synced asks again.
+    SNAPSHOTS.of(this.engine).abortAllButFiles();
     this.log = new AppendLog(this.engine, this.guard);
     return this.rewrite(folder);
   }

@@ -80,8 +80,7 @@ export class Persistence implements PersistencePort {
   afterFlushAll(): void {
     const { barrier, settings } = this.engine;
     if (settings.save.length === 0 || LOADING.of(this.engine).isActive) return;
-    // A snapshot for a replica may itself be waiting for the barrier.
-    const holdsReply = !this.appendOnly.isOn && (this.isSavingInBackground || !SNAPSHOTS.of(this.engine).isBusy);
+    const holdsReply = !this.appendOnly.isOn && SNAPSHOTS.of(this.engine).waitsOnlyForFiles;
     const mark = holdsReply ? barrier.raise() : 0;
     this.saves.abortBackground();
     const release = (): void => barrier.settle(mark);

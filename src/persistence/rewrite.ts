@@ -96,6 +96,7 @@ export class Rewrite {
 
   private takeSnapshot(): Snapshot {
     this.snapshot = SNAPSHOTS.of(this.folder.engine).take({
+      isFile: true,
       begin: async () => {
         this.switching = this.log?.switchFile(() => this.handOverIncrement());
         if (this.isLogOpen) await this.switching;

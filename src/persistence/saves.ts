@@ -52,6 +52,7 @@ export class Saves {
     let writeCount = 0;
     const snapshots = SNAPSHOTS.of(engine);
     const snapshot = snapshots.take({
+      isFile: true,
       begin: async () => {
         writeCount = engine.unit.writeCount;
         const aux = { 'aof-base': 0, ...snapshots.auxOfSaves(), ...(await this.relationToAof(folder)) };

@@ -13,6 +13,8 @@ export type AuxFields = Readonly<Record<string, Bytes | number>>;
 /** Where a snapshot goes. A method that throws or rejects ends the snapshot with that error. */
 export interface SnapshotSink {
   readonly omits?: Omissions;
+  /** Any other sink may be waiting for a client, whose output in turn waits for the barrier. */
+  readonly isFile?: boolean;
   /** Called at the instant: every commit before it is in the snapshot, and none after it. Gives aux fields. */
   begin(): AuxFields | Promise<AuxFields>;
   /** The next piece of the RDB file. The walk waits for the promise, so a slow sink slows it down. */
@@ -49,7 +51,7 @@ export class Snapshot {
 
   constructor(
     private readonly engine: Engine,
-    private readonly sink: SnapshotSink,
+    readonly sink: SnapshotSink,
   ) {}
 
   abort(): void {
@@ -139,6 +141,15 @@ export class Snapshots {
     this.queue.push(snapshot);
     this.runNext();
     return snapshot;
+  }
+
+  /** Whether the barrier can stay closed until a snapshot that is asked for now has ended. */
+  get waitsOnlyForFiles(): boolean {
+    return this.queue.every(({ sink }) => sink.isFile);
+  }
+
+  abortAllButFiles(): void {
+    for (const snapshot of this.queue) if (!snapshot.sink.isFile) snapshot.abort();
   }
 
   abortAll(): void {

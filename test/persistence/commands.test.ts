@@ -3,7 +3,8 @@ import { AOF, askAfterRestart, HOURLY, openOn, RDB, until } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';
 
 const RDB_ONLY = { appendonly: false, save: HOURLY };
-const savedValue = (disk, key) => askAfterRestart(new SimulatedDisk({ [RDB]: disk.afterPowerCut().files[RDB] }), ['GET', key]);
+const savedValue = (disk, key) =>
+  askAfterRestart(new SimulatedDisk({ [RDB]: disk.afterPowerCut().files[RDB] }), ['GET', key]);
 const messagesOf = (replies) => Promise.all(replies).then((all) => all.map((reply) => reply.message ?? reply));
 
 test('BGSAVE stores the instant of the command, and refuses a second one meanwhile', async () => {
@@ -28,7 +29,12 @@ test('inside a transaction, a save and a rewrite wait for its end', async () => 
   const { call, idle } = await openOn(disk);
   const lines = ['MULTI', 'INCR a', 'BGSAVE', 'BGREWRITEAOF', 'INCR a', 'EXEC'];
   const replies = await Promise.all(lines.map((line) => call(...line.split(' '))));
-  expect(replies.at(-1)).toEqual([1, 'Background saving scheduled', 'Background append only file rewriting scheduled', 2]);
+  expect(replies.at(-1)).toEqual([
+    1,
+    'Background saving scheduled',
+    'Background append only file rewriting scheduled',
+    2,
+  ]);
   await idle();
   expect(await savedValue(disk, 'a')).toBe('2');
   expect(await askAfterRestart(disk.afterPowerCut(), ['GET', 'a'])).toBe('2');
@@ -132,7 +138,14 @@ test('BGREWRITEAOF with the log off writes a base that later saves outdate', asy
 
 test('an instance in memory refuses whatever needs a file', async () => {
   const { call } = await openOn(undefined, { dir: '', appendonly: false });
-  for (const line of ['SAVE', 'BGSAVE', 'BGREWRITEAOF', 'SHUTDOWN SAVE', 'CONFIG SET appendonly yes', 'CONFIG SET dir /']) {
+  for (const line of [
+    'SAVE',
+    'BGSAVE',
+    'BGREWRITEAOF',
+    'SHUTDOWN SAVE',
+    'CONFIG SET appendonly yes',
+    'CONFIG SET dir /',
+  ]) {
     expect((await call(...line.split(' '))).message, line).toContain('this instance lives in memory');
   }
 });

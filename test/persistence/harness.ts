@@ -45,7 +45,8 @@ export async function openOn(disk, settings = {}) {
     call,
     info,
     close: () => instance.close(),
-    idle: () => until(async () => (await info('aof_rewrite_in_progress')) + (await info('rdb_bgsave_in_progress')) === '00'),
+    idle: () =>
+      until(async () => (await info('aof_rewrite_in_progress')) + (await info('rdb_bgsave_in_progress')) === '00'),
   };
 }
 

@@ -37,7 +37,11 @@ test('commands run during a sync, share the next one, and nobody is answered ear
     return gate.promise;
   };
   const replies = [];
-  const send = (...args) => server.connect().call(...args).then((reply) => replies.push(reply));
+  const send = (...args) =>
+    server
+      .connect()
+      .call(...args)
+      .then((reply) => replies.push(reply));
   const calls = [send('INCR', 'n')];
   await until(() => operations.includes('sync'));
   calls.push(send('INCR', 'n'), send('INCR', 'n'), send('GET', 'n'));
@@ -53,29 +57,39 @@ test.each([
   ['always', /^write/, 'ENOSPC', 'No space left on device'],
   ['always', /^sync/, 'EIO', 'I/o error'],
   ['everysec', /^write/, 'ENOSPC', 'No space left on device'],
-])('with appendfsync %s and a failing %s, nothing unstored is acknowledged or shown', async (appendfsync, pattern, code, text) => {
-  const disk = new SimulatedDisk();
-  const server = await openOn(disk, { appendfsync });
-  const client = await RawClient.connect((await server.instance.listeners.listen({})).port);
-  const refusal = `-MISCONF Errors writing to the AOF file: ${text}`;
-  await client.call('MSET', 'old', 1, 'stock', 5);
-  failOn(disk, pattern, code);
-  expect(await client.send('DECR', 'stock')).toBe(`${refusal}. The command ran, but what it wrote or read may be lost.\r\n`);
-  for (const line of ['SET other 1', 'PING', 'GET stock', 'MGET old stock', 'KEYS *', 'DBSIZE', 'SYNC']) {
-    expect(await client.send(...line.split(' ')), line).toBe(`${refusal}\r\n`);
-  }
-  for (const script of ["redis.call('set', 'x', 1)", "return redis.call('get', 'stock')", '#!lua\nreturn 1']) {
-    expect(await client.send('EVAL', script, 0), script).toMatch(/^-MISCONF/);
-  }
-  expect(await client.call('EVAL', "return redis.call('get', 'old')", 0)).toBe('1');
-  expect(await server.info('aof_last_write_status')).toBe('err');
-  expect(await askAfterRestart(disk.afterPowerCut(() => true), ['GET', 'old'])).toBe('1');
+])(
+  'with appendfsync %s and a failing %s, nothing unstored is acknowledged or shown',
+  async (appendfsync, pattern, code, text) => {
+    const disk = new SimulatedDisk();
+    const server = await openOn(disk, { appendfsync });
+    const client = await RawClient.connect((await server.instance.listeners.listen({})).port);
+    const refusal = `-MISCONF Errors writing to the AOF file: ${text}`;
+    await client.call('MSET', 'old', 1, 'stock', 5);
+    failOn(disk, pattern, code);
+    expect(await client.send('DECR', 'stock')).toBe(
+      `${refusal}. The command ran, but what it wrote or read may be lost.\r\n`,
+    );
+    for (const line of ['SET other 1', 'PING', 'GET stock', 'MGET old stock', 'KEYS *', 'DBSIZE', 'SYNC']) {
+      expect(await client.send(...line.split(' ')), line).toBe(`${refusal}\r\n`);
+    }
+    for (const script of ["redis.call('set', 'x', 1)", "return redis.call('get', 'stock')", '#!lua\nreturn 1']) {
+      expect(await client.send('EVAL', script, 0), script).toMatch(/^-MISCONF/);
+    }
+    expect(await client.call('EVAL', "return redis.call('get', 'old')", 0)).toBe('1');
+    expect(await server.info('aof_last_write_status')).toBe('err');
+    expect(
+      await askAfterRestart(
+        disk.afterPowerCut(() => true),
+        ['GET', 'old'],
+      ),
+    ).toBe('1');
 
-  disk.onOperation = () => {};
-  await until(async () => (await client.call('PING')) === 'PONG');
-  expect(await client.call('MGET', 'stock', 'other')).toEqual(['4', null]);
-  expect(await askAfterRestart(disk.afterPowerCut(), ['MGET', 'old', 'stock'])).toEqual(['1', '4']);
-});
+    disk.onOperation = () => {};
+    await until(async () => (await client.call('PING')) === 'PONG');
+    expect(await client.call('MGET', 'stock', 'other')).toEqual(['4', null]);
+    expect(await askAfterRestart(disk.afterPowerCut(), ['MGET', 'old', 'stock'])).toEqual(['1', '4']);
+  },
+);
 
 test('closing on a failing disk rejects, and SHUTDOWN goes on serving unless it is forced', async () => {
   const disk = new SimulatedDisk();

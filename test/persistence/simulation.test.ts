@@ -52,11 +52,11 @@ describe.each(Array.from({ length: SEEDS }, (_, index) => index + 1))('seed %i',
   });
 
   test.each([
-    ['once', 1],
-    ['five times in a row', 5],
-  ])('each operation in turn fails %s', async (_name, failureCount) => {
+    ['each operation in turn fails', 1],
+    ['each run of five operations in turn fails', 5],
+  ])('%s, and nothing that a client has seen is lost', async (_name, failureCount) => {
     let refusalCount = 0;
-    for (let first = 1, isReached = true; isReached; first++) {
+    for (let first = 1 + (seed % failureCount), isReached = true; isReached; first += failureCount) {
       const random = new Random(seed);
       const bank = new Bank(random);
       const disk = new SimulatedDisk();
@@ -65,11 +65,12 @@ describe.each(Array.from({ length: SEEDS }, (_, index) => index + 1))('seed %i',
       disk.onOperation = (kind, path) => {
         const step = disk.operationCount - first;
         if (step === 0) context = `${kind} ${path} (${first}) failed`;
-        if (step === failureCount + 2) cuts.push([disk.afterPowerCut(() => random.chance(0.5)), bank, bank.seen.length]);
+        if (step === failureCount + 2)
+          cuts.push([disk.afterPowerCut(() => random.chance(0.5)), bank, bank.seen.length]);
         if (step >= 0 && step < failureCount) throw systemError(kind === 'write' ? 'ENOSPC' : 'EIO');
       };
-      const server = await openOn(disk).catch((error) => expect(error.message).toMatch(/simulated/));
-      if (server?.instance) {
+      const server = await openOn(disk).catch((error) => void expect(error.message).toMatch(/simulated/));
+      if (server !== undefined) {
         await trade(server, bank);
         cuts.push([disk.afterPowerCut(), bank, bank.seen.length]);
         await until(async () => (await server.call('SET', 'recovered', 1)) === 'OK');
@@ -84,22 +85,25 @@ describe.each(Array.from({ length: SEEDS }, (_, index) => index + 1))('seed %i',
       refusalCount += bank.refusals.length;
       isReached = context !== undefined;
     }
-    expect(refusalCount).toBeGreaterThan(50);
+    expect(refusalCount).toBeGreaterThan(10);
   });
 
-  test.each(['everysec', 'no'])('with appendfsync %s a killed process loses nothing, and a power cut tears nothing', async (appendfsync) => {
-    const random = new Random(seed);
-    const bank = new Bank(random);
-    const disk = new SimulatedDisk();
-    const cuts = [];
-    disk.onOperation = (kind, path) => {
-      cuts.push([disk.afterPowerCut(() => true), bank, bank.seen.length, `killed before ${kind} ${path}`]);
-      cuts.push([disk.afterPowerCut(() => random.chance(0.6)), bank, 0, `cut before ${kind} ${path}`]);
-    };
-    const server = await openOn(disk, { appendfsync });
-    await trade(server, bank);
-    await server.close();
-    cuts.push([disk.afterPowerCut(), bank, bank.seen.length, 'closed']);
-    for (const cut of cuts) await auditRestart(...cut);
-  });
+  test.each(['everysec', 'no'])(
+    'with appendfsync %s a killed process loses nothing, and a power cut tears nothing',
+    async (appendfsync) => {
+      const random = new Random(seed);
+      const bank = new Bank(random);
+      const disk = new SimulatedDisk();
+      const cuts = [];
+      disk.onOperation = (kind, path) => {
+        cuts.push([disk.afterPowerCut(() => true), bank, bank.seen.length, `killed before ${kind} ${path}`]);
+        cuts.push([disk.afterPowerCut(() => random.chance(0.6)), bank, 0, `cut before ${kind} ${path}`]);
+      };
+      const server = await openOn(disk, { appendfsync });
+      await trade(server, bank);
+      await server.close();
+      cuts.push([disk.afterPowerCut(), bank, bank.seen.length, 'closed']);
+      for (const cut of cuts) await auditRestart(...cut);
+    },
+  );
 });

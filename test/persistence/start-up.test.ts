@@ -10,7 +10,8 @@ const MANIFEST = 'file appendonly.aof.1.incr.aof seq 1 type i\n';
 const request = (line) => encodeRequest(line.split(' '));
 const FIRST = request('SET a 1');
 const TRANSACTION = ['MULTI', 'INCR a', 'SET b 22', 'EXEC'].map(request).join('');
-const diskWithLog = (log, files = {}) => new SimulatedDisk({ [`${AOF}.manifest`]: MANIFEST, [INCREMENT]: log, ...files });
+const diskWithLog = (log, files = {}) =>
+  new SimulatedDisk({ [`${AOF}.manifest`]: MANIFEST, [INCREMENT]: log, ...files });
 
 async function expectRefusal(disk, message, settings = {}) {
   const before = disk.files;
@@ -106,7 +107,9 @@ describe('the newest data is loaded', () => {
 
   test('whatever the settings were in the two runs before', async () => {
     const names = Object.keys(MODES);
-    for (const runs of names.flatMap((first) => names.flatMap((second) => names.map((third) => [first, second, third])))) {
+    for (const runs of names.flatMap((first) =>
+      names.flatMap((second) => names.map((third) => [first, second, third])),
+    )) {
       const disk = new SimulatedDisk();
       for (const [index, mode] of runs.entries()) {
         expect(await askAfterRestart(disk, ['INCR', 'runs'], MODES[mode]), runs.join()).toBe(index + 1);
@@ -117,7 +120,11 @@ describe('the newest data is loaded', () => {
   test('after appendonly was turned off at run time', async () => {
     const disk = new SimulatedDisk();
     const server = await openOn(disk);
-    await Promise.all([['INCR', 'n'], ['CONFIG', 'SET', 'appendonly', 'no'], ['INCR', 'n'], ['SAVE']].map((args) => server.call(...args)));
+    await Promise.all(
+      [['INCR', 'n'], ['CONFIG', 'SET', 'appendonly', 'no'], ['INCR', 'n'], ['SAVE']].map((args) =>
+        server.call(...args),
+      ),
+    );
     const next = await openOn(disk.afterPowerCut());
     expect(await next.call('GET', 'n')).toBe('2');
     expect(next.log).toContain(`Loaded 1 keys from ${RDB}, which has the newest data although appendonly is on.`);
@@ -126,7 +133,10 @@ describe('the newest data is loaded', () => {
   test('by date if another program saved the RDB file, and an outdated log is kept', async () => {
     const savedAtMs = 1_700_000_000_000;
     const rdb = `REDIS0010\xfa\x05ctime\x0a${savedAtMs / 1000}\x00\x01a\x03rdb\xff${'\0'.repeat(8)}`;
-    for (const [logAtMs, expected] of [[savedAtMs - 5000, 'rdb'], [savedAtMs + 5000, '1']]) {
+    for (const [logAtMs, expected] of [
+      [savedAtMs - 5000, 'rdb'],
+      [savedAtMs + 5000, '1'],
+    ]) {
       for (const appendonly of [true, false]) {
         const disk = diskWithLog('');
         disk.put(INCREMENT, FIRST, logAtMs);
