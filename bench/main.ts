@@ -1,8 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
+import { bullmq } from './suites/bullmq.js';
+import { clients, rollback } from './suites/clients.js';
 import { commands } from './suites/commands.js';
+import { lua } from './suites/lua.js';
 import { scripts, scriptsByEval } from './suites/scripts.js';
+import { startup } from './suites/startup.js';
 import { durable, stock } from './suites/stock.js';
+import { transactions } from './suites/transactions.js';
 import type { Row } from './support/compare.js';
 import { LOAD_CORE, type Options } from './support/servers.js';
 
@@ -11,7 +16,13 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   durable,
   scripts,
   eval: scriptsByEval,
+  bullmq,
+  lua,
   commands,
+  transactions,
+  rollback,
+  clients,
+  startup,
 };
 
 const { values, positionals } = parseArgs({
