@@ -85,8 +85,13 @@ function emitAssignment(b: FunctionBuilder, { targets, values, line }: Assignmen
     emitStore(b, targets[0], operands, line);
     return;
   }
-  // Everything is evaluated before anything is stored, and Lua stores from right to left.
-  const parts = targets.map((target) => partsOf(target).map((part) => b.copy(emitValue(b, part))));
+  // Lua stores from right to left. It evaluates everything first, but for locals that no earlier store changes.
+  const isReadLate = (part: Expression, at: number): boolean =>
+    part.kind === 'local' &&
+    !targets.slice(at + 1).some((other) => other.kind === 'local' && other.local === part.local);
+  const parts = targets.map((target, at) =>
+    partsOf(target).map((part) => (isReadLate(part, at) ? emitValue(b, part) : b.copy(emitValue(b, part)))),
+  );
   const copies = emitAdjusted(b, values, targets.length).map((value) => b.copy(value));
   for (let at = targets.length - 1; at >= 0; at--) emitStore(b, targets[at], [...parts[at], copies[at]], line);
 }
