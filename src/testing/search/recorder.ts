@@ -1,0 +1,140 @@
+import type { Client } from '../../engine/client.js';
+import { type Command, FLAG } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
+import type { Bytes } from '../../support/bytes.js';
+import { Footprint } from './step.js';
+
+// Shared things that are not keys. The name of a key starts with a digit.
+export const CLOCK = 'clock';
+export const SCRIPTS = 'scripts';
+const CHANNELS = 'channels';
+const RANDOMNESS = 'randomness';
+/** The functions of a library can share Lua variables. */
+const FUNCTIONS = 'functions';
+
+const OF_ONE_CONNECTION = /^(multi|discard|unwatch|ping|echo|select|hello|auth|quit|client\|(setname|getname|info))$/;
+const DRAWS_AT_RANDOM = /^(spop|[shz]rand)/;
+const READS_CLOCK = /^(x|p?expireat$|restore$|object\|)/;
+const ABSOLUTE_EXPIRY = /^[ep]xat$/i;
+
+export interface KeyName {
+  readonly dbIndex: number;
+  readonly key: Bytes;
+}
+
+export const nameOfKey = ({ dbIndex, key }: KeyName): string => `${dbIndex}:${key}`;
+
+/** Finds out what each step reads, writes and watches, inside EXEC and scripts too. Give it an engine of its own. */
+export class Recorder {
+  /** Of the step in progress. */
+  footprint = new Footprint();
+  private accessed = new Map<string, KeyName>();
+  private mayWriteUnseen = false;
+  private firstWriteCount = 0;
+  private firstScriptCount = 0;
+  private scriptsMayDraw = false;
+  /** The engine forgets a client's watches as soon as one is broken. */
+  private readonly watched = new Map<Client, KeyName[]>();
+
+  constructor(private readonly engine: Engine) {
+    engine.store.onAccess = (db, key): void => this.read({ dbIndex: db.index, key });
+    engine.unit.changesCommitted.listen((changes) => {
+      for (const change of changes) this.write(change);
+    });
+    engine.dispatcher.observeEveryCall(this, true);
+    engine.dispatcher.calling.listen((client, command, args) => this.noteCall(client, command, args));
+  }
+
+  begin(): void {
+    this.footprint = new Footprint();
+    this.accessed = new Map();
+    this.mayWriteUnseen = false;
+    this.firstWriteCount = this.engine.unit.writeCount;
+    this.firstScriptCount = this.scriptCount();
+  }
+
+  end(): Footprint {
+    const { engine, footprint } = this;
+    const hasWrittenUnseen = engine.unit.writeCount !== this.firstWriteCount && footprint.writes.size === 0;
+    for (const name of this.accessed.values()) {
+      if (this.mayWriteUnseen || hasWrittenUnseen) this.write(name);
+      this.noteExpiry(name);
+    }
+    if (this.scriptCount() !== this.firstScriptCount) footprint.writes.add(SCRIPTS);
+    // Keyspace notifications are messages, and eviction lets any write remove any key.
+    if (engine.unit.onEvent !== undefined && this.accessed.size > 0) footprint.writes.add(CHANNELS);
+    if (engine.settings.maxmemory > 0) footprint.isGlobal = true;
+    this.footprint = new Footprint();
+    return footprint;
+  }
+
+  read(name: KeyName): void {
+    const text = nameOfKey(name);
+    this.footprint.reads.add(text);
+    this.accessed.set(text, name);
+    this.noteExpiry(name);
+  }
+
+  write(name: KeyName): void {
+    this.footprint.writes.add(nameOfKey(name));
+  }
+
+  watchedBy(client: Client): readonly KeyName[] {
+    return this.watched.get(client) ?? [];
+  }
+
+  hasExpiry({ dbIndex, key }: KeyName): boolean {
+    const db = this.engine.store.databases[dbIndex];
+    if (db.expiries.size === 0) return false;
+    return db.isExpired(key) || this.unobserved(() => db.expiresAtMs(key)) !== undefined;
+  }
+
+  /** Looks at the store without it counting for the step. */
+  unobserved<Result>(look: () => Result): Result {
+    const { store } = this.engine;
+    const { onAccess } = store;
+    store.onAccess = undefined;
+    const result = look();
+    store.onAccess = onAccess;
+    return result;
+  }
+
+  private noteExpiry(name: KeyName): void {
+    if (this.hasExpiry(name)) this.footprint.reads.add(CLOCK);
+  }
+
+  private scriptCount(): number {
+    return SCRIPT_CACHE.peek(this.engine)?.size ?? 0;
+  }
+
+  private noteCall(client: Client, command: Command, args: Bytes[]): void {
+    const { name, flags, declaration } = command;
+    const { reads, writes } = this.footprint;
+    if (name === 'watch') {
+      const names = args.slice(1).map((key) => ({ dbIndex: client.dbIndex, key }));
+      for (const watched of names) this.read(watched);
+      this.watched.set(client, this.watchedBy(client).concat(names));
+    } else if (name === 'exec') {
+      for (const watched of this.watchedBy(client)) this.read(watched);
+      if (client.transaction !== undefined) this.watched.delete(client);
+    } else if (name === 'unwatch') this.watched.delete(client);
+    else if (name.startsWith('eval') || name === 'script|load' || name === 'script|exists') {
+      this.scriptsMayDraw ||= args[name === 'script|load' ? 2 : 1].includes('random');
+      (this.scriptsMayDraw ? writes : reads).add(SCRIPTS);
+    } else if (name.startsWith('fcall')) writes.add(FUNCTIONS);
+    else if (name === 'time') reads.add(CLOCK);
+    else if (flags & FLAG.pubsub) writes.add(CHANNELS);
+    else if (flags & (FLAG.write | FLAG.readonly) && (declaration.keys?.length || declaration.findKeys)) {
+      this.noteKeyedCall(command, args);
+    } else if (!OF_ONE_CONNECTION.test(name)) this.footprint.isGlobal = true;
+  }
+
+  private noteKeyedCall({ name, flags }: Command, args: Bytes[]): void {
+    const { reads, writes } = this.footprint;
+    // Consumer groups change with no sign that would break a watch.
+    if (name.startsWith('x') && flags & FLAG.write) this.mayWriteUnseen = true;
+    if (DRAWS_AT_RANDOM.test(name)) writes.add(RANDOMNESS);
+    if (READS_CLOCK.test(name) || args.some((arg) => arg.length === 4 && ABSOLUTE_EXPIRY.test(arg))) reads.add(CLOCK);
+  }
+}
