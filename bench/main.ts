@@ -4,7 +4,11 @@ import { bullmq } from './suites/bullmq.js';
 import { clients, rollback } from './suites/clients.js';
 import { commands } from './suites/commands.js';
 import { lua } from './suites/lua.js';
+import { memory } from './suites/memory.js';
+import { scale } from './suites/scale.js';
 import { scripts, scriptsByEval } from './suites/scripts.js';
+import { soak } from './suites/soak.js';
+import { stalls } from './suites/stalls.js';
 import { startup } from './suites/startup.js';
 import { durable, stock } from './suites/stock.js';
 import { transactions } from './suites/transactions.js';
@@ -19,6 +23,10 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   bullmq,
   lua,
   commands,
+  memory,
+  scale,
+  stalls,
+  soak,
   transactions,
   rollback,
   clients,
@@ -31,6 +39,7 @@ const { values, positionals } = parseArgs({
     peer: { type: 'string', default: 'redis-server' },
     rounds: { type: 'string', default: '5' },
     seconds: { type: 'string', default: '1' },
+    size: { type: 'string', default: '1' },
     only: { type: 'string', default: '' },
   },
 });
@@ -38,6 +47,7 @@ const options: Options = {
   peer: values.peer,
   rounds: Number(values.rounds),
   seconds: Number(values.seconds),
+  size: Number(values.size),
   only: new RegExp(values.only, 'i'),
 };
 const names = positionals.length > 0 ? positionals : ['stock'];

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { ATOMIS_CLI, startServer } from '../../test/support/processes.js';
 import { RawClient } from '../../test/support/raw-client.js';
 
@@ -18,6 +19,8 @@ export interface Options {
   rounds: number;
   /** The length of one run. */
   seconds: number;
+  /** Multiplies the numbers of keys and members in `memory`, `scale` and `stalls`. */
+  size: number;
   /** Runs only the rows whose name matches. */
   only: RegExp;
 }
@@ -55,4 +58,16 @@ export async function withServers<Result>(
   } finally {
     await atomis.stop();
   }
+}
+
+export const SIDE_NAMES = ['Atomis', 'peer'];
+
+export async function infoNumber(server: Server, field: string): Promise<number> {
+  const info = (await server.call('INFO')) as string;
+  return Number(new RegExp(`^${field}:(.*)$`, 'm').exec(info)![1]);
+}
+
+/** As the operating system counts it, for the whole process. */
+export function residentMb({ pid }: Server): number {
+  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
 }

@@ -1,0 +1,59 @@
+import { median, type Row } from '../support/compare.js';
+import { encode, Pipeline, type Request } from '../support/pipeline.js';
+import { type Options, withServers } from '../support/servers.js';
+import { FAMILIES, type Family } from './scale-families.js';
+
+const SHORTEST_RUN_MS = 8;
+/** A run this long is not repeated. */
+const LONG_RUN_MS = 150;
+const LARGEST_BATCH_BYTES = 16 * 1024 * 1024;
+/** A row is marked when its ratio at some size is this many times worse than at the first. */
+const MARKED_GROWTH = 5;
+
+/** Microseconds for one round of `requests`, sent in batches that are long enough to time. */
+async function timeUs(pipeline: Pipeline, requests: Request[]): Promise<number> {
+  const round = encode(requests);
+  for (let count = 1; ; count *= 4) {
+    const batch = Buffer.alloc(round.length * count, round);
+    const timesMs = [await pipeline.send(batch)];
+    if (timesMs[0] < SHORTEST_RUN_MS && batch.length < LARGEST_BATCH_BYTES) continue;
+    if (timesMs[0] < LONG_RUN_MS) timesMs.push(await pipeline.send(batch), await pipeline.send(batch));
+    return (median(timesMs) * 1000) / count;
+  }
+}
+
+const formatUs = (us: number): string => (us < 1000 ? `${us.toFixed(1)} µs` : `${(us / 1000).toFixed(1)} ms`);
+
+async function measureFamily(options: Options, name: string, family: Family, sides: Pipeline[]): Promise<void> {
+  const sizes = family.sizes.map((size) => Math.max(10, Math.round(size * options.size)));
+  const timesByRow = new Map<string, number[][]>();
+  for (const size of sizes) {
+    for (const pipeline of sides) {
+      await pipeline.send(encode([['FLUSHALL']]));
+      await family.fill?.(pipeline, size);
+    }
+    for (const [row, requests] of Object.entries(family.rows(size))) {
+      const times = [await timeUs(sides[0], requests), await timeUs(sides[1], requests)];
+      timesByRow.set(row, [...(timesByRow.get(row) ?? []), times]);
+    }
+  }
+  console.log(`\n${name.padEnd(30)}${sizes.map((size) => size.toLocaleString('en').padStart(20)).join('')}`);
+  for (const [row, times] of timesByRow) {
+    const ratios = times.map(([ours, theirs]) => theirs / ours);
+    const cells = times.map(([ours], at) => `${formatUs(ours)} ${ratios[at].toFixed(2).padStart(5)}x`.padStart(20));
+    const mark = Math.min(...ratios) * MARKED_GROWTH < ratios[0] ? '  <- falls behind with size' : '';
+    console.log(`  ${row.padEnd(28)}${cells.join('')}${mark}`);
+  }
+}
+
+/** Each cell is the time that Atomis takes, and its speed as a ratio to the peer's. `--only` chooses families. */
+export async function scale(options: Options): Promise<Row[]> {
+  await withServers(options, [], async (pair) => {
+    const sides = await Promise.all(pair.map((server) => Pipeline.open(server)));
+    for (const [name, family] of Object.entries(FAMILIES)) {
+      if (options.only.test(name)) await measureFamily(options, name, family, sides);
+    }
+    for (const pipeline of sides) pipeline.close();
+  });
+  return [];
+}
