@@ -132,7 +132,9 @@ export class AppendLog {
     this.stopListening();
     try {
       await this.switching?.promise;
-      if (this.file !== undefined) await this.syncNow();
+      // Turning the log off lets the replies that wait for a first base go. Ending the instance must not.
+      if (this.file === undefined && this.engine.isClosed) this.fail(new Error('the first base was not finished'));
+      if (this.file !== undefined || this.engine.isClosed) await this.syncNow();
     } finally {
       const { file } = this;
       this.file = undefined;

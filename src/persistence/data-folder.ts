@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Engine } from '../engine/engine.js';
 import type { Disk, ReadableFile, Unlock, WritableFile } from './disk.js';
 import { ignore, reasonOf } from './waiting.js';
@@ -66,7 +66,7 @@ export class DataFolder {
     readonly engine: Engine,
     readonly disk: Disk,
   ) {
-    this.path = resolve(engine.settings.dir);
+    this.path = engine.settings.dir;
   }
 
   get rdbPath(): string {

@@ -28,6 +28,8 @@ export class Persistence implements PersistencePort {
     private readonly engine: Engine,
     private readonly disk: Disk = nodeDisk,
   ) {
+    // The host may change its working directory later.
+    engine.settings.dir = resolve(engine.settings.dir);
     const guard = new DiskGuard(engine);
     this.folder = new DataFolder(engine, disk);
     this.appendOnly = new AppendOnly(engine, guard);
@@ -169,19 +171,24 @@ export class Persistence implements PersistencePort {
   }
 
   private onSettingsChanged(names: ReadonlySet<keyof Settings>): void {
-    const { settings, unit } = this.engine;
-    if (names.has('dir') && resolve(settings.dir) !== this.folder.path) {
-      if (settings.dir === '' || !this.disk.inspect(settings.dir)?.isFolder)
-        throw new Error('No such file or directory');
-      if (this.appendOnly.isOn) throw new Error("the folder cannot change while 'appendonly' is on");
-    }
+    if (names.has('dir')) this.checkNewFolder();
     // Another listener may still refuse, and a transaction may be under way.
-    unit.onCommit(() => this.followSettings());
+    this.engine.unit.onCommit(() => this.followSettings());
+  }
+
+  private checkNewFolder(): void {
+    const { settings } = this.engine;
+    const path = resolve(this.folder.path, settings.dir);
+    if (settings.dir === '' || !this.disk.inspect(path)?.isFolder) throw new Error('No such file or directory');
+    if (path !== this.folder.path && this.appendOnly.isOn) {
+      throw new Error("the folder cannot change while 'appendonly' is on");
+    }
+    settings.dir = path;
   }
 
   private followSettings(): void {
     const { engine, appendOnly } = this;
-    if (resolve(engine.settings.dir) !== this.folder.path) {
+    if (engine.settings.dir !== this.folder.path) {
       const old = this.folder;
       this.folder = new DataFolder(engine, this.disk);
       appendOnly.stopped.then(() => old.keepLock(false)).catch(ignore);

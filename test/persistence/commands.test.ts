@@ -106,7 +106,7 @@ test('CONFIG SET dir moves later saves, but not a running log', async () => {
   expect((await call('CONFIG', 'SET', 'dir', '/other')).message).toContain("cannot change while 'appendonly' is on");
   await call('CONFIG', 'SET', 'appendonly', 'no');
   expect((await call('CONFIG', 'SET', 'dir', '/none')).message).toContain('No such file or directory');
-  expect(await call('CONFIG', 'SET', 'dir', '/other', 'dbfilename', 'copy.rdb')).toBe('OK');
+  expect(await call('CONFIG', 'SET', 'dir', '../other', 'dbfilename', 'copy.rdb')).toBe('OK');
   await call('SAVE');
   expect(disk.files['/other/copy.rdb']).toMatch(/^REDIS0010/);
   expect(await askAfterRestart(disk, ['DBSIZE'])).toBe(0);

@@ -24,12 +24,12 @@ function hastyPlatform(log) {
 }
 
 /** A durable instance in /data of the disk, until the test ends. `call` gives an error reply as an Error. */
-export async function openOn(disk, settings = {}) {
+export async function openOn(disk, settings = {}, platform = {}) {
   const log = [];
   const overrides = { dir: '/data', save: [], 'enable-debug-command': 'yes', 'enable-protected-configs': 'yes' };
   const patient = { 'busy-reply-threshold': 5000 * HASTE };
   const all = { ...defaultSettings(), ...overrides, ...patient, ...settings };
-  const instance = await Instance.open(hastyPlatform(log), all, disk);
+  const instance = await Instance.open({ ...hastyPlatform(log), ...platform }, all, disk);
   onTestFinished(() => instance.close().catch(() => {}));
   const connect = () => {
     const connection = new Connection(new LocalLink(instance.engine, new Pacer()));

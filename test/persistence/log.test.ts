@@ -170,3 +170,13 @@ test('a key that expired after it was last written does not confuse the replay',
   await server.call('PERSIST', 'kept');
   expect(await askAfterRestart(disk.afterPowerCut(), ['MGET', 'kept', 'gone'])).toEqual(['1', null]);
 });
+
+test('a write that waits for the first base is not acknowledged by a shutdown that gives the base up', async () => {
+  const disk = new SimulatedDisk();
+  const server = await openOn(disk, { appendonly: false, 'busy-reply-threshold': 1 });
+  void server.call('CONFIG', 'SET', 'appendonly', 'yes');
+  const reply = server.call('SET', 'a', 1);
+  void server.connect().call('EVAL', 'while true do end', 0);
+  await expect(server.close()).rejects.toThrow('the first base was not finished');
+  expect((await reply).message).toMatch(/^MISCONF/);
+});

@@ -175,3 +175,9 @@ describe('the lock on a real folder', () => {
     expect(readdirSync(settings.dir)).toEqual(['dump.rdb']);
   });
 });
+
+test('data that would exhaust the heap stops the start', async () => {
+  const disk = diskWithLog(request(`SET a ${'x'.repeat(300_000)}`));
+  const heap = () => ({ usedBytes: 99e6, limitBytes: 100e6, externalBytes: 0, machineBytes: 1e10 });
+  await expect(openOn(disk, {}, { heap, collectGarbage() {} })).rejects.toThrow('does not fit in the memory');
+});
