@@ -102,6 +102,8 @@ export class AppendLog {
       this.collect();
       const skippedBytes = this.answeredSize - this.syncedSize;
       this.guard.onLogFailure(reason, Buffer.concat(this.unsynced.concat(this.collected)).subarray(skippedBytes));
+      // A script that is under way may have read what is now in doubt.
+      if (this.engine.unit.resume !== undefined) this.engine.unit.onCommit(() => this.holdReplies());
     }
     this.failure = reason;
     this.schedule();
@@ -147,6 +149,10 @@ export class AppendLog {
   private append(effects: readonly Effect[]): void {
     if (!this.encoder.encode(effects)) return;
     if (this.failure !== undefined) for (const { args } of effects) this.guard.hide(args);
+    this.holdReplies();
+  }
+
+  private holdReplies(): void {
     this.mark = this.engine.barrier.raise();
     if (!this.isScheduled) this.schedule();
   }

@@ -180,3 +180,12 @@ test('a write that waits for the first base is not acknowledged by a shutdown th
   await expect(server.close()).rejects.toThrow('the first base was not finished');
   expect((await reply).message).toMatch(/^MISCONF/);
 });
+
+test('a long script does not show a write whose sync failed while it ran', async () => {
+  const disk = new SimulatedDisk();
+  const server = await openOn(disk);
+  failOn(disk, /^write/, 'ENOSPC');
+  const script = "local seen = redis.call('get', 'a') for i = 1, 3e7 do end return seen";
+  const replies = await Promise.all([server.call('SET', 'a', 1), server.connect().call('EVAL', script, 0)]);
+  for (const reply of replies) expect(reply.message).toMatch(/^MISCONF/);
+});
