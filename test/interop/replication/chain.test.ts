@@ -10,6 +10,8 @@ import { encodeRequest } from '../../support/raw-client.js';
 import { redisNode } from './redis-node.js';
 
 const ROUNDS = Number(process.env.REPLICATION_ROUNDS ?? 6);
+/** PFSELFTEST writes nothing, and takes Redis a second. */
+const COMMANDS = generatedCommands.filter((name) => name !== 'pfselftest');
 
 const UNREPEATABLE = `
   local time = redis.call('TIME')
@@ -22,8 +24,8 @@ const UNREPEATABLE = `
 
 /** Every data command once: alone, in a transaction or in a script. */
 function roundOfRequests(random) {
-  const requests = generatedCommands.flatMap((name) => {
-    const request = requestFor(random, random.chance(0.5) ? name : random.pick(generatedCommands));
+  const requests = COMMANDS.flatMap((name) => {
+    const request = requestFor(random, random.chance(0.5) ? name : random.pick(COMMANDS));
     // Blocking commands answer at once in both of these.
     const wrapped = [
       [['MULTI'], request, requestFor(random, name), ['EXEC']],
