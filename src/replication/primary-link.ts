@@ -143,7 +143,8 @@ export class PrimaryLink implements Link {
 
   private report({ message }: ErrorReply): void {
     countersOf(this.engine).unexpected_error_replies++;
-    this.engine.log('warning', `A command from the primary failed, so the data may differ: ${bytesToText(message)}`);
+    const name = this.client.command?.name ?? 'command';
+    this.engine.log('warning', `The primary's ${name} failed here, so the data may differ: ${bytesToText(message)}`);
   }
 
   private publish(): void {

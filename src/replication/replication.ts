@@ -16,6 +16,7 @@ import { Feed } from './feed.js';
 import { Follower, type FollowerHost } from './follower.js';
 import { needsReplicas, ReplicationGuard } from './guard.js';
 import { auxOfPosition, History, type Position, positionOfAux } from './history.js';
+import { LocalExpiry } from './local-expiry.js';
 import { Replicas } from './replicas.js';
 import { infoFields, roleReply } from './report.js';
 import { secondsSince } from './timing.js';
@@ -33,6 +34,7 @@ class Replication implements ReplicationPort, FollowerHost {
   private readonly feed: Feed;
   private readonly acknowledgements: Acknowledgements;
   private readonly guard: ReplicationGuard;
+  private readonly localExpiry: LocalExpiry;
   private follower: Follower | undefined = undefined;
   private followersStopped: Promise<void> = Promise.resolve();
   private lastServedAtMs = 0;
@@ -44,12 +46,13 @@ class Replication implements ReplicationPort, FollowerHost {
     this.feed = new Feed(engine, this.history, this.replicas);
     this.acknowledgements = new Acknowledgements(this.replicas, this.feed);
     this.guard = new ReplicationGuard(engine);
+    this.localExpiry = new LocalExpiry(engine);
   }
 
   start(): void {
     const { engine, history } = this;
     engine.ticked.listen(() => this.tick());
-    engine.settingsChanged.listen(() => this.updateGuard());
+    engine.settingsChanged.listen(() => this.applySettings());
     engine.clientClosed.listen((client) => this.onClientClosed(client));
     engine.closed.listen(() => this.follower?.stop());
     provideInfo(engine, 'replication', () => this.info());
@@ -141,6 +144,12 @@ class Replication implements ReplicationPort, FollowerHost {
     this.followersStopped = this.follower?.stopped ?? this.followersStopped;
     engine.settings.replicaof = primary;
     holdExpiry(engine, 'replica', primary !== undefined);
+    this.applySettings();
+  }
+
+  private applySettings(): void {
+    if (this.follower === undefined) this.localExpiry.stop();
+    else if (!this.engine.settings['replica-read-only']) this.localExpiry.start();
     this.updateGuard();
   }
 
@@ -177,6 +186,7 @@ class Replication implements ReplicationPort, FollowerHost {
     const { engine, follower, replicas } = this;
     if (needsReplicas(engine)) this.updateGuard();
     follower?.link?.tick();
+    this.localExpiry.tick();
     if (++this.ticks % TICKS_PER_BEAT !== 0) return;
     follower?.beat();
     for (const replica of replicas.all) replica.beat();

@@ -151,6 +151,18 @@ export function pairSuite(startPrimary, startReplica) {
     expect(await replica.call('DBSIZE')).toBe(0);
   });
 
+  test("a writable replica expires its own keys, and not the primary's", async () => {
+    const { primary, replica } = await pair(['DEBUG', 'SET-ACTIVE-EXPIRE', 0]);
+    await replica.call('CONFIG', 'SET', 'replica-read-only', 'no');
+    await primary.call('SET', 'shared', 'v', 'PX', 1);
+    await caughtUp(primary, replica);
+    await replica.pipeline([
+      ['SET', 'own', 'v', 'PX', 1],
+      ['SET', 'lasting', 'v', 'EX', 1000],
+    ]);
+    await replica.shows({ expired_keys: '1', db0: expect.stringContaining('keys=2,') });
+  });
+
   test('min-replicas-to-write refuses writes while too few replicas follow', async () => {
     const { primary, replica } = await pair();
     await primary.call('CONFIG', 'SET', 'min-replicas-to-write', 1);
