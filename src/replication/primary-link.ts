@@ -7,6 +7,7 @@ import { RequestParser } from '../protocol/request-parser.js';
 import { SocketTransport } from '../server/socket-transport.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
 import { countersOf } from './counters.js';
+import { isAheadOfDisk } from './disk-state.js';
 import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
 import type { Replicas } from './replicas.js';
@@ -81,6 +82,7 @@ export class PrimaryLink implements Link {
   acknowledge(): void {
     const { barrier } = this.engine;
     this.publish();
+    if (isAheadOfDisk(this.engine)) return;
     const args = ['REPLCONF', 'ACK', `${this.history.offset}`];
     if (barrier.isOpen) this.socket.send(args);
     else barrier.wait((failure) => failure ?? this.socket.send(args));

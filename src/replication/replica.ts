@@ -7,6 +7,7 @@ import type { Output } from '../server/output.js';
 import { type Bytes, bytesToBuffer } from '../support/bytes.js';
 import { randomId } from '../support/random-id.js';
 import { countersOf } from './counters.js';
+import { isAheadOfDisk } from './disk-state.js';
 import { auxOfPosition, type Position } from './history.js';
 import { hasTimedOut, nextOf, secondsSince } from './timing.js';
 
@@ -211,6 +212,10 @@ export class Replica {
 
   private send(chunks: readonly Buffer[]): void {
     if (this.client.isClosed) return;
+    if (isAheadOfDisk(this.engine)) {
+      this.drop('the append-only file cannot be written');
+      return;
+    }
     const counters = countersOf(this.engine);
     for (const chunk of chunks) {
       this.output.pushEncoded(chunk);

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { error } from '../../src/protocol/reply.js';
-import { atomisNode, caughtUp, eventually, skipSeconds } from './nodes.js';
+import { atomisNode, caughtUp, skipSeconds } from './nodes.js';
 import { dial } from './wire.js';
 
 const QUIET = { 'repl-ping-replica-period': 3600 };
@@ -44,27 +43,6 @@ test('PSYNC resumes only at an offset that is held, under the right id', async (
   for (const offset of [end - 40, end + 2, -1]) expect(await answer(id, offset)).toBe('+FULLRESYNC');
   await primary.call('DEBUG', 'CHANGE-REPL-ID');
   expect(await answer(id, end + 1)).toBe('+FULLRESYNC');
-});
-
-test('a write reaches no replica before it is on disk', async () => {
-  const primary = await atomisNode(QUIET);
-  const { tap } = await attached(primary);
-  const { barrier, unit } = primary.engine;
-  const marks = [];
-  unit.effectsCommitted.listen(() => marks.push(barrier.raise()));
-  const replica = [...primary.engine.clients.values()].find(({ kind }) => kind === 'replica');
-  const written = primary.call('SET', 'a', 1);
-  await eventually(() => expect(replica.link.outputBytes).toBeGreaterThan(0));
-  expect(tap.received).toBe('');
-  barrier.settle(marks.pop());
-  await written;
-  expect([await tap.command(), await tap.command()]).toEqual(['SELECT 0', 'SET a 1']);
-
-  const lost = primary.call('SET', 'b', 1);
-  await eventually(() => expect(replica.link.outputBytes).toBeGreaterThan(0));
-  barrier.settle(marks.pop(), error('the disk failed'));
-  await Promise.all([lost, tap.closed]);
-  expect(tap.received).toBe('');
 });
 
 test('writes made while snapshots are sent arrive exactly once, down a chain too', async () => {

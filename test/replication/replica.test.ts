@@ -1,4 +1,6 @@
 // A replica of a primary that the test plays by hand, with cuts and damage at chosen bytes.
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { atomisNode, eventually, skipSeconds } from './nodes.js';
 import { dial, encode, fakePrimary, PRIMARY_ID } from './wire.js';
@@ -154,4 +156,23 @@ test('a refused password is logged without the password', async () => {
   (await primary.next()).write("+PONG\r\n-ERR unknown command 'AUTH', with args beginning with: 'hunter2'\r\n");
   await logged(replica, /Unable to AUTH/);
   expect(replica.log.join()).not.toContain('hunter2');
+});
+
+test('a closed replica leaves nothing that keeps the process alive', async () => {
+  const program = `
+    import { Atomis } from 'atomis';
+    const [primary, linked, retrying] = [await Atomis.open(), await Atomis.open(), await Atomis.open()];
+    const { port } = await primary.listen({ port: 0 });
+    await linked.connect().call('REPLICAOF', '127.0.0.1', port);
+    await primary.connect().call('WAIT', 1, 0);
+    const conn = retrying.connect();
+    await conn.call('CONFIG', 'SET', 'masterauth', 'not wanted');
+    await conn.call('REPLICAOF', '127.0.0.1', port);
+    do await new Promise(setImmediate);
+    while ((await conn.call('ROLE'))[3] !== 'connect');
+    for (const db of [retrying, linked, primary]) await db.close();
+    console.log(process.getActiveResourcesInfo().includes('Timeout'));`;
+  const options = { cwd: new URL('../..', import.meta.url), timeout: 25_000 };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
+  expect(stdout).toContain('false');
 });
