@@ -57,6 +57,7 @@ test.each([
 ])('the chain %s holds the same data throughout', async (name, starts) => {
   const [first, middle, last] = await Promise.all(starts.map((start) => start()));
   const random = new Random(name.length);
+  await first.call('CONFIG', 'SET', 'repl-backlog-size', '64mb');
   await first.pipeline([...seedRequests({ large: true }), ['FUNCTION', 'LOAD', LIBRARY]]);
   await middle.follow(first);
   await last.follow(middle);
