@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'rolldown';
+import { buildPlayground } from './build-playground.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
@@ -23,8 +24,11 @@ const bundle = (input, format, extension) =>
   });
 
 rmSync('dist', { recursive: true, force: true });
-await bundle({ ...libraries, cli: 'src/cli/main.ts' }, 'esm', 'js');
-await bundle(libraries, 'cjs', 'cjs');
+await Promise.all([
+  bundle({ ...libraries, cli: 'src/cli/main.ts' }, 'esm', 'js'),
+  bundle(libraries, 'cjs', 'cjs'),
+  buildPlayground(),
+]);
 chmodSync('dist/cli.js', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '--emitDeclarationOnly', '--noCheck'], {
   stdio: 'inherit',

@@ -10,6 +10,7 @@ import { launch, serveHere } from './launch.js';
 const ENTRY = new URL(import.meta.url);
 
 const HELP = `Usage: atomis [config-file] [--name value ...]
+       atomis playground [--port N]
 
 A Redis-compatible server. It takes redis-server's config file ("-" is standard
 input), and any setting of that file as a flag. Flags win over the file.
@@ -43,6 +44,7 @@ async function main(argv: string[]): Promise<unknown> {
   if (argv[0] === DAEMON_FLAG && process.send) return runAsDaemon();
   if (argv[0] === '-h' || argv.includes('--help')) return print(HELP);
   if (argv[0] === '-v' || argv[0] === '--version') return print(`Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION})`);
+  if (argv[0] === 'playground') return (await import('./playground.js')).servePlayground(ENTRY, argv.slice(1), print);
   const configuration = readConfiguration(argv);
   if (!configuration.settings.daemonize) return launch(ENTRY, configuration, () => {});
   return print(`Atomis is running in the background as process ${await startDaemon(ENTRY, configuration)}.`);

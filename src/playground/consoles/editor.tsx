@@ -1,0 +1,54 @@
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { bracketMatching, indentOnInput, StreamLanguage, syntaxHighlighting } from '@codemirror/language';
+import { lua } from '@codemirror/legacy-modes/mode/lua';
+import { EditorView, keymap, lineNumbers } from '@codemirror/view';
+import { classHighlighter } from '@lezer/highlight';
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+
+interface EditorProps {
+  readonly source: string;
+  readonly onChange: (source: string) => void;
+  readonly onRun: () => void;
+}
+
+/** Tab is left unbound, so that it moves the focus on. */
+export function LuaEditor(props: EditorProps): VNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    const run = (): boolean => {
+      latest.current.onRun();
+      return true;
+    };
+    view.current = new EditorView({
+      parent: parent.current!,
+      extensions: [
+        lineNumbers(),
+        history(),
+        indentOnInput(),
+        bracketMatching(),
+        StreamLanguage.define(lua),
+        syntaxHighlighting(classHighlighter),
+        keymap.of([{ key: 'Mod-Enter', run }, ...defaultKeymap, ...historyKeymap]),
+
+        EditorView.contentAttributes.of({ 'aria-label': 'Lua source' }),
+        EditorView.updateListener.of(({ docChanged, state }) => {
+          if (docChanged) latest.current.onChange(state.doc.toString());
+        }),
+      ],
+    });
+    return () => view.current!.destroy();
+  }, []);
+
+  useLayoutEffect(() => {
+    const { doc } = view.current!.state;
+    if (doc.toString() === props.source) return;
+    view.current!.dispatch({ changes: { from: 0, to: doc.length, insert: props.source } });
+  }, [props.source]);
+
+  return <div class="editor" ref={parent} />;
+}

@@ -1,0 +1,19 @@
+import { createEngine } from '../../core/create-engine.js';
+import { inMemorySettings, type Settings } from '../../engine/config/settings.js';
+import type { Engine } from '../../engine/engine.js';
+import type { Platform } from '../../engine/platform.js';
+
+const browserPlatform: Platform = {
+  nowMs: Date.now,
+  monotonicMs: () => performance.now(),
+  random: Math.random,
+  setTimer(callback, delayMs) {
+    const timer = setTimeout(callback, delayMs);
+    return () => clearTimeout(timer);
+  },
+  defer: (callback) => setTimeout(callback),
+  log: (_level, message) => console.info(message),
+};
+
+export const openEngine = (settings: Partial<Settings> = {}): Engine =>
+  createEngine(browserPlatform, { ...inMemorySettings(), ...settings });
