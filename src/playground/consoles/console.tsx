@@ -4,12 +4,13 @@ import { Button } from '../parts/controls.js';
 import { Card, ConnectionState, Log } from '../parts/views.js';
 import type { Terminal } from './terminal.js';
 
+const SAMPLE_COMMANDS = ['SET city 北京', 'GET city'];
 const HISTORY_MOVES = new Map([
   ['ArrowUp', 1],
   ['ArrowDown', -1],
 ]);
 
-function Prompt({ terminal }: { terminal: Terminal }): VNode {
+function Prompt({ terminal, sample }: { terminal: Terminal; sample: string }): VNode {
   const input = useRef<HTMLInputElement>(null);
   const recalled = useRef({ stepsBack: 0, draft: '' }).current;
 
@@ -35,7 +36,7 @@ function Prompt({ terminal }: { terminal: Terminal }): VNode {
       <input
         ref={input}
         aria-label={`Command for console ${terminal.name}`}
-        placeholder="Type a command"
+        placeholder={`Try ${sample}`}
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}
@@ -48,7 +49,7 @@ function Prompt({ terminal }: { terminal: Terminal }): VNode {
 
 export function Console(props: { terminal: Terminal; actor: number; isRunningScript: boolean }): VNode {
   const { terminal, actor, isRunningScript } = props;
-  const { entries, isWaiting, connection } = terminal;
+  const { entries, isWaiting, unsentCount, connection } = terminal;
   const shortcut = (label: string, line: string, look: 'primary' | 'quiet' = 'quiet'): VNode => (
     <Button look={look} isOff={isWaiting} onPress={() => terminal.type(line)}>
       {label}
@@ -64,7 +65,7 @@ export function Console(props: { terminal: Terminal; actor: number; isRunningScr
   return (
     <Card title={`Console ${terminal.name}`} kind={`console actor-${actor}`} aside={shortcuts}>
       <Log label={`Output of console ${terminal.name}`} version={entries.at(-1)?.serial ?? 0}>
-        {entries.length === 0 && <p class="empty">{actor === 0 ? 'Try SET city 北京' : 'Then GET city here'}</p>}
+        {entries.length === 0 && <p class="empty">Commands and their replies appear here.</p>}
         {entries.map(({ serial, kind, text }) => (
           <pre key={serial} class={kind}>
             {text}
@@ -72,14 +73,14 @@ export function Console(props: { terminal: Terminal; actor: number; isRunningScr
         ))}
         {isWaiting && (
           <p class="waiting buttons small">
-            Waiting for the reply…
+            Waiting for the reply{unsentCount > 0 && `, with ${unsentCount} more to send`}…
             <Button look="quiet" onPress={() => connection.close()}>
               Reconnect
             </Button>
           </p>
         )}
       </Log>
-      <Prompt terminal={terminal} />
+      <Prompt terminal={terminal} sample={SAMPLE_COMMANDS[actor]} />
       <ConnectionState client={connection.client} />
     </Card>
   );

@@ -10,9 +10,9 @@ export interface Example {
 }
 
 export const FIRST_SCRIPT: ScriptRun = {
-  source: `local stock = tonumber(redis.call('GET', KEYS[1]) or 0)
-if stock < 1 then
-  return redis.error_reply('SOLDOUT no stock left')
+  source: `local n = redis.call('GET', KEYS[1])
+if tonumber(n or 0) < 1 then
+  return 'sold out'
 end
 redis.call('RPUSH', KEYS[2], ARGV[1])
 return redis.call('DECR', KEYS[1])`,
@@ -33,7 +33,7 @@ function typeAll(terminal: Terminal, lines: string[]): void {
 export const EXAMPLES: readonly Example[] = [
   {
     name: 'A sale in Lua',
-    hint: 'One of three is sold. Run the script again until it sells out.',
+    hint: 'Console B bought one of three. Run the script again until it sells out.',
     script: FIRST_SCRIPT,
     run(first, second) {
       first.type('SET {茶}:库存 3');
@@ -59,7 +59,7 @@ export const EXAMPLES: readonly Example[] = [
   },
   {
     name: 'A runaway script',
-    hint: 'Console A is stuck in an endless loop. Press SCRIPT KILL in console B.',
+    hint: 'Console A started an endless loop. SCRIPT KILL in console B ends it.',
     script: RUNAWAY_SCRIPT,
     run: (first) => first.evaluate(RUNAWAY_SCRIPT),
   },

@@ -40,6 +40,10 @@ export class Terminal {
     this.connection = this.connect();
   }
 
+  get unsentCount(): number {
+    return this.unsent.length;
+  }
+
   type(line: string): void {
     if (line.trim() === '') return;
     if (line !== this.history.at(-1)) this.history.push(line);
@@ -64,6 +68,7 @@ export class Terminal {
   private send(args: Bytes[], label: string): void {
     this.unsent.push({ args, label });
     this.proceed();
+    this.changed.emit();
   }
 
   private connect(): Connection {

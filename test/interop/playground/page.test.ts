@@ -119,6 +119,7 @@ describe('two consoles', () => {
   test('a blocked console is woken by the other, or reconnects', async () => {
     await press('Empty instance');
     await type('A', 'BLPOP jobs 0', 'ECHO next', 'BLPOP jobs 0');
+    await textOf(card('Console A')).toContain('with 2 more to send');
     await type('B', 'RPUSH jobs one');
     await textOf(card('Console A')).toContain('1) "jobs" 2) "one" ECHO next "next" BLPOP jobs 0 Waiting');
     await press('Reconnect');
