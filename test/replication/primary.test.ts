@@ -108,6 +108,14 @@ test('a write in the transaction that demotes a primary is undone by a full sync
   expect(await primary.call('DBSIZE')).toBe(0);
 });
 
+test('a BITFIELD that only creates its key is replicated', async () => {
+  const [primary, replica] = await Promise.all([atomisNode(), atomisNode()]);
+  await replica.follow(primary);
+  expect(await primary.call('BITFIELD', 'bits', 'OVERFLOW', 'FAIL', 'SET', 'i1', 30, -59)).toEqual([null]);
+  await caughtUp(primary, replica);
+  expect(await replica.call('GET', 'bits')).toBe(await primary.call('GET', 'bits'));
+});
+
 test('closing a primary first hands its last writes to the replicas', async () => {
   const [primary, replica] = await Promise.all([atomisNode(), atomisNode()]);
   await replica.follow(primary);

@@ -33,7 +33,9 @@ function roundOfRequests(random) {
     ];
     return random.pick(/^(B[LRZ]|XREAD)/.test(request[0]) ? wrapped : [...wrapped, [request]]);
   });
-  return [...seedRequests({ large: random.chance(0.3) }), ...requests];
+  // A BITFIELD whose writes all fail still creates its key, and Redis does not replicate that.
+  const repeatable = requests.filter((request) => !request.includes('FAIL'));
+  return [...seedRequests({ large: random.chance(0.3) }), ...repeatable];
 }
 
 /** The digest covers neither functions, expiry times nor consumer groups. */
