@@ -48,8 +48,14 @@ export function timeoutArg(arg: Bytes, nowMs: number): number {
   return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }
 
-export const isKeyword = (arg: Bytes, lowerCaseKeyword: string): boolean =>
-  arg.length === lowerCaseKeyword.length && lowerAscii(arg) === lowerCaseKeyword;
+export function isKeyword(arg: Bytes, lowerCaseKeyword: string): boolean {
+  if (arg.length !== lowerCaseKeyword.length) return false;
+  for (let at = 0; at < arg.length; at++) {
+    const code = arg.charCodeAt(at);
+    if ((code >= 65 && code <= 90 ? code + 32 : code) !== lowerCaseKeyword.charCodeAt(at)) return false;
+  }
+  return true;
+}
 
 /** Reads options from left to right. Reading past the end is a syntax error. */
 export class ArgumentCursor {

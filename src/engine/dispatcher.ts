@@ -33,6 +33,8 @@ export class Dispatcher {
 
   private readonly observers = new Set<unknown>();
   private timedFlags: number = FLAG.timed;
+  /** A script is timed as a whole. */
+  private timedFlagsInScripts = 0;
   private postponed: Request[] = [];
   private whenIdleTasks: (() => void)[] = [];
 
@@ -46,7 +48,8 @@ export class Dispatcher {
   observeEveryCall(observer: unknown, isObserving: boolean): void {
     if (isObserving) this.observers.add(observer);
     else this.observers.delete(observer);
-    this.timedFlags = this.observers.size > 0 ? ~0 : FLAG.timed;
+    this.timedFlagsInScripts = this.observers.size > 0 ? ~0 : 0;
+    this.timedFlags = this.timedFlagsInScripts | FLAG.timed;
   }
 
   /** Runs one request as one unit of work. After `PENDING`, the client sends nothing until its link is completed. */
@@ -80,7 +83,8 @@ export class Dispatcher {
   call(client: Client, command: Command, args: Bytes[]): Outcome {
     const { engine } = this;
     client.command = command;
-    const isTimed = (engine.stats.calls[command.id]++ & (TIMING_SAMPLE - 1)) === 0 || command.flags & this.timedFlags;
+    const timedFlags = client.caller === undefined ? this.timedFlags : this.timedFlagsInScripts;
+    const isTimed = (engine.stats.calls[command.id]++ & (TIMING_SAMPLE - 1)) === 0 || command.flags & timedFlags;
     const startMs = isTimed ? this.startTiming(client, command, args) : UNTIMED;
     let outcome: Outcome;
     try {

@@ -8,6 +8,7 @@ const LARGEST_SLAB_BYTES = 64 * 1024;
 const LONGEST_LOOPED_COPY = 40;
 /** A marker, ten digits and CRLF. */
 const HEADER_BYTES = 13;
+const MAX_INT32 = 0x7fffffff;
 const NO_SLAB = Buffer.alloc(0);
 
 const CR = 13;
@@ -57,7 +58,7 @@ export class ReplyWriter {
 
   write(reply: Reply, protocol: ProtocolVersion): void {
     if (typeof reply === 'string') this.blob(BULK, reply);
-    else if (typeof reply === 'number' && reply >>> 0 === reply) this.header(INTEGER, reply);
+    else if (typeof reply === 'number' && (reply & MAX_INT32) === reply) this.header(INTEGER, reply);
     else if (typeof reply === 'number' || typeof reply === 'bigint') this.line(INTEGER, String(reply));
     else if (reply === null) this.text(protocol === 3 ? '_\r\n' : '$-1\r\n');
     else if (typeof reply === 'boolean') this.text(protocol === 3 ? `#${reply ? 't' : 'f'}\r\n` : `:${+reply}\r\n`);
@@ -139,9 +140,13 @@ export class ReplyWriter {
   private putHeader(marker: number, value: number): number {
     const { slab, end } = this;
     slab[end] = marker;
-    let last = end + 1;
-    for (let bound = 10; value >= bound; bound *= 10) last++;
-    for (let at = last, rest = value; at > end; at--, rest = (rest / 10) >>> 0) slab[at] = ZERO + (rest % 10);
+    if (value < 10) {
+      slab[end + 1] = ZERO + value;
+      return this.endLine(end + 2);
+    }
+    let last = end + 2;
+    for (let rest = (value / 100) | 0; rest > 0; rest = (rest / 10) | 0) last++;
+    for (let at = last, rest = value | 0; at > end; at--, rest = (rest / 10) | 0) slab[at] = ZERO + (rest % 10);
     return this.endLine(last + 1);
   }
 

@@ -1,5 +1,6 @@
 import { type Bytes, bytesFromArray, MAX_BYTES_LENGTH } from '../support/bytes.js';
 import { parseInt64 } from '../support/integers.js';
+import { decodeArgument } from './argument-decoder.js';
 import { splitArguments } from './split-arguments.js';
 
 export class ProtocolError extends Error {}
@@ -133,7 +134,7 @@ export class RequestParser {
         this.argumentsRead = index;
         return undefined;
       }
-      args[index] = bytesFromArray(buffer, start, start + length);
+      args[index] = decodeArgument(buffer, start, length, index);
       this.position = start + length + 2;
     }
     this.args = NO_ARGUMENTS;

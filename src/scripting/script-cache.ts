@@ -13,6 +13,8 @@ import { sha1Hex } from './sha1.js';
 /** As in Redis 7.4. Scripts from SCRIPT LOAD do not count, and are never evicted. */
 const MAX_EVAL_SCRIPTS = 500;
 
+const RECENT_SLOTS = 64;
+
 interface Entry {
   readonly script: Script;
   readonly source: Bytes;
@@ -25,6 +27,8 @@ export class ScriptCache {
   private sandbox: Sandbox | undefined = undefined;
   private readonly bySha = new Map<Bytes, Entry>();
   private readonly bySource = new Map<Bytes, Entry>();
+  /** By length. Comparing a source with the one before it is much quicker than hashing it. */
+  private readonly recent: (Entry | undefined)[] = new Array(RECENT_SLOTS);
   private readonly evictable = new Set<Entry>();
   private readonly variants = new LiteralVariants();
   private useCount = 0;
@@ -46,7 +50,11 @@ export class ScriptCache {
 
   /** For EVAL. Throws the error reply if it does not compile. */
   withSource(source: Bytes): Script {
-    return this.use(this.bySource.get(source) ?? this.addEvictable(source));
+    const slot = source.length % RECENT_SLOTS;
+    let entry = this.recent[slot];
+    if (entry === undefined || entry.source !== source) entry = this.bySource.get(source) ?? this.addEvictable(source);
+    this.recent[slot] = entry;
+    return this.use(entry);
   }
 
   /** For SCRIPT LOAD. */
@@ -59,6 +67,7 @@ export class ScriptCache {
   flush(): void {
     this.bySha.clear();
     this.bySource.clear();
+    this.recent.fill(undefined);
     this.evictable.clear();
     this.variants.clear();
     this.sandbox = undefined;
@@ -88,6 +97,7 @@ export class ScriptCache {
       this.evictable.delete(oldest);
       this.bySha.delete(oldest.script.name);
       this.bySource.delete(oldest.source);
+      this.recent[oldest.source.length % RECENT_SLOTS] = undefined;
       this.evictedCount++;
     }
     this.evictable.add(entry);

@@ -119,6 +119,7 @@ export class Session implements Link, Receiver {
     if (this.client.isClosed || this.isRunning) return;
     this.isRunning = true;
     this.isBackedUp = this.output.length >= OUTPUT_HIGH_WATER_BYTES;
+    this.parser.maxBulkBytes = this.engine.settings['proto-max-bulk-len'];
     let isStarved = false;
     while (!isStarved && !this.isAwaitingReply && !this.isClosing && this.hasRoom()) isStarved = !this.runNext();
     this.isRunning = false;
@@ -149,7 +150,6 @@ export class Session implements Link, Receiver {
   private nextRequest(): Bytes[] | undefined {
     const { parser } = this;
     parser.isRestricted = !this.client.isAuthenticated && this.engine.requiresAuth;
-    parser.maxBulkBytes = this.engine.settings['proto-max-bulk-len'];
     try {
       return parser.next();
     } catch (thrown) {

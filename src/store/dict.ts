@@ -2,6 +2,8 @@ import type { Bytes } from '../support/bytes.js';
 import { HashIndex, hashOf } from './hash-index.js';
 
 const PAGE_BITS = 12;
+const UNKNOWN = -2;
+const EMPTY_KEY_HASH = hashOf('');
 const PAGE_MASK = (1 << PAGE_BITS) - 1;
 /** Up to this size, comparing every key is quicker and smaller than an index. */
 const LARGEST_UNINDEXED_SIZE = 12;
@@ -19,22 +21,22 @@ export class Dict<Value = undefined> {
   size = 0;
   private readonly pages: unknown[][] = [[]];
   private index: HashIndex | undefined = undefined;
-  /** An insertion or removal nearly always follows a lookup of the same key, and reuses its hash. */
+  /** Scripts and commands use one key several times in a row, so the last lookup through the index is kept. */
   private lastKey: Bytes = '';
-  private lastHash = -1;
+  private lastHash = EMPTY_KEY_HASH;
+  private lastPosition = UNKNOWN;
 
   constructor(private readonly width: DictWidth = 2) {}
 
   /** The position of the key, or -1. */
   find(key: Bytes): number {
-    if (this.index !== undefined) {
+    if (this.index === undefined) return this.search(key);
+    if (key !== this.lastKey) {
       this.lastKey = key;
       this.lastHash = hashOf(key);
-      return this.index.find(this.lastHash, key, this);
-    }
-    const page = this.pages[0];
-    for (let position = 0; position < this.size; position++) if (page[position * this.width] === key) return position;
-    return -1;
+    } else if (this.lastPosition !== UNKNOWN) return this.lastPosition;
+    this.lastPosition = this.index.find(this.lastHash, key, this);
+    return this.lastPosition;
   }
 
   get(key: Bytes): Value | undefined {
@@ -65,6 +67,7 @@ export class Dict<Value = undefined> {
   /** Adds a key that is not there yet, and gives its position. */
   append(key: Bytes, value?: Value, tag = 0): number {
     const position = this.size++;
+    this.lastPosition = UNKNOWN;
     if (position >>> PAGE_BITS === this.pages.length) this.pages.push([]);
     const page = this.pages[position >>> PAGE_BITS];
     page.push(key);
@@ -95,12 +98,12 @@ export class Dict<Value = undefined> {
     this.swapEntries(position, last);
   }
 
-  /** Removes in O(size), keeping the others in order. */
+  /** Removes in O(size), keeping the others in order. Only for a Dict that fits in one page. */
   removeInOrderAt(position: number): void {
     this.index?.remove(this.hashOfRecent(this.keyAt(position)), position);
     this.index?.shift(position, -1);
-    for (let at = position + 1; at < this.size; at++) this.copyEntry(at, at - 1);
-    this.dropLast();
+    this.pages[0].splice(position * this.width, this.width);
+    this.shrink();
   }
 
   /** The exact inverse of `removeInOrderAt`. */
@@ -120,8 +123,14 @@ export class Dict<Value = undefined> {
     return start;
   }
 
+  private search(key: Bytes): number {
+    const page = this.pages[0];
+    for (let position = 0; position < this.size; position++) if (page[position * this.width] === key) return position;
+    return -1;
+  }
+
   private hashOfRecent(key: Bytes): number {
-    return this.lastHash >= 0 && key === this.lastKey ? this.lastHash : hashOf(key);
+    return key === this.lastKey ? this.lastHash : hashOf(key);
   }
 
   private buildIndex(): void {
@@ -146,9 +155,14 @@ export class Dict<Value = undefined> {
   }
 
   private dropLast(): void {
-    const page = this.pages[--this.size >>> PAGE_BITS];
+    const page = this.pages[(this.size - 1) >>> PAGE_BITS];
     for (let part = 0; part < this.width; part++) page.pop();
-    if (page.length === 0 && this.size > 0) this.pages.pop();
-    if (this.size === 0) this.index = undefined;
+    if (page.length === 0 && this.size > 1) this.pages.pop();
+    this.shrink();
+  }
+
+  private shrink(): void {
+    this.lastPosition = UNKNOWN;
+    if (--this.size === 0) this.index = undefined;
   }
 }

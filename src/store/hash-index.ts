@@ -72,7 +72,8 @@ export class HashIndex {
   /** Adds `offset` to every position from `first` on. It visits the whole index. */
   shift(first: number, offset: number): void {
     for (const table of this.tables) {
-      for (let at = 1; at < table.length; at += 2) if (table[at] > first) table[at] += offset;
+      // Without a branch, which would be mispredicted half the time.
+      for (let at = 1; at < table.length; at += 2) table[at] += ((first - table[at]) >> 31) & offset;
     }
   }
 
