@@ -1,7 +1,7 @@
 import type { Bytes } from '../support/bytes.js';
 
 // Drawn once, so that nobody can prepare colliding keys. No result depends on it: a Dict keeps its own order.
-const SEED = crypto.getRandomValues(new Int32Array(1))[0];
+const SEED = (Math.random() * 2 ** 30) | 0;
 
 const SMALLEST_TABLE_SLOTS = 32;
 /** Past this many entries the index becomes many tables that grow one by one, so no rehash takes long. */
