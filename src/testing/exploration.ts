@@ -1,0 +1,155 @@
+import { Sample, seededRandom } from './search/sampling.js';
+import { countSwitches, encodeSchedule, Replay, withFewestSwitches } from './search/schedule.js';
+import type { Step } from './search/step.js';
+import { SystematicSearch } from './search/systematic.js';
+import { FAULT_KINDS, type Settings } from './settings.js';
+import { type FaultBudget, Run, type RunStrategy } from './stage/run.js';
+import { platform, Stage } from './stage/stage.js';
+import type { ExploreResult, Failure, Progress } from './types.js';
+
+const PROGRESS_EVERY_MS = 2000;
+/** How many more schedules are tried after a failure, for one with fewer switches. */
+const SHRINKING_SCHEDULES = 100;
+const SAMPLING_SHARE_OF_TIME = 0.25;
+const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
+const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY };
+
+interface Suspect {
+  readonly run: Run;
+  /** The run's steps in their simplest order. */
+  readonly steps: readonly Step[];
+}
+
+const isSimpler = (first: Suspect, second: Suspect): boolean =>
+  (first.run.faultCount - second.run.faultCount ||
+    countSwitches(first.steps) - countSwitches(second.steps) ||
+    first.steps.length - second.steps.length) < 0;
+
+/** The others take long to show again, or cannot be replayed. */
+const canShrink = ({ problem }: Run): boolean => ['check', 'actor-threw', 'deadlock'].includes(problem!.kind);
+
+function failureOf({ problem, steps, journal }: Run): Failure {
+  const { kind, error, headline } = problem!;
+  const schedule = encodeSchedule(steps);
+  const timeline = `${headline.trimEnd()}\n\n${journal.draw()}\n\nTo run this order again, pass { replay: '${schedule}' }`;
+  return { kind, error, timeline, schedule, switches: countSwitches(steps) };
+}
+
+/** One call of `explore`: which schedules are run, and what is made of them. */
+export class Exploration {
+  private readonly stage: Stage;
+  private readonly startMs = platform.monotonicMs();
+  private reportedAtMs = 0;
+  private schedules = 0;
+  private usualLength = 1;
+  private best: Suspect | undefined = undefined;
+
+  constructor(private readonly settings: Settings) {
+    this.stage = new Stage(settings);
+  }
+
+  private get elapsedMs(): number {
+    return platform.monotonicMs() - this.startMs;
+  }
+
+  async complete(): Promise<ExploreResult> {
+    const { stage, settings } = this;
+    try {
+      await stage.open();
+      if (settings.replay !== undefined) {
+        return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'), false);
+      }
+      let isExhaustive = await this.searchAndSample();
+      if (this.best?.run.problem?.kind === 'not-repeatable') {
+        // The cause may be something that a reused client remembered.
+        stage.reusesClients = false;
+        this.best = undefined;
+        const first = this.schedules;
+        this.schedules = 0;
+        isExhaustive = await this.searchAndSample();
+        this.schedules += first;
+      }
+      return this.resultOf(this.best && (await this.simplest(this.best)), isExhaustive);
+    } finally {
+      await stage.close();
+    }
+  }
+
+  private resultOf(run: Run | undefined, exhaustive: boolean): ExploreResult {
+    const { schedules } = this;
+    if (run?.problem === undefined) return { ok: true, exhaustive, schedules };
+    return { ok: false, exhaustive: false, schedules, failure: failureOf(run) };
+  }
+
+  /** Gives whether the search was exhaustive. */
+  private async searchAndSample(): Promise<boolean> {
+    const { faults, maxFaults } = this.settings;
+    const budget = faults.length > 0 && maxFaults > 0 ? { kinds: faults, count: maxFaults } : NO_FAULTS;
+    // A failure that needs no fault is the better one to show.
+    let isExhaustive = await this.search(NO_FAULTS);
+    if (budget !== NO_FAULTS && this.best === undefined) isExhaustive = await this.search(budget);
+    if (!isExhaustive && this.best === undefined) await this.sample(budget);
+    return isExhaustive;
+  }
+
+  private async search(budget: FaultBudget): Promise<boolean> {
+    const { maxSchedules, maxTimeMs, reduce } = this.settings;
+    const search = new SystematicSearch(reduce);
+    let shrinkingLeft = SHRINKING_SCHEDULES;
+    do {
+      const isFirst = this.schedules === 0;
+      if (!isFirst && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) return false;
+      let run = await this.play(search, budget, this.best ? 'shrinking' : 'searching');
+      if (isFirst && run.problem === undefined) {
+        // Later runs repeat only the start of another. This one shows that the actors repeat themselves to the end.
+        search.rewind();
+        run = await Run.play(this.stage, search, budget);
+      }
+      if (this.consider(run) || (this.best !== undefined && shrinkingLeft-- === 0)) return false;
+    } while (search.advance());
+    return !search.hasGaps;
+  }
+
+  private async sample(budget: FaultBudget): Promise<void> {
+    const { samples, seed, maxTimeMs } = this.settings;
+    const random = seededRandom(seed);
+    const untilMs = this.elapsedMs + maxTimeMs * SAMPLING_SHARE_OF_TIME;
+    let left = samples;
+    for (let hasTime = true; left > 0 && hasTime; left--, hasTime = this.elapsedMs < untilMs) {
+      const run = await this.play(new Sample(random, this.usualLength), budget, this.best ? 'shrinking' : 'sampling');
+      if (this.consider(run)) return;
+      if (this.best !== undefined) left = Math.min(left, SHRINKING_SCHEDULES);
+    }
+  }
+
+  /** Keeps the run if it is the simplest failure so far. Gives true if there is no use in going on. */
+  private consider(run: Run): boolean {
+    if (run.problem === undefined) return false;
+    if (!canShrink(run)) {
+      this.best ??= { run, steps: run.steps };
+      return true;
+    }
+    const suspect = { run, steps: withFewestSwitches(run.steps) };
+    if (this.best === undefined || isSimpler(suspect, this.best)) this.best = suspect;
+    // Each actor that takes part needs a turn.
+    return countSwitches(this.best.steps) < new Set(this.best.steps.map(({ choice }) => choice.actor)).size;
+  }
+
+  private async simplest({ run, steps }: Suspect): Promise<Run> {
+    if (steps === run.steps) return run;
+    const again = await Run.play(this.stage, new Replay(encodeSchedule(steps)), ANY_FAULTS);
+    return again.problem?.kind === run.problem!.kind ? again : run;
+  }
+
+  private async play(strategy: RunStrategy, budget: FaultBudget, phase: Progress['phase']): Promise<Run> {
+    const run = await Run.play(this.stage, strategy, budget);
+    const { elapsedMs } = this;
+    this.schedules++;
+    this.usualLength = Math.max(1, run.steps.length);
+    if (elapsedMs - this.reportedAtMs >= PROGRESS_EVERY_MS) {
+      this.reportedAtMs = elapsedMs;
+      this.settings.onProgress({ schedules: this.schedules, elapsedMs, phase });
+    }
+    return run;
+  }
+}

@@ -1,0 +1,3 @@
+export { assertNoRaces, explore, RaceError } from './explore.js';
+export { type Fault, type Faults, type FaultTarget, faultsOf } from './faults.js';
+export type * from './types.js';

@@ -1,0 +1,154 @@
+import { inspect } from 'node:util';
+import type { Engine } from '../../engine/engine.js';
+import type { Reply } from '../../protocol/reply.js';
+import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
+import type { Offer } from '../stage/offers.js';
+import type { Party } from '../stage/party.js';
+import type { Player } from '../stage/player.js';
+import type { Wire } from '../stage/wire.js';
+import { printable, showCommand, showReply, showValue, showWord } from './show.js';
+import { drawTable } from './table.js';
+
+/** A longer timeline loses its middle. */
+const MAX_ROWS = 120;
+const MAX_CHANGES = 6;
+
+/** Put into words only if the schedule fails. */
+type Line = () => string;
+
+interface Row {
+  /** A cell for each actor, and then one for what changed. */
+  readonly cells: Line[][];
+}
+
+const showKey = ({ dbIndex, key }: KeyName): string => showWord(key) + (dbIndex === 0 ? '' : ` (db ${dbIndex})`);
+
+function showFault({ fault, expiring }: Offer): string {
+  if (fault === 'early-expiry') return `FAULT: ${showKey(expiring!)} expires early`;
+  if (fault === 'script-flush') return 'FAULT: script cache flushed';
+  return fault === 'cut' ? 'FAULT: connection cut before' : 'FAULT: reply lost after';
+}
+
+function showEnd({ thrown, value }: Player): string {
+  if (thrown !== undefined) return `threw ${printable(String(Object(thrown.error).name ?? thrown.error))}`;
+  if (value === undefined) return 'done';
+  const options = { breakLength: Number.POSITIVE_INFINITY, depth: 1, maxArrayLength: 4, maxStringLength: 40 };
+  return `returned ${printable(inspect(value, options).slice(0, 120))}`;
+}
+
+/** Keeps what each step of a schedule did, for the timeline. */
+export class Journal {
+  private readonly rows: Row[] = [];
+  private readonly values = new Map<string, string>();
+  private readonly written = new Map<string, KeyName>();
+  private readonly ended = new Set<Player>();
+  private readonly blocked = new Set<Wire>();
+  private watchers: { party: Party; wire: Wire }[] = [];
+  private pending: { offer: Offer; reply?: Reply; isLost?: boolean } | undefined = undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly recorder: Recorder,
+    private readonly actors: readonly Party[],
+  ) {
+    const { store, unit } = engine;
+    const { onAccess } = store;
+    // A key is looked up before it is written, which is the last chance to see its old value.
+    store.onAccess = (db, key): void => {
+      onAccess?.(db, key);
+      const name = { dbIndex: db.index, key };
+      if (!this.values.has(nameOfKey(name))) this.values.set(nameOfKey(name), this.valueOf(name));
+    };
+    unit.changesCommitted.listen((changes) => {
+      for (const change of changes) this.written.set(nameOfKey(change), change);
+    });
+  }
+
+  beginStep(offer: Offer): void {
+    const { actor, connection, args, fault, player } = offer;
+    const { sleptMs } = player;
+    const pending: NonNullable<Journal['pending']> = { offer };
+    this.beginRow();
+    this.pending = pending;
+    if (sleptMs > 0) this.add(actor, () => '(after a pause)');
+    if (fault !== undefined) this.add(actor, () => showFault(offer));
+    this.add(actor, () => {
+      const command = (connection > 1 ? `#${connection} ` : '') + showCommand(args);
+      if (pending.reply === undefined) return fault === 'cut' ? command : `${command} → (waits)`;
+      return `${command} → ${showReply(pending.reply)}${pending.isLost ? ' (lost)' : ''}`;
+    });
+  }
+
+  beginWait(durationMs: number): void {
+    this.beginRow();
+    this.add(this.actors.length, () => `all wait; ${durationMs} ms pass`);
+  }
+
+  noteReply(party: Party, wire: Wire, reply: Reply, isPush: boolean): void {
+    const { pending } = this;
+    const { running } = wire;
+    if (isPush) this.add(party.index, () => `receives ${showReply(reply)}`);
+    else if (pending?.offer.wire === wire && pending.offer.args === running) {
+      Object.assign(pending, { reply, isLost: wire.isDeaf });
+    } else if (this.blocked.delete(wire)) {
+      this.add(party.index, () => `${showCommand(running!.slice(0, 1))} ends → ${showReply(reply)}`);
+    }
+  }
+
+  endStep(players: readonly Player[]): void {
+    const effects = this.actors.length;
+    const wire = this.pending?.offer.wire;
+    if (wire?.running !== undefined) this.blocked.add(wire);
+    this.pending = undefined;
+    let changeCount = 0;
+    for (const [text, name] of this.written) {
+      const [before, after] = [this.values.get(text) ?? '?', this.valueOf(name)];
+      this.values.set(text, after);
+      if (++changeCount > MAX_CHANGES) continue;
+      this.add(effects, () => `${showKey(name)}: ${before === after ? `${after} (written)` : `${before} → ${after}`}`);
+    }
+    if (changeCount > MAX_CHANGES) this.add(effects, () => `… ${changeCount - MAX_CHANGES} more keys`);
+    this.written.clear();
+    for (const { party, wire } of this.watchers) {
+      const { conflict, isClosed } = wire.client;
+      if (conflict) this.add(effects, () => `breaks ${printable(party.name)}'s watch on ${showWord(conflict.key!)}`);
+      else if (isClosed) this.add(effects, () => `${printable(party.name)}'s watch ends with its connection`);
+    }
+    this.watchers = [];
+    for (const player of players) {
+      if (!player.isDone || this.ended.has(player)) continue;
+      this.ended.add(player);
+      this.add(player.party.index, () => showEnd(player));
+    }
+  }
+
+  draw(): string {
+    const line = (row: Row, at: number): string[][] => [
+      [String(at + 1)],
+      ...row.cells.map((cell) => cell.map((show) => show())),
+    ];
+    const { rows } = this;
+    const skipped = Math.max(0, rows.length - MAX_ROWS);
+    const body = rows.flatMap((row, at) => {
+      if (at < MAX_ROWS / 2 || at >= MAX_ROWS / 2 + skipped) return [line(row, at)];
+      return at === MAX_ROWS / 2 ? [[['…'], [`(${skipped} more steps)`]]] : [];
+    });
+    return drawTable(['#', ...this.actors.map(({ name }) => printable(name)), 'changes'], body);
+  }
+
+  private beginRow(): void {
+    this.rows.push({ cells: Array.from({ length: this.actors.length + 1 }, () => []) });
+    this.watchers = this.actors.flatMap((party) =>
+      party.wires.filter(({ client }) => client.watches.length > 0).map((wire) => ({ party, wire })),
+    );
+  }
+
+  private add(column: number, line: Line): void {
+    this.rows.at(-1)?.cells[column].push(line);
+  }
+
+  private valueOf({ dbIndex, key }: KeyName): string {
+    const db = this.engine.store.databases[dbIndex];
+    return db.isExpired(key) ? '(expired)' : showValue(this.recorder.unobserved(() => db.peek(key)));
+  }
+}

@@ -1,0 +1,79 @@
+import { AsyncLocalStorage, createHook } from 'node:async_hooks';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
+import { VirtualTimer } from './virtual-timer.js';
+
+const NEW_SOCKETS = 'net.client.socket';
+const FILE_OR_DNS_RESOURCE = /^(FSREQ|FILEHANDLECLOSEREQ|GETADDRINFOREQ)/;
+const FILE_OR_DNS_REQUEST = /^(FSReq|CloseReq|GetAddrInfoReq)/;
+
+/** What one actor has set going, however deep inside a library: timers, immediates, sockets and file requests. */
+export class Activity {
+  /** The actor's own time. It runs ahead of the server's while the actor sleeps. */
+  nowMs = 0;
+  hasVirtualTime = false;
+  readonly sockets = new Set<Socket>();
+  private timers: VirtualTimer[] = [];
+  private immediates: { _destroyed: boolean }[] = [];
+  private mayAwaitRequest = false;
+
+  /** Whether something will go on by itself in a moment. */
+  get isBusy(): boolean {
+    if (this.immediates.length > 0) this.immediates = this.immediates.filter((immediate) => !immediate._destroyed);
+    this.mayAwaitRequest &&= process.getActiveResourcesInfo().some((type) => FILE_OR_DNS_REQUEST.test(type));
+    return this.immediates.length > 0 || this.mayAwaitRequest;
+  }
+
+  /** Earliest first. */
+  liveTimers(): VirtualTimer[] {
+    if (this.timers.length > 0) {
+      this.timers = this.timers.filter((timer) => timer.isLive).sort((first, second) => first.dueMs - second.dueMs);
+    }
+    return this.timers;
+  }
+
+  releaseTimers(): void {
+    for (const timer of this.timers.splice(0)) timer.release();
+  }
+
+  noteResource(type: string, resource: object): void {
+    if (type === 'Immediate') this.immediates.push(resource as { _destroyed: boolean });
+    else if (type === 'Timeout') {
+      const timer = resource as NodeJS.Timeout;
+      // Only Node's own socket timeouts are born without a reference.
+      if (this.hasVirtualTime && timer.hasRef()) this.timers.push(new VirtualTimer(timer, this.nowMs));
+    } else if (FILE_OR_DNS_RESOURCE.test(type)) this.mayAwaitRequest = true;
+  }
+}
+
+/** Tells each `Activity` of what is started on its behalf. It patches nothing, and ends with `close`. */
+export class ActivityTracker {
+  private readonly current = new AsyncLocalStorage<Activity>();
+  private readonly hook = createHook({
+    init: (_id: number, type: string, _trigger: number, resource: object): void => {
+      if (type !== 'PROMISE' && type !== 'TickObject') this.current.getStore()?.noteResource(type, resource);
+    },
+  });
+
+  constructor(private readonly onConnected: (socket: Socket) => void) {
+    this.hook.enable();
+    subscribe(NEW_SOCKETS, this.noteSocket);
+  }
+
+  run<Result>(activity: Activity, work: () => Result): Result {
+    return this.current.run(activity, work);
+  }
+
+  close(): void {
+    this.hook.disable();
+    this.current.disable();
+    unsubscribe(NEW_SOCKETS, this.noteSocket);
+  }
+
+  private readonly noteSocket = (message: unknown): void => {
+    const { socket } = message as { socket: Socket };
+    const sockets = this.current.getStore()?.sockets;
+    sockets?.add(socket);
+    socket.once('connect', () => this.onConnected(socket)).once('close', () => sockets?.delete(socket));
+  };
+}

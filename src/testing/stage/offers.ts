@@ -1,0 +1,59 @@
+import type { Bytes } from '../../support/bytes.js';
+import { commandNameOf, keysOf } from '../commands.js';
+import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
+import type { Choice } from '../search/step.js';
+import type { FaultKind } from '../types.js';
+import type { Player } from './player.js';
+import type { Wire } from './wire.js';
+
+const NEEDS_CACHED_SCRIPT = /^(evalsha|script\|exists)/;
+
+/** A held command, as it is or with a fault. Its id is the actor's letter, the connection past the first, the fault. */
+export interface Offer extends Choice {
+  readonly player: Player;
+  readonly wire: Wire;
+  readonly connection: number;
+  readonly args: Bytes[];
+  readonly fault?: FaultKind;
+  readonly expiring?: KeyName;
+}
+
+/** The requests that running the wire's next command carries out: none while it is only queued, many for EXEC. */
+function requestsBehind({ client, next }: Wire): Bytes[][] {
+  if (client.transaction === undefined) return [next!];
+  return commandNameOf(client.engine, next!) === 'exec' ? [next!, ...client.transaction.requests] : [];
+}
+
+/** The keys that the wire's next command names, or depends on through a watch. */
+export function keysBehind(wire: Wire, recorder: Recorder): KeyName[] {
+  const { client } = wire;
+  const requests = requestsBehind(wire);
+  const named = requests
+    .flatMap((args) => keysOf(client.engine, args))
+    .map((key) => ({ dbIndex: client.dbIndex, key }));
+  const watched = client.transaction !== undefined && requests.length > 0 ? recorder.watchedBy(client) : [];
+  return [...new Map(named.concat(watched).map((name) => [nameOfKey(name), name])).values()];
+}
+
+/** A flush or an expiry is offered just before the commands that could notice it, which stands for any earlier time. */
+export function faultsAt(plain: Offer, kinds: readonly FaultKind[], recorder: Recorder): Offer[] {
+  const { wire } = plain;
+  const variant = (fault: FaultKind, mark: string, expiring?: KeyName): Offer => ({
+    ...plain,
+    id: `${plain.id}-${mark}`,
+    isFault: true,
+    fault,
+    expiring,
+  });
+  return kinds.flatMap((kind) => {
+    if (kind === 'cut') return [variant(kind, 'cut')];
+    if (kind === 'lost-reply') return wire.isDeaf ? [] : [variant(kind, 'lost')];
+    if (kind === 'script-flush') {
+      const names = requestsBehind(wire).map((args) => commandNameOf(wire.client.engine, args));
+      return names.some((name) => NEEDS_CACHED_SCRIPT.test(name)) ? [variant(kind, 'flush')] : [];
+    }
+    return keysBehind(wire, recorder).flatMap((name, at) =>
+      recorder.hasExpiry(name) ? [variant(kind, `expire${at + 1}`, name)] : [],
+    );
+  });
+}

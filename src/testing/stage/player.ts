@@ -1,0 +1,113 @@
+import type { Bytes } from '../../support/bytes.js';
+import type { Party } from './party.js';
+import type { Stage } from './stage.js';
+import type { VirtualTimer } from './virtual-timer.js';
+import type { Wire } from './wire.js';
+
+/** An actor is spinning once it has asked the same of unchanged data 3 times with sleeps between, or 12 without. */
+const SPIN_LIMIT = 12;
+const SPIN_WEIGHT_AFTER_SLEEP = 4;
+
+/** An actor in one schedule. */
+export class Player {
+  isDone = false;
+  value: unknown = undefined;
+  thrown: { error: unknown } | undefined = undefined;
+  /** Since its last step. */
+  sleptMs = 0;
+  private readonly numbered: Wire[] = [];
+  private readonly askings = new Map<string, number>();
+  private askedAtWriteCount = 0;
+
+  constructor(
+    readonly party: Party,
+    private readonly stage: Stage,
+  ) {}
+
+  get hasCommand(): boolean {
+    return this.party.wires.some((wire) => wire.next !== undefined);
+  }
+
+  get blockedCommand(): Bytes[] | undefined {
+    return this.party.wires.find((wire) => wire.running !== undefined)?.running;
+  }
+
+  /** It is blocked or subscribed, so another actor's command may wake it. */
+  get isListening(): boolean {
+    return this.party.wires.some(
+      ({ running, client }) => running || (!client.isClosed && client.subscriptionCount > 0),
+    );
+  }
+
+  /** It has not finished, and has no command to run. */
+  get isIdle(): boolean {
+    return !this.isDone && !this.hasCommand;
+  }
+
+  /** Changes whenever it does anything that can be seen from outside. */
+  get state(): string {
+    const { wires, activity } = this.party;
+    return `${this.isDone} ${activity.liveTimers().length} ${wires.map(({ held }) => held.length)}`;
+  }
+
+  start(): void {
+    const { party, stage } = this;
+    party.isHolding = party.isUnfinished = party.activity.hasVirtualTime = true;
+    party.activity.nowMs = stage.engine.clock.nowMs();
+    stage
+      .runAs(party, async () => {
+        this.value = await stage.settings.actors[party.name](party.client);
+      })
+      .catch((error: unknown) => {
+        this.thrown ??= { error };
+      })
+      .then(() => {
+        this.isDone = true;
+      });
+  }
+
+  stop(): void {
+    const { party } = this;
+    party.isUnfinished = !this.isDone || party.wires.some((wire) => wire.running !== undefined || wire.held.length > 0);
+    party.isHolding = false;
+    party.listener = undefined;
+    if (party.isUnfinished) party.forgetClient();
+  }
+
+  fire(timer: VirtualTimer): void {
+    const { activity } = this.party;
+    const wakeMs = Math.max(activity.nowMs, timer.dueMs);
+    this.sleptMs += wakeMs - activity.nowMs;
+    activity.nowMs = wakeMs;
+    try {
+      this.stage.runAs(this.party, () => timer.fire());
+    } catch (error) {
+      this.thrown ??= { error };
+    }
+  }
+
+  /**
+   * Its connections that have a command, each with its number. They are numbered by first use, and then by the
+   * command, since the order in which they connected may change from run to run.
+   */
+  readyWires(labelOf: (args: Bytes[]) => string): { wire: Wire; number: number; label: string }[] {
+    const ready = this.party.wires.filter((wire) => wire.next).map((wire) => ({ wire, label: labelOf(wire.next!) }));
+    ready.sort((first, second) => Number(first.label > second.label) - Number(first.label < second.label));
+    for (const { wire } of ready) if (!this.numbered.includes(wire)) this.numbered.push(wire);
+    return ready
+      .map(({ wire, label }) => ({ wire, label, number: this.numbered.indexOf(wire) + 1 }))
+      .sort((first, second) => first.number - second.number);
+  }
+
+  /** From 1 up, it is spinning. */
+  spinOf(label: string): number {
+    const { writeCount } = this.stage.engine.unit;
+    if (writeCount !== this.askedAtWriteCount) this.askings.clear();
+    this.askedAtWriteCount = writeCount;
+    return (this.askings.get(label) ?? 0) / SPIN_LIMIT;
+  }
+
+  noteAsked(label: string): void {
+    this.askings.set(label, (this.askings.get(label) ?? 0) + (this.sleptMs > 0 ? SPIN_WEIGHT_AFTER_SLEEP : 1));
+  }
+}

@@ -1,0 +1,73 @@
+/** What can go wrong at a command, besides its order. */
+export type FaultKind = 'cut' | 'lost-reply' | 'script-flush' | 'early-expiry';
+
+export type Actors<Client> = Record<string, (client: Client) => unknown>;
+
+/** What each actor returned, by name. */
+export type Outcomes<Cast extends Actors<never>> = { [Name in keyof Cast]: Awaited<ReturnType<Cast[Name]>> };
+
+export interface Progress {
+  schedules: number;
+  elapsedMs: number;
+  phase: 'searching' | 'sampling' | 'shrinking';
+}
+
+export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Client>> {
+  /** Makes a real client for this URL: one for each actor, and one for `setup` and `check`. */
+  connect(url: string): Client | PromiseLike<Client>;
+  /** Runs before each schedule, on an empty server. */
+  setup?(client: Client): unknown;
+  /** They start together, and may share nothing but the server. */
+  actors: Cast & Actors<Client>;
+  /** Runs after each schedule, and throws (or returns false) if the result is wrong. */
+  check?(client: Client, outcomes: Outcomes<Cast>): unknown;
+  /** Closes what `connect` gave. ioredis and node-redis need none. */
+  close?(client: Client): unknown;
+  /** The faults to try at each command; `true` is all four. */
+  faults?: boolean | readonly FaultKind[];
+  /** How many faults one schedule may have. Default 1. */
+  maxFaults?: number;
+  /** The systematic search gives way to sampling after this many schedules. Default 20,000. */
+  maxSchedules?: number;
+  /** Or after this time. Sampling then gets a quarter as long again. Default 20,000. */
+  maxTimeMs?: number;
+  /** How many random schedules to try if the search was not exhaustive. Default 500. */
+  samples?: number;
+  /** Decides the samples. Default 1. */
+  seed?: number;
+  /** Runs only this schedule, as a failure gave it. */
+  replay?: string;
+  /** A schedule with more steps than this never ends. Default 5,000. */
+  maxSteps?: number;
+  /** How long to wait for something other than the server or a timer. Default 2,000. */
+  stallMs?: number;
+  /** Lets arguments other than keys differ from run to run, as random tokens and timestamps do. */
+  varyingValues?: boolean;
+  /** `false` also tries the orders that cannot differ on the server, for actors that share variables. */
+  reduce?: boolean;
+  /** Called every two seconds. By default, a line goes to standard error. */
+  onProgress?(progress: Progress): void;
+}
+
+export type FailureKind = 'check' | 'actor-threw' | 'deadlock' | 'never-ends' | 'not-repeatable' | 'unscheduled';
+
+export interface Failure {
+  kind: FailureKind;
+  /** What `check` or the actor threw, or a description of what went wrong. */
+  error: Error;
+  /** A table of the steps, for a terminal. */
+  timeline: string;
+  /** Pass it as `replay`. */
+  schedule: string;
+  /** How often the schedule changes from one actor to another. */
+  switches: number;
+}
+
+export interface ExploreResult {
+  ok: boolean;
+  /** Every order that can make a difference was tried, and passed. */
+  exhaustive: boolean;
+  /** How many were run. */
+  schedules: number;
+  failure?: Failure;
+}
