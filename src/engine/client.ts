@@ -22,6 +22,8 @@ export interface Link {
   readonly outputBytes: number;
   /** The reply to the command that was `PENDING`. The link goes on with the next command afterwards, not in this call. */
   complete(reply: Reply): void;
+  /** The command that was `PENDING` was held back, has now run, and is `PENDING` still. */
+  onStillPending?(): void;
   /** Something that no command asked for: a message, a MONITOR line, a replication stream. */
   send(reply: Reply): void;
   /** Ends the connection after what was already sent, and after the reply to a command that is running. */

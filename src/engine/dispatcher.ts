@@ -30,6 +30,8 @@ export class Dispatcher {
   readonly called = new Signal<[client: Client, command: Command, args: Bytes[], durationMs: number]>();
   /** Set by a suspended script that has run too long: others get this error, and no longer wait. */
   busyError: ErrorReply | undefined = undefined;
+  /** The client whose held or suspended command is running, though not in a call from its link. */
+  continued: Client | undefined = undefined;
 
   private readonly observers = new Set<unknown>();
   private timedFlags: number = FLAG.timed;
@@ -118,8 +120,10 @@ export class Dispatcher {
     const chosen = this.postponed.filter(isChosen);
     this.postponed = this.postponed.filter((request) => !isChosen(request));
     for (const { client, args } of chosen) {
-      const outcome = client.isClosed ? PENDING : this.execute(client, args);
-      if (outcome !== PENDING) client.link.complete(outcome);
+      if (client.isClosed) continue;
+      const outcome = this.continueWith(client, () => this.execute(client, args));
+      if (outcome === PENDING) client.link.onStillPending?.();
+      else client.link.complete(outcome);
     }
   }
 
@@ -239,6 +243,13 @@ export class Dispatcher {
     if (blocking.hasReadyKeys) blocking.serveReady();
   }
 
+  private continueWith(client: Client, work: () => Outcome): Outcome {
+    this.continued = client;
+    const outcome = work();
+    this.continued = undefined;
+    return outcome;
+  }
+
   private resumeLater(client: Client): void {
     this.engine.platform.defer(() => {
       if (!this.engine.isClosed) this.resume(client);
@@ -249,7 +260,7 @@ export class Dispatcher {
     const { unit } = this.engine;
     const resume = unit.resume!;
     unit.resume = undefined;
-    const outcome = resume();
+    const outcome = this.continueWith(client, resume);
     if (outcome === PENDING) this.resumeLater(client);
     else {
       this.busyError = undefined;

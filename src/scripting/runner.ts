@@ -110,13 +110,11 @@ export class Runner implements LuaHost, ScriptTraits {
     engine.unit.script = script.name;
     this.savepoint = script.flags & SCRIPT_FLAG.atomic ? engine.unit.savepoint() : undefined;
     this.watcher.begin(script);
-    let result: LuaResult;
     try {
-      result = script.sandbox.start(script.main, request, keyCount);
+      return this.settle(script.sandbox.start(script.main, request, keyCount));
     } catch (thrown) {
       return this.end(engine.dispatcher.replyToThrown(thrown));
     }
-    return this.settle(result);
   }
 
   /** Runs a command for the script. `command` is undefined if there is no such command. */
@@ -213,10 +211,9 @@ export class Runner implements LuaHost, ScriptTraits {
 
   private resume(): Outcome {
     const { vm } = this.script!.sandbox;
-    if (this.isKilled) return this.fail({ ...vm.kill(), value: KILLED });
     this.sliceEndsAtMs = this.engine.platform.monotonicMs() + SLICE_MS;
     try {
-      return this.settle(vm.resume());
+      return this.isKilled ? this.fail({ ...vm.kill(), value: KILLED }) : this.settle(vm.resume());
     } catch (thrown) {
       return this.end(this.engine.dispatcher.replyToThrown(thrown));
     }
@@ -236,6 +233,7 @@ export class Runner implements LuaHost, ScriptTraits {
     if (this.savepoint !== undefined) {
       if (reply instanceof ErrorReply) unit.rollBack(this.savepoint);
       else unit.release();
+      this.savepoint = undefined;
     }
     if (this.startedAtMs !== undefined) {
       this.client.caller!.slowSinceMs = this.startedAtMs;

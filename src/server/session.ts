@@ -59,6 +59,10 @@ export class Session implements Link, Receiver {
     this.runSoon();
   }
 
+  onStillPending(): void {
+    if (this.hasInputEnded) this.run();
+  }
+
   send(reply: Reply): void {
     if (this.client.isClosed) return;
     this.output.push(reply);
@@ -67,7 +71,7 @@ export class Session implements Link, Receiver {
 
   close(): void {
     this.isClosing = true;
-    if (!this.isRunning) this.finish();
+    if (!this.isRunning && this.engine.dispatcher.continued !== this.client) this.finish();
   }
 
   onData(chunk: Buffer, length: number): void {
