@@ -38,7 +38,8 @@ function requestOf(random, name, run) {
 /** A seeded engine in which everything that a unit shows to the outside lands in `seen`. */
 function openWorld(seed, large) {
   const dice = new Random(seed);
-  const platform = { ...nodePlatform(() => {}), random: () => dice.int(0, 999_999) / 1e6 };
+  // With no time passing, no script is suspended, so every reply comes at once.
+  const platform = { ...nodePlatform(() => {}), monotonicMs: () => 0, random: () => dice.int(0, 999_999) / 1e6 };
   const engine = createEngine(platform, inMemorySettings());
   engine.clock.freeze(1_800_000_000_000);
   const seen = [];
