@@ -5,8 +5,8 @@ import { MB } from '../engine/config/kinds.js';
 import { machineMemoryBytes } from '../server/node-memory.js';
 import type { Configuration } from './configuration.js';
 
-/** Each request's short-lived objects die here. The larger it is, the more rarely it is collected. */
-const LARGEST_SEMI_SPACE_MB = 32;
+/** Each request's short-lived objects die here. Twice this stays resident, and a collection takes longer in more. */
+const LARGEST_SEMI_SPACE_MB = 8;
 /** What Node itself takes, outside the server's heap. */
 const RUNTIME_MB = 64;
 
@@ -28,7 +28,7 @@ async function serveInThread(entry: URL, workerData: ServerThreadData): Promise<
   const maxYoungGenerationSizeMb = 3 * semiSpaceMb;
   const maxOldGenerationSizeMb = Math.floor(Math.max(machineMb - maxYoungGenerationSizeMb - RUNTIME_MB, machineMb / 4));
   const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb };
-  setFlagsFromString(`--min-semi-space-size=${Math.ceil(semiSpaceMb / 4)}`);
+  setFlagsFromString(`--min-semi-space-size=${semiSpaceMb}`);
   await once(new Worker(entry, { workerData, transferList: [workerData.control], resourceLimits }), 'exit');
 }
 

@@ -1,8 +1,9 @@
 import type { Client } from '../engine/client.js';
 import { WRONG_TYPE } from '../engine/errors.js';
+import { requireRoomForBytes } from '../engine/room.js';
 import type { EventClass } from '../engine/unit.js';
 import type { Container, Value } from '../store/container.js';
-import { type AnyString, isString } from '../store/string.js';
+import { type AnyString, bytesOfString, isString } from '../store/string.js';
 import type { Bytes } from '../support/bytes.js';
 
 type ContainerClass<Kind extends Container> = new () => Kind;
@@ -84,4 +85,10 @@ export function deleteNamed(
   if (removed > 0) client.shrank(args[1], collection, eventClass, event);
   countElements(client, removed);
   return removed;
+}
+
+/** The bytes of a string, for a command that may ask for many. One that changes in place has to be copied. */
+export function copyOut(client: Client, value: AnyString): Bytes {
+  if (typeof value === 'object') requireRoomForBytes(client, value.size);
+  return bytesOfString(value);
 }

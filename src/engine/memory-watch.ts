@@ -4,7 +4,9 @@ import type { Engine } from './engine.js';
 import type { Guard } from './guards.js';
 import { needsMemory } from './memory.js';
 
-const HEAP_IS_FULL = new ErrorReply('OOM command not allowed when the process is running out of memory.');
+export const HEAP_IS_FULL: ErrorReply = new ErrorReply(
+  'OOM command not allowed when the process is running out of memory.',
+);
 
 // Shares of the memory that there is. V8 gives up when collections keep leaving more than 80% of the heap in use.
 /** With more than this alive, requests that need memory are refused. */
@@ -29,6 +31,9 @@ export class MemoryWatch {
   private fullnessAfterCollection = 0;
   /** Set while the last collection left too much alive. */
   private shortage: { readonly storeBytes: number; readonly retryAtMs: number } | undefined = undefined;
+  /** What was asked for since the heap was last measured: by the latest request, and to be kept. */
+  private readonly request = { clientId: 0, number: 0, bytes: 0, wasRefused: false };
+  private keptBytes = 0;
 
   private readonly guard: Guard = {
     rank: 'memory',
@@ -55,15 +60,44 @@ export class MemoryWatch {
     return undefined;
   }
 
-  /** Whether work that is under way must stop, and not take `pendingBytes` more. */
-  isMemoryLow(pendingBytes: number): boolean {
-    const fullness = this.fullness(pendingBytes);
+  /** Whether the running request may take this much more. Small amounts add up, and cost no look at the heap. */
+  hasRoom(client: Client, heapBytes: number, externalBytes = 0): boolean {
+    const { request } = this;
+    const { id, requestCount } = client.caller ?? client;
+    if (request.clientId !== id || request.number !== requestCount) {
+      request.clientId = id;
+      request.number = requestCount;
+      request.bytes = 0;
+      request.wasRefused = false;
+    }
+    request.bytes += heapBytes + externalBytes;
+    if (request.bytes < FIRST_STEP_BYTES || client.isTrusted) return true;
+    // A transaction goes on after a refusal, and must not pay for a collection at each command.
+    request.wasRefused = request.wasRefused
+      ? this.fullness(heapBytes, externalBytes) > UNIT_LIMIT
+      : this.isMemoryLow(heapBytes, externalBytes);
+    if (!request.wasRefused) request.bytes = 0;
+    return !request.wasRefused;
+  }
+
+  /** Whether this much more may be held outside the store, by the measure that applies to writes. */
+  hasRoomToKeep(heapBytes: number): boolean {
+    this.keptBytes += heapBytes;
+    if (this.keptBytes < FIRST_STEP_BYTES) return true;
+    if (this.isShort() || this.isMemoryLow(heapBytes)) return false;
+    this.keptBytes = 0;
+    return true;
+  }
+
+  /** Whether work that is under way must stop, and not take this much more, in the heap and outside it. */
+  isMemoryLow(pendingBytes: number, externalBytes = 0): boolean {
+    const fullness = this.fullness(pendingBytes, externalBytes);
     if (fullness <= REQUEST_LIMIT + GARBAGE_ALLOWANCE) return false;
     this.engine.guards.set(this.guard, true);
     if (fullness <= UNIT_LIMIT + GARBAGE_ALLOWANCE) return false;
     // A transaction goes on after an error, and each of its commands would otherwise cost a collection.
     if (this.mayHaveRoomAgain() || this.fullnessAfterCollection <= UNIT_LIMIT) this.collect();
-    return this.fullness(pendingBytes) > UNIT_LIMIT;
+    return this.fullness(pendingBytes, externalBytes) > UNIT_LIMIT;
   }
 
   private isShort(): boolean {
@@ -98,11 +132,11 @@ export class MemoryWatch {
   }
 
   /** The used share of the heap or of the machine, whichever is greater. */
-  private fullness(pendingBytes: number): number {
+  private fullness(pendingBytes: number, externalBytes = 0): number {
     const heap = this.engine.platform.heap?.();
     if (heap === undefined) return 0;
     this.stepBytes = Math.min(heap.limitBytes * STEP, LONGEST_STEP_BYTES);
     const usedBytes = heap.usedBytes + pendingBytes;
-    return Math.max(usedBytes / heap.limitBytes, (usedBytes + heap.externalBytes) / heap.machineBytes);
+    return Math.max(usedBytes / heap.limitBytes, (usedBytes + heap.externalBytes + externalBytes) / heap.machineBytes);
   }
 }

@@ -2,14 +2,23 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
 import { PUBSUB, type TopicKind } from '../../engine/pubsub.js';
+import { requireRoomToKeep } from '../../engine/room.js';
 import { TO_REPLICAS } from '../../engine/unit.js';
 import { error, NO_REPLY, push, type Reply, sequence } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand, subcommandSyntaxError } from '../help.js';
 
+/** What a subscription and its confirmation take, beside the name. */
+const SUBSCRIPTION_BYTES = 400;
+
 /** Applies the change to each name, and confirms each. Shard channels are counted apart from channels and patterns. */
 function changeSubscriptions(client: Client, kind: TopicKind, change: 'add' | 'remove', names: Bytes[]): Reply {
+  if (change === 'add')
+    requireRoomToKeep(
+      client,
+      names.reduce((sum, name) => sum + SUBSCRIPTION_BYTES + name.length, 0),
+    );
   const pubsub = PUBSUB.of(client.engine);
   const confirm = (name: Bytes | null): Reply => {
     if (name !== null) pubsub[kind][change](client, name);

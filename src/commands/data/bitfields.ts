@@ -93,7 +93,8 @@ function resultOf(operation: Operation, old: bigint): bigint | undefined {
 }
 
 function update(client: Client, key: Bytes, operations: Operation[]): Reply {
-  const value = editable(client, key, findString(client, key) ?? '');
+  const end = operations.reduce((last, each) => (each.name === 'get' ? last : Math.max(last, endByteOf(each))), 0);
+  const value = editable(client, key, findString(client, key) ?? '', end);
   let hasGrown = false;
   for (const operation of operations)
     if (operation.name !== 'get' && value.extend(endByteOf(operation))) hasGrown = true;

@@ -2,6 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
+import { requireRoomForBytes } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import { type AnyString, byteOfString, lengthOfString, StringValue, viewOfString } from '../../store/string.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
@@ -29,8 +30,9 @@ const bitAt = (value: AnyString, offset: number): number =>
 function setBit(client: Client, args: Bytes[]): number {
   const offset = bitOffsetArg(client, args[2]);
   const bit = rangedIntegerArg(args[3], 0, 1, BAD_BIT);
-  const value = editable(client, args[1], findString(client, args[1]) ?? '');
-  const hasGrown = value.extend((offset >>> 3) + 1);
+  const end = (offset >>> 3) + 1;
+  const value = editable(client, args[1], findString(client, args[1]) ?? '', end);
+  const hasGrown = value.extend(end);
   const old = bitAt(value, offset);
   if (old !== bit) value.setByte(offset >>> 3, value.storage[offset >>> 3] ^ maskOf(offset));
   if (old !== bit || hasGrown) client.changed(args[1], 'string', 'setbit');
@@ -140,6 +142,7 @@ function bitOperation(client: Client, args: Bytes[]): number {
   if (name === 'not' && args.length !== 4) throw error('BITOP NOT must be called with a single source key.');
   const sources = args.slice(3).map((key) => asString(read(client, key)) ?? '');
   const length = sources.reduce<number>((longest, source) => Math.max(longest, lengthOfString(source)), 0);
+  requireRoomForBytes(client, 2 * length);
   const result = Buffer.alloc(length, name === 'and' || name === 'not' ? 255 : 0);
   const operator = name === 'and' ? 'and' : name === 'or' ? 'or' : 'xor';
   for (const source of sources) combine(result, viewOfString(source), operator);

@@ -3,6 +3,7 @@ import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { flushDatabase, swapDatabases } from '../../engine/databases.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { PERSISTENCE } from '../../engine/persistence.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { typeOfValue } from '../../store/container.js';
 import type { Database } from '../../store/database.js';
@@ -44,12 +45,16 @@ function swap(client: Client, args: Bytes[]): Reply {
   return OK;
 }
 
-function listKeys({ db }: Client, args: Bytes[]): Reply {
+const KEYS_PER_ROOM_CHECK = 4096;
+
+function listKeys(client: Client, args: Bytes[]): Reply {
+  const { db } = client;
   const pattern = patternArg(args[1]);
   const found: Bytes[] = [];
   for (let position = 0; position < db.keys.size; position++) {
     const key = db.keys.keyAt(position);
-    if (matches(pattern, key) && !db.isExpired(key)) found.push(key);
+    if (!matches(pattern, key) || db.isExpired(key)) continue;
+    if (found.push(key) % KEYS_PER_ROOM_CHECK === 0) requireRoom(client, found.length, REFERENCE_BYTES);
   }
   return found;
 }
@@ -58,6 +63,7 @@ function scanKeys(client: Client, args: Bytes[]): Reply {
   const { db } = client;
   const cursor = cursorArg(args[1]);
   const { count, pattern, type } = scanOptions(args, 2, true);
+  requireRoom(client, Math.min(count, db.keys.size), 2 * REFERENCE_BYTES);
   const found: Bytes[] = [];
   const next = db.keys.scan(cursor, count, (position) => {
     const key = db.keys.keyAt(position);

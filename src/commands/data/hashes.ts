@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { wrongArity } from '../../engine/errors.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/hash.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -79,7 +80,8 @@ function getFields(client: Client, args: Bytes[]): Reply {
   return values;
 }
 
-function flatten(hash: HashValue | undefined, part: 'fields' | 'values' | 'both'): Bytes[] {
+function flatten(client: Client, hash: HashValue | undefined, part: 'fields' | 'values' | 'both'): Bytes[] {
+  requireRoom(client, (hash?.size ?? 0) * (part === 'both' ? 2 : 1), REFERENCE_BYTES);
   const flat: Bytes[] = [];
   for (let at = 0; hash !== undefined && at < hash.size; at++) {
     if (part !== 'values') flat.push(hash.fields.keyAt(at));
@@ -102,20 +104,20 @@ function randomFields(client: Client, args: Bytes[]): Reply {
 }
 
 const scanFields = (client: Client, args: Bytes[]): Reply =>
-  scanCollection(args, () => {
+  scanCollection(client, args, () => {
     const hash = find(client, args[1], HashValue);
     if (hash === undefined) return undefined;
-    const whole = hash.encoding === 'listpack' ? flatten(hash, 'both') : undefined;
+    const whole = hash.encoding === 'listpack' ? flatten(client, hash, 'both') : undefined;
     return { entries: hash.fields, valueAt: (at) => hash.fields.valueAt(at), whole };
   });
 
-const lister = (name: string, list: (hash: HashValue | undefined) => Reply): CommandDeclaration => ({
+const lister = (name: string, list: (client: Client, hash: HashValue | undefined) => Reply): CommandDeclaration => ({
   name,
   arity: 2,
   flags: 'readonly',
   tips: UNORDERED_OUTPUT,
   keys: READS,
-  run: (client, args) => list(find(client, args[1], HashValue)),
+  run: (client, args) => list(client, find(client, args[1], HashValue)),
 });
 
 export const hashCommands: readonly CommandDeclaration[] = family('hash', [
@@ -157,9 +159,9 @@ export const hashCommands: readonly CommandDeclaration[] = family('hash', [
     keys: INSPECTS,
     run: (client, args) => find(client, args[1], HashValue)?.size ?? 0,
   },
-  lister('hkeys', (hash) => flatten(hash, 'fields')),
-  lister('hvals', (hash) => flatten(hash, 'values')),
-  lister('hgetall', (hash) => map(flatten(hash, 'both'))),
+  lister('hkeys', (client, hash) => flatten(client, hash, 'fields')),
+  lister('hvals', (client, hash) => flatten(client, hash, 'values')),
+  lister('hgetall', (client, hash) => map(flatten(client, hash, 'both'))),
   { name: 'hrandfield', arity: -2, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: randomFields },
   { name: 'hscan', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: scanFields },
 ]);

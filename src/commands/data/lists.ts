@@ -1,7 +1,9 @@
 // The list commands that reach inside a list. Those that work at its ends are in queues.ts.
+
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY, SYNTAX_ERROR } from '../../engine/errors.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -47,6 +49,7 @@ function range(client: Client, args: Bytes[]): Reply {
   if (list === undefined) return [];
   const from = startOfRange(start, list.size);
   const to = endOfRange(last, list.size);
+  requireRoom(client, Math.max(0, to - from), REFERENCE_BYTES);
   return from < to ? list.elements.slice(from, to) : [];
 }
 

@@ -1,8 +1,10 @@
 // The list commands that push and pop at the ends, blocking or not.
+
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR, wrongArity } from '../../engine/errors.js';
 import { countedKeys, keyRange } from '../../engine/key-specs.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -39,6 +41,7 @@ function takeOne(client: Client, key: Bytes, list: ListValue, atHead: boolean): 
 }
 
 function takeMany(client: Client, key: Bytes, list: ListValue, atHead: boolean, count: number): Bytes[] {
+  requireRoom(client, Math.min(count, list.size), REFERENCE_BYTES);
   const elements: Bytes[] = [];
   while (elements.length < count && list.size > 0) elements.push(list.pop(atHead));
   if (count > 0) client.shrank(key, list, 'list', popEvent(atHead));

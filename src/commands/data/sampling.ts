@@ -1,6 +1,8 @@
 // Random picks by position, for SRANDMEMBER, HRANDFIELD and ZRANDMEMBER.
+
 import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { requireRoom } from '../../engine/room.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
 import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
@@ -32,6 +34,8 @@ export function samplePositions(
   count: number,
   lengthAt: (position: number) => number,
 ): number[] {
+  if (-count * PICK_BYTES > MAX_BYTES_LENGTH) throw REPLY_TOO_LARGE;
+  requireRoom(client, count < 0 ? -count : Math.min(count, size), PICK_BYTES);
   if (count >= 0) return distinctPositions(client, size, count);
   const positions: number[] = [];
   let room = MAX_BYTES_LENGTH + count * PICK_BYTES;

@@ -1,4 +1,6 @@
+import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Dict } from '../../store/dict.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -46,7 +48,7 @@ export const matches = (pattern: Bytes | undefined, name: Bytes): boolean =>
   pattern === undefined || matchesGlob(pattern, name);
 
 export interface ScanSource {
-  readonly entries: Pick<Dict, 'scan' | 'keyAt'>;
+  readonly entries: Pick<Dict, 'size' | 'scan' | 'keyAt'>;
   /** What follows each name in the reply. */
   readonly valueAt?: (position: number) => Bytes;
   /** For a collection that Redis keeps compact and returns in one go: all of it, flat and in order. */
@@ -54,7 +56,7 @@ export interface ScanSource {
 }
 
 /** HSCAN, SSCAN and ZSCAN. `open` looks the key up, and gives undefined if it is absent. */
-export function scanCollection(args: readonly Bytes[], open: () => ScanSource | undefined): Reply {
+export function scanCollection(client: Client, args: readonly Bytes[], open: () => ScanSource | undefined): Reply {
   const cursor = cursorArg(args[2]);
   const source = open();
   if (source === undefined) return ['0', []];
@@ -64,6 +66,7 @@ export function scanCollection(args: readonly Bytes[], open: () => ScanSource | 
     const width = valueAt === undefined ? 1 : 2;
     return ['0', whole.filter((_, at) => matches(pattern, whole[at - (at % width)]))];
   }
+  requireRoom(client, Math.min(count, entries.size) * 2, REFERENCE_BYTES);
   const found: Bytes[] = [];
   const next = entries.scan(cursor, count, (position) => {
     const name = entries.keyAt(position);

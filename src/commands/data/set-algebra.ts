@@ -2,10 +2,12 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyAt, keyRange } from '../../engine/key-specs.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, set as setReply } from '../../protocol/reply.js';
 import { inListingOrder, SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, nonNegativeArg } from '../arguments.js';
+import { type Bound, firstAndSmaller, least, total } from '../bounds.js';
 import { asKind, read, storeResult } from '../lookup.js';
 import { family, UNORDERED_OUTPUT } from './family.js';
 import { keyCountArg } from './popping.js';
@@ -15,9 +17,14 @@ const NEGATIVE_LIMIT = error("LIMIT can't be negative");
 /** Gives members that are all different: as a new set where it needs one to tell, or else as a list. */
 type Operation = (sets: SetValue[]) => SetValue | Bytes[];
 
-function setsAt(client: Client, keys: Bytes[]): SetValue[] {
+/** A member of a new set: the string is shared, and its slot, its index entry and its place in a reply are new. */
+const MEMBER_BYTES = 2 * REFERENCE_BYTES;
+
+function setsAt(client: Client, keys: Bytes[], bound: Bound): SetValue[] {
   const empty = new SetValue();
-  return keys.map((key) => asKind(read(client, key), SetValue) ?? empty);
+  const sets = keys.map((key) => asKind(read(client, key), SetValue) ?? empty);
+  requireRoom(client, bound([...new Set(sets)].map(({ size }) => size)), MEMBER_BYTES);
+  return sets;
 }
 
 function select({ members }: SetValue, isWanted: (member: Bytes) => boolean, limit = members.size): Bytes[] {
@@ -62,10 +69,16 @@ function countIntersection(client: Client, args: Bytes[]): number {
     if (!rest.accept('limit')) throw SYNTAX_ERROR;
     limit = nonNegativeArg(rest.next(), NEGATIVE_LIMIT);
   }
-  return intersection(setsAt(client, keys), limit || undefined).length;
+  const sets = setsAt(client, keys, (sizes) => Math.min(least(sizes), limit || Number.POSITIVE_INFINITY));
+  return intersection(sets, limit || undefined).length;
 }
 
-const listingAndStoring = (name: string, operation: Operation, targetFlags: string): CommandDeclaration[] => [
+const listingAndStoring = (
+  name: string,
+  operation: Operation,
+  bound: Bound,
+  targetFlags: string,
+): CommandDeclaration[] => [
   {
     name,
     arity: -2,
@@ -73,7 +86,7 @@ const listingAndStoring = (name: string, operation: Operation, targetFlags: stri
     tips: UNORDERED_OUTPUT,
     keys: [keyRange(1, -1, 'RO access')],
     run(client, args) {
-      const result = operation(setsAt(client, args.slice(1)));
+      const result = operation(setsAt(client, args.slice(1), bound));
       return setReply(Array.isArray(result) ? inListingOrder(result) : result.toArray());
     },
   },
@@ -83,15 +96,15 @@ const listingAndStoring = (name: string, operation: Operation, targetFlags: stri
     flags: 'write denyoom',
     keys: [keyAt(1, targetFlags), keyRange(2, -1, 'RO access')],
     run(client, args) {
-      const result = operation(setsAt(client, args.slice(2)));
+      const result = operation(setsAt(client, args.slice(2), bound));
       return storeResult(client, args[1], Array.isArray(result) ? toSet(result) : result, 'set', `${name}store`);
     },
   },
 ];
 
 export const setAlgebraCommands: readonly CommandDeclaration[] = family('set', [
-  ...listingAndStoring('sinter', intersection, 'RW update'),
-  ...listingAndStoring('sunion', union, 'OW update'),
-  ...listingAndStoring('sdiff', difference, 'OW update'),
+  ...listingAndStoring('sinter', intersection, least, 'RW update'),
+  ...listingAndStoring('sunion', union, total, 'OW update'),
+  ...listingAndStoring('sdiff', difference, firstAndSmaller, 'OW update'),
   { name: 'sintercard', arity: -3, flags: 'readonly', keys: [countedKeys(1, 'RO access')], run: countIntersection },
 ]);

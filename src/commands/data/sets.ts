@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -55,9 +56,15 @@ function popOne(client: Client, key: Bytes): Reply {
   return member;
 }
 
+function allMembers(client: Client, set: SetValue | undefined): Bytes[] {
+  requireRoom(client, set?.size ?? 0, REFERENCE_BYTES);
+  return set?.toArray() ?? [];
+}
+
 function popMany(client: Client, key: Bytes, count: number): Bytes[] {
   const set = find(client, key, SetValue);
   if (set === undefined || count === 0) return [];
+  requireRoom(client, Math.min(count, set.size), REFERENCE_BYTES);
   client.changed(key, 'set', 'spop');
   countElements(client, Math.min(count, set.size));
   if (count >= set.size) {
@@ -81,7 +88,7 @@ function randomMembers(client: Client, args: Bytes[]): Reply {
   if (set === undefined) return count === undefined ? null : [];
   const { members } = set;
   if (count === undefined) return members.keyAt(randomPosition(client, set.size));
-  if (count >= set.size) return set.toArray();
+  if (count >= set.size) return allMembers(client, set);
   return samplePositions(client, set.size, count, (at) => members.keyAt(at).length).map((at) => members.keyAt(at));
 }
 
@@ -91,7 +98,7 @@ function testMembers(client: Client, args: Bytes[]): Reply {
 }
 
 const scanMembers = (client: Client, args: Bytes[]): Reply =>
-  scanCollection(args, () => {
+  scanCollection(client, args, () => {
     const set = find(client, args[1], SetValue);
     return set && { entries: set.members, whole: set.encoding === 'intset' ? set.toArray() : undefined };
   });
@@ -124,6 +131,6 @@ export const setCommands: readonly CommandDeclaration[] = family('set', [
     flags: 'readonly',
     tips: UNORDERED_OUTPUT,
     keys: READS,
-    run: (client, args) => setReply(find(client, args[1], SetValue)?.toArray() ?? []),
+    run: (client, args) => setReply(allMembers(client, find(client, args[1], SetValue))),
   },
 ]);

@@ -3,16 +3,17 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR, WRONG_TYPE } from '../../engine/errors.js';
 import { type KeyUse, unknownKeys } from '../../engine/key-specs.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Value } from '../../store/container.js';
 import { HashValue } from '../../store/hash.js';
 import { ListValue } from '../../store/list.js';
 import { SetValue } from '../../store/set.js';
 import { SortedSetValue } from '../../store/sorted-set.js';
-import { bytesOfString, isString } from '../../store/string.js';
+import { isString } from '../../store/string.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg } from '../arguments.js';
-import { read, storeResult } from '../lookup.js';
+import { copyOut, read, storeResult } from '../lookup.js';
 import { family, OVERWRITES, READS } from './family.js';
 import { REPLY_TOO_LARGE } from './sampling.js';
 
@@ -53,7 +54,7 @@ function fetcher(client: Client, pattern: Bytes): Fetch {
   return (element) => {
     const value = read(client, prefix + element + suffix);
     if (field !== '') return value instanceof HashValue ? (value.fields.get(field) ?? null) : null;
-    return value !== undefined && isString(value) ? bytesOfString(value) : null;
+    return value !== undefined && isString(value) ? copyOut(client, value) : null;
   };
 }
 
@@ -126,6 +127,7 @@ function select(client: Client, source: Source, options: Options): Bytes[] {
   const end = options.count < 0 ? size : Math.min(start + options.count, size);
   // A set has no order of its own, and what is stored must come out the same on a replica.
   const needsOrder = source instanceof SetValue && (options.target !== undefined || client.kind === 'script');
+  requireRoom(client, options.isUnsorted && !(source instanceof SetValue) ? end - start : size);
   if (!options.isUnsorted) {
     const elements = elementsOf(source, 0, size);
     if (needsOrder && options.isAlpha && options.by && source.encoding !== 'intset') elements.sort();
@@ -141,6 +143,7 @@ function sort(client: Client, args: Bytes[], mayStore: boolean): Reply {
   const { gets, target } = options;
   const elements = select(client, asSource(read(client, args[1])), options);
   if (gets.length > 1 && elements.length * gets.length > MOST_FETCHED_VALUES) throw REPLY_TOO_LARGE;
+  requireRoom(client, elements.length * gets.length, 2 * REFERENCE_BYTES);
   const values = gets.length === 0 ? elements : elements.flatMap((element) => gets.map((get) => get(element)));
   if (target === undefined) return values;
   const list = new ListValue();

@@ -8,7 +8,7 @@ import { bytesOfString, isString } from '../../store/string.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
 import { isKeyword } from '../arguments.js';
-import { asString, read } from '../lookup.js';
+import { asString, copyOut, read } from '../lookup.js';
 import {
   AT_MS,
   AT_SECOND,
@@ -121,7 +121,7 @@ function getMany(client: Client, args: Bytes[]): Reply {
   const values: Reply[] = [];
   for (let at = 1; at < args.length; at++) {
     const value = read(client, args[at]);
-    values.push(value !== undefined && isString(value) ? bytesOfString(value) : null);
+    values.push(value !== undefined && isString(value) ? copyOut(client, value) : null);
   }
   return values;
 }

@@ -1,5 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
+import { requireRoomForBytes } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import { type AnyString, bytesOfString, lengthOfString, StringValue, sliceOfString } from '../../store/string.js';
 import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
@@ -9,8 +10,10 @@ import { family, INSERTS, INSPECTS, READS, UPDATES } from './family.js';
 
 const TOO_LONG = error('string exceeds maximum allowed size (proto-max-bulk-len)');
 
-/** The key's string in the form that changes in place. Only the first such change copies it. */
-export function editable(client: Client, key: Bytes, value: AnyString): StringValue {
+/** The key's string in the form that changes in place, up to `end`. Only the first such change copies it. */
+export function editable(client: Client, key: Bytes, value: AnyString, end = 0): StringValue {
+  const capacity = typeof value === 'object' ? value.storage.length : 0;
+  if (end > capacity) requireRoomForBytes(client, Math.max(end, 2 * capacity, lengthOfString(value)));
   if (typeof value === 'object') return value;
   const copy = StringValue.from(bytesOfString(value));
   client.db.set(key, copy, true);
@@ -34,7 +37,7 @@ export const fromStart = (position: number, length: number): number =>
 
 function writeAt(client: Client, key: Bytes, value: AnyString, offset: number, bytes: Bytes, event: string): number {
   if (offset + bytes.length > longestString(client)) throw TOO_LONG;
-  const target = editable(client, key, value);
+  const target = editable(client, key, value, offset + bytes.length);
   target.write(offset, bytes);
   client.changed(key, 'string', event);
   return target.size;
@@ -61,7 +64,9 @@ function getRange(client: Client, args: Bytes[]): Bytes {
   const length = lengthOfString(value);
   const from = fromStart(start, length);
   const to = Math.min(fromStart(end, length) + 1, length);
-  return isBackwards || from >= to ? '' : sliceOfString(value, from, to);
+  if (isBackwards || from >= to) return '';
+  requireRoomForBytes(client, to - from);
+  return sliceOfString(value, from, to);
 }
 
 export const substringCommands: readonly CommandDeclaration[] = family('string', [

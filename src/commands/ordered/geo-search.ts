@@ -2,6 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keyAt, keysAfter } from '../../engine/key-specs.js';
+import { requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -11,7 +12,6 @@ import { asKind, read, storeResult } from '../lookup.js';
 import { distanceReply, pointOfMember, pointReply, readPoint, unitArg } from './geo.js';
 import { type Place, placesWithin, type Shape } from './geo-areas.js';
 import { type Point, pointOfScore } from './geo-cells.js';
-import { requireRoom } from './room.js';
 
 const BAD_RADIUS = error('need numeric radius');
 const BAD_WIDTH = error('need numeric width');

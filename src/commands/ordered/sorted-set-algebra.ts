@@ -2,6 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys } from '../../engine/key-specs.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import type { Value } from '../../store/container.js';
 import { Dict } from '../../store/dict.js';
@@ -10,9 +11,9 @@ import { SortedSetValue } from '../../store/sorted-set.js';
 import type { Entries } from '../../store/sorted-set-tree.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg, nonNegativeArg } from '../arguments.js';
+import { type Bound, firstAndSmaller, least, total } from '../bounds.js';
 import { family, OVERWRITES } from '../data/family.js';
 import { asKind, read, storeResult } from '../lookup.js';
-import { requireRoom } from './room.js';
 import { withScoresReply } from './sorted-set-replies.js';
 
 const BAD_WEIGHT = error('weight value is not a float');
@@ -154,10 +155,12 @@ const SOURCES = [countedKeys(1, 'RO access')];
 const TARGET_AND_SOURCES = [...OVERWRITES, countedKeys(2, 'RO access')];
 
 /** The command that answers with the result, and the one that stores it. */
-function commandPair(name: string, operate: Operation, options: readonly string[]): CommandDeclaration[] {
+function commandPair(name: string, operate: Operation, bound: Bound, options: readonly string[]): CommandDeclaration[] {
   const storeName = `${name}store`;
   const listOptions = [...options, 'withscores'];
   const compute = (client: Client, query: Query): Entries => {
+    const sizes = query.sources.map(({ members }) => members.size);
+    requireRoom(client, bound(sizes), 3 * REFERENCE_BYTES);
     const entries = operate(query);
     requireRoom(client, entries.members.length);
     return entries;
@@ -178,9 +181,9 @@ function commandPair(name: string, operate: Operation, options: readonly string[
 }
 
 export const sortedSetAlgebraCommands: readonly CommandDeclaration[] = family('sortedset', [
-  ...commandPair('zunion', union, ['weights', 'aggregate']),
-  ...commandPair('zinter', intersection, ['weights', 'aggregate']),
-  ...commandPair('zdiff', difference, []),
+  ...commandPair('zunion', union, total, ['weights', 'aggregate']),
+  ...commandPair('zinter', intersection, least, ['weights', 'aggregate']),
+  ...commandPair('zdiff', difference, firstAndSmaller, []),
   {
     name: 'zintercard',
     arity: -3,

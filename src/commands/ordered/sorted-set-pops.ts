@@ -2,6 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyRange } from '../../engine/key-specs.js';
+import { requireRoom } from '../../engine/room.js';
 import type { Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/sorted-set.js';
 import type { Entries } from '../../store/sorted-set-tree.js';
@@ -18,6 +19,7 @@ type End = 'zpopmin' | 'zpopmax';
 function take(client: Client, key: Bytes, zset: SortedSetValue, end: End, count: number): Entries {
   const { size } = zset;
   const taken = Math.min(count, size);
+  requireRoom(client, taken);
   const entries = end === 'zpopmin' ? zset.take(0, taken) : reversed(zset.take(size - taken, size));
   client.shrank(key, zset, 'zset', end);
   return entries;

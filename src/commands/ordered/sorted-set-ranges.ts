@@ -2,13 +2,13 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
+import { requireRoom } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../arguments.js';
 import { family, OVERWRITES, READS, REMOVES } from '../data/family.js';
 import { asKind, find, read, storeResult } from '../lookup.js';
-import { requireRoom } from './room.js';
 import {
   type Interval,
   type IntervalKind,

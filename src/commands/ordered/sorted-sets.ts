@@ -130,7 +130,7 @@ function wholeForScan(zset: SortedSetValue): Bytes[] {
 }
 
 const scanMembers = (client: Client, args: Bytes[]): Reply =>
-  scanCollection(args, () => {
+  scanCollection(client, args, () => {
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return undefined;
     const entries = zset.positions;

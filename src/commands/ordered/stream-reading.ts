@@ -2,6 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keysAfter } from '../../engine/key-specs.js';
+import { requireRoom } from '../../engine/room.js';
 import { ErrorReply, error, map, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { StreamValue } from '../../store/stream.js';
 import type { Consumer } from '../../store/stream-group.js';
@@ -11,7 +12,6 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../arguments.js';
 import { find } from '../lookup.js';
-import { requireRoom } from './room.js';
 import { advanceGroup, deliver, logGroupChange, logPosition, meetConsumer } from './stream-delivery.js';
 import { entriesReply, type GroupAt, idArg, requireGroup } from './stream-shared.js';
 

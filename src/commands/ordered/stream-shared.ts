@@ -1,5 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { excerpt } from '../../engine/errors.js';
+import { requireRoom } from '../../engine/room.js';
 import { ErrorReply, error, type Reply } from '../../protocol/reply.js';
 import type { Value } from '../../store/container.js';
 import { StreamValue } from '../../store/stream.js';
@@ -9,7 +10,6 @@ import type { StreamEntry } from '../../store/stream-node.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { asKind, read } from '../lookup.js';
-import { requireRoom } from './room.js';
 
 export const INVALID_ID: ErrorReply = error('Invalid stream ID specified as stream command argument');
 
