@@ -1,24 +1,27 @@
-import { median, type Row } from '../support/compare.js';
+import type { Row } from '../support/compare.js';
 import { encode, Pipeline, type Request } from '../support/pipeline.js';
 import { type Options, withServers } from '../support/servers.js';
 import { FAMILIES, type Family } from './scale-families.js';
 
 const SHORTEST_RUN_MS = 8;
+const RUNS = 4;
 /** A run this long is not repeated. */
-const LONG_RUN_MS = 150;
+const LONG_RUN_MS = 200;
 const LARGEST_BATCH_BYTES = 16 * 1024 * 1024;
 /** A row is marked when its ratio at some size is this many times worse than at the first. */
 const MARKED_GROWTH = 5;
 
-/** Microseconds for one round of `requests`, sent in batches that are long enough to time. */
+/** Microseconds for one round of `requests` at best, sent in batches that are long enough to time. */
 async function timeUs(pipeline: Pipeline, requests: Request[]): Promise<number> {
   const round = encode(requests);
   for (let count = 1; ; count *= 4) {
     const batch = Buffer.alloc(round.length * count, round);
-    const timesMs = [await pipeline.send(batch)];
-    if (timesMs[0] < SHORTEST_RUN_MS && batch.length < LARGEST_BATCH_BYTES) continue;
-    if (timesMs[0] < LONG_RUN_MS) timesMs.push(await pipeline.send(batch), await pipeline.send(batch));
-    return (median(timesMs) * 1000) / count;
+    const isLargest = batch.length >= LARGEST_BATCH_BYTES;
+    let bestMs = await pipeline.send(batch);
+    for (let run = 1; run < RUNS && bestMs < LONG_RUN_MS && (isLargest || bestMs >= SHORTEST_RUN_MS); run++) {
+      bestMs = Math.min(bestMs, await pipeline.send(batch));
+    }
+    if (isLargest || bestMs >= SHORTEST_RUN_MS) return (bestMs * 1000) / count;
   }
 }
 

@@ -100,6 +100,19 @@ export class MemoryWatch {
     return this.fullness(pendingBytes, externalBytes) > UNIT_LIMIT;
   }
 
+  /** Whether buffers of this size fit, however full the heap is. */
+  hasRoomOutsideHeap(byteCount: number): boolean {
+    const fits = (): boolean => {
+      const heap = this.engine.platform.heap?.();
+      return (
+        !heap || heap.usedBytes + heap.externalBytes + byteCount <= heap.machineBytes * (UNIT_LIMIT + GARBAGE_ALLOWANCE)
+      );
+    };
+    if (fits()) return true;
+    if (this.mayHaveRoomAgain()) this.collect();
+    return fits();
+  }
+
   private isShort(): boolean {
     const allowance = this.shortage === undefined ? GARBAGE_ALLOWANCE : 0;
     if (this.fullness(0) <= REQUEST_LIMIT + allowance) this.shortage = undefined;

@@ -22,10 +22,24 @@ function oldGenerationLimitBytes(heapLimitBytes: number): number {
   return heapLimitBytes - Math.min(LARGEST_YOUNG_BYTES, heapLimitBytes / 4);
 }
 
+/** A page holds only whole objects, so strings of about 90 KB leave a third of each one empty. */
+const WORST_PAGE_WASTE = 1.5;
+/** Pages may come closer to the limit than objects may, since their gaps cause no collections. */
+const PAGE_WEIGHT = 0.9;
+
+/** What the objects take of the heap's limit, which V8 counts in pages. Young ones have yet to be given theirs. */
+function occupiedBytes(objectBytes: number): number {
+  let pageBytes = 0;
+  for (const space of getBuiltinModule('node:v8').getHeapSpaceStatistics()) {
+    pageBytes += space.space_name === 'new_space' ? space.space_used_size * WORST_PAGE_WASTE : space.space_size;
+  }
+  return Math.max(objectBytes, Math.min(pageBytes * PAGE_WEIGHT, objectBytes * WORST_PAGE_WASTE));
+}
+
 export function heapUsage(): HeapUsage {
   const { used_heap_size, heap_size_limit, external_memory } = getBuiltinModule('node:v8').getHeapStatistics();
   processLimits ??= { limitBytes: oldGenerationLimitBytes(heap_size_limit), machineBytes: machineMemoryBytes() };
-  return { usedBytes: used_heap_size, externalBytes: external_memory, ...processLimits };
+  return { usedBytes: occupiedBytes(used_heap_size), externalBytes: external_memory, ...processLimits };
 }
 
 /** V8 gives `gc` only to contexts that are made while a flag is set. The host's own contexts stay as they were. */

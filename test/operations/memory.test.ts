@@ -39,6 +39,13 @@ describe('a server with a small heap', () => {
     expect(await client.call('SET', 'again', VALUE)).toBe('OK');
   });
 
+  test('refuses values that pack badly into the pages of the heap', async () => {
+    const value = 'x'.repeat(88_000);
+    let reply = 'OK';
+    for (let key = 0; reply === 'OK'; key++) reply = await client.call('SET', key, value);
+    expect(reply.message).toMatch(OOM);
+  });
+
   test('is not misled by garbage', async () => {
     const churn = "for i = 1, 50000 do redis.call('SET', i % 4000, string.upper(ARGV[1] .. i)) end return 'done'";
     expect(await client.call('EVAL', churn, 0, VALUE)).toBe('done');
@@ -62,7 +69,7 @@ describe('a server with a small heap', () => {
     await client.call('MULTI');
     await batch((index) => ['COPY', 'set', index]);
     const replies = await client.call('EXEC');
-    expect([replies[0], replies.at(-1).message]).toEqual([1, expect.stringMatching(OOM)]);
+    expect([replies[0], replies.at(-1).message]).toEqual([1, expect.stringMatching(/^OOM/)]);
   });
 });
 
