@@ -1,14 +1,13 @@
 // Bundles each entry point, since loading a few files takes a fraction of the time that hundreds do.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'rolldown';
 import { buildPlayground } from './build-playground.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => id.startsWith('node:') || packages.some((name) => id === name || id.startsWith(`${name}/`));
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
-const libraries = present({ index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' });
+const libraries = { index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' };
 
 const bundle = (input, format, extension) =>
   build({

@@ -98,11 +98,15 @@ export class Dict<Value = undefined> {
     this.swapEntries(position, last);
   }
 
-  /** Removes in O(size), keeping the others in order. Only for a Dict that fits in one page. */
+  /** Removes in O(size), keeping the others in order. */
   removeInOrderAt(position: number): void {
     this.index?.remove(this.hashOfRecent(this.keyAt(position)), position);
     this.index?.shift(position, -1);
-    this.pages[0].splice(position * this.width, this.width);
+    const { pages, width } = this;
+    pages[position >>> PAGE_BITS].splice((position & PAGE_MASK) * width, width);
+    for (let next = (position >>> PAGE_BITS) + 1; next < pages.length; next++) {
+      pages[next - 1].push(...pages[next].splice(0, width));
+    }
     this.shrink();
   }
 
@@ -157,12 +161,12 @@ export class Dict<Value = undefined> {
   private dropLast(): void {
     const page = this.pages[(this.size - 1) >>> PAGE_BITS];
     for (let part = 0; part < this.width; part++) page.pop();
-    if (page.length === 0 && this.size > 1) this.pages.pop();
     this.shrink();
   }
 
   private shrink(): void {
     this.lastPosition = UNKNOWN;
     if (--this.size === 0) this.index = undefined;
+    else if ((this.size & PAGE_MASK) === 0) this.pages.pop();
   }
 }
