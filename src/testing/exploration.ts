@@ -10,6 +10,8 @@ import type { ExploreResult, Failure, Progress } from './types.js';
 const PROGRESS_EVERY_MS = 2000;
 /** How many more schedules are tried after a failure, for one with fewer switches. */
 const SHRINKING_SCHEDULES = 100;
+const SCHEDULES_AFTER_SURFACED_FAULT = 1000;
+const REPEATS_THAT_CONVINCE = 20;
 const SAMPLING_SHARE_OF_TIME = 0.25;
 const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
 const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY };
@@ -20,8 +22,15 @@ interface Suspect {
   readonly steps: readonly Step[];
 }
 
+/** An actor that passes on the error of a fault is less of a find than wrong data, so the search goes on for that. */
+const isSurfacedFault = ({ problem, faultCount }: Run): boolean => problem!.kind === 'actor-threw' && faultCount > 0;
+
+const patienceAfter = (run: Run): number =>
+  isSurfacedFault(run) ? SCHEDULES_AFTER_SURFACED_FAULT : SHRINKING_SCHEDULES;
+
 const isSimpler = (first: Suspect, second: Suspect): boolean =>
-  (first.run.faultCount - second.run.faultCount ||
+  (Number(isSurfacedFault(first.run)) - Number(isSurfacedFault(second.run)) ||
+    first.run.faultCount - second.run.faultCount ||
     countSwitches(first.steps) - countSwitches(second.steps) ||
     first.steps.length - second.steps.length) < 0;
 
@@ -39,6 +48,8 @@ function failureOf({ problem, steps, journal }: Run): Failure {
 export class Exploration {
   private readonly stage: Stage;
   private readonly startMs = platform.monotonicMs();
+  /** Never advanced: it holds the first schedule, for comparison. */
+  private readonly opening = new SystematicSearch(false);
   private reportedAtMs = 0;
   private schedules = 0;
   private usualLength = 1;
@@ -60,14 +71,10 @@ export class Exploration {
         return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'), false);
       }
       let isExhaustive = await this.searchAndSample();
-      if (this.best?.run.problem?.kind === 'not-repeatable') {
-        // The cause may be something that a reused client remembered.
-        stage.reusesClients = false;
+      if (this.best?.run.problem?.kind === 'not-repeatable' && (await this.repeatsWithNewClients())) {
         this.best = undefined;
-        const first = this.schedules;
         this.schedules = 0;
         isExhaustive = await this.searchAndSample();
-        this.schedules += first;
       }
       return this.resultOf(this.best && (await this.simplest(this.best)), isExhaustive);
     } finally {
@@ -85,6 +92,15 @@ export class Exploration {
   private async searchAndSample(): Promise<boolean> {
     const { faults, maxFaults } = this.settings;
     const budget = faults.length > 0 && maxFaults > 0 ? { kinds: faults, count: maxFaults } : NO_FAULTS;
+    // A search repeats only the starts of its runs. This shows that the actors repeat themselves to the end.
+    for (let repeats = 0; repeats < 2; repeats++) {
+      const run = await this.playOpening();
+      if (run.problem === undefined) continue;
+      this.consider(run);
+      if (canShrink(run)) break;
+      this.schedules++;
+      return false;
+    }
     // A failure that needs no fault is the better one to show.
     let isExhaustive = await this.search(NO_FAULTS);
     if (budget !== NO_FAULTS && this.best === undefined) isExhaustive = await this.search(budget);
@@ -92,20 +108,28 @@ export class Exploration {
     return isExhaustive;
   }
 
+  /** Whether the actors differed only because a reused client remembered something. */
+  private async repeatsWithNewClients(): Promise<boolean> {
+    this.stage.reusesClients = false;
+    for (let repeats = 0; repeats < REPEATS_THAT_CONVINCE; repeats++) {
+      if ((await this.playOpening()).problem !== undefined) return false;
+    }
+    return true;
+  }
+
+  private playOpening(): Promise<Run> {
+    this.opening.rewind();
+    return Run.play(this.stage, this.opening, NO_FAULTS);
+  }
+
   private async search(budget: FaultBudget): Promise<boolean> {
     const { maxSchedules, maxTimeMs, reduce } = this.settings;
     const search = new SystematicSearch(reduce);
-    let shrinkingLeft = SHRINKING_SCHEDULES;
+    let shrinkingCount = 0;
     do {
-      const isFirst = this.schedules === 0;
-      if (!isFirst && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) return false;
-      let run = await this.play(search, budget, this.best ? 'shrinking' : 'searching');
-      if (isFirst && run.problem === undefined) {
-        // Later runs repeat only the start of another. This one shows that the actors repeat themselves to the end.
-        search.rewind();
-        run = await Run.play(this.stage, search, budget);
-      }
-      if (this.consider(run) || (this.best !== undefined && shrinkingLeft-- === 0)) return false;
+      if (this.schedules > 0 && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) return false;
+      if (this.consider(await this.play(search, budget, this.best ? 'shrinking' : 'searching'))) return false;
+      if (this.best !== undefined && ++shrinkingCount > patienceAfter(this.best.run)) return false;
     } while (search.advance());
     return !search.hasGaps;
   }
@@ -118,7 +142,7 @@ export class Exploration {
     for (let hasTime = true; left > 0 && hasTime; left--, hasTime = this.elapsedMs < untilMs) {
       const run = await this.play(new Sample(random, this.usualLength), budget, this.best ? 'shrinking' : 'sampling');
       if (this.consider(run)) return;
-      if (this.best !== undefined) left = Math.min(left, SHRINKING_SCHEDULES);
+      if (this.best !== undefined) left = Math.min(left, patienceAfter(this.best.run));
     }
   }
 
@@ -131,6 +155,7 @@ export class Exploration {
     }
     const suspect = { run, steps: withFewestSwitches(run.steps) };
     if (this.best === undefined || isSimpler(suspect, this.best)) this.best = suspect;
+    if (isSurfacedFault(this.best.run)) return false;
     // Each actor that takes part needs a turn.
     return countSwitches(this.best.steps) < new Set(this.best.steps.map(({ choice }) => choice.actor)).size;
   }

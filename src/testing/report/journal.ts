@@ -16,10 +16,8 @@ const MAX_CHANGES = 6;
 /** Put into words only if the schedule fails. */
 type Line = () => string;
 
-interface Row {
-  /** A cell for each actor, and then one for what changed. */
-  readonly cells: Line[][];
-}
+/** There is a column for each actor, and then one for what changed. */
+type Row = { readonly column: number; readonly line: Line }[];
 
 const showKey = ({ dbIndex, key }: KeyName): string => showWord(key) + (dbIndex === 0 ? '' : ` (db ${dbIndex})`);
 
@@ -123,28 +121,27 @@ export class Journal {
   }
 
   draw(): string {
-    const line = (row: Row, at: number): string[][] => [
-      [String(at + 1)],
-      ...row.cells.map((cell) => cell.map((show) => show())),
-    ];
+    const headings = [...this.actors.map(({ name }) => printable(name)), 'changes'];
+    const cellsOf = (row: Row): string[][] =>
+      headings.map((_, index) => row.filter(({ column }) => column === index).map(({ line }) => line()));
     const { rows } = this;
     const skipped = Math.max(0, rows.length - MAX_ROWS);
     const body = rows.flatMap((row, at) => {
-      if (at < MAX_ROWS / 2 || at >= MAX_ROWS / 2 + skipped) return [line(row, at)];
+      if (at < MAX_ROWS / 2 || at >= MAX_ROWS / 2 + skipped) return [[[String(at + 1)], ...cellsOf(row)]];
       return at === MAX_ROWS / 2 ? [[['…'], [`(${skipped} more steps)`]]] : [];
     });
-    return drawTable(['#', ...this.actors.map(({ name }) => printable(name)), 'changes'], body);
+    return drawTable(['#', ...headings], body);
   }
 
   private beginRow(): void {
-    this.rows.push({ cells: Array.from({ length: this.actors.length + 1 }, () => []) });
-    this.watchers = this.actors.flatMap((party) =>
-      party.wires.filter(({ client }) => client.watches.length > 0).map((wire) => ({ party, wire })),
-    );
+    this.rows.push([]);
+    for (const party of this.actors) {
+      for (const wire of party.wires) if (wire.client.watches.length > 0) this.watchers.push({ party, wire });
+    }
   }
 
   private add(column: number, line: Line): void {
-    this.rows.at(-1)?.cells[column].push(line);
+    this.rows.at(-1)?.push({ column, line });
   }
 
   private valueOf({ dbIndex, key }: KeyName): string {

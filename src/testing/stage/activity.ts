@@ -12,13 +12,15 @@ export class Activity {
   /** The actor's own time. It runs ahead of the server's while the actor sleeps. */
   nowMs = 0;
   hasVirtualTime = false;
-  readonly sockets = new Set<Socket>();
+  /** Those that are still connecting, and those that lead to other servers. */
+  readonly otherSockets = new Set<Socket>();
   private timers: VirtualTimer[] = [];
   private immediates: { _destroyed: boolean }[] = [];
   private mayAwaitRequest = false;
 
   /** Whether something will go on by itself in a moment. */
   get isBusy(): boolean {
+    for (const socket of this.otherSockets) if (socket.connecting || socket.destroyed) return true;
     if (this.immediates.length > 0) this.immediates = this.immediates.filter((immediate) => !immediate._destroyed);
     this.mayAwaitRequest &&= process.getActiveResourcesInfo().some((type) => FILE_OR_DNS_REQUEST.test(type));
     return this.immediates.length > 0 || this.mayAwaitRequest;
@@ -55,7 +57,7 @@ export class ActivityTracker {
     },
   });
 
-  constructor(private readonly onConnected: (socket: Socket) => void) {
+  constructor(private readonly onConnected: (socket: Socket, activity: Activity | undefined) => void) {
     this.hook.enable();
     subscribe(NEW_SOCKETS, this.noteSocket);
   }
@@ -72,8 +74,9 @@ export class ActivityTracker {
 
   private readonly noteSocket = (message: unknown): void => {
     const { socket } = message as { socket: Socket };
-    const sockets = this.current.getStore()?.sockets;
-    sockets?.add(socket);
-    socket.once('connect', () => this.onConnected(socket)).once('close', () => sockets?.delete(socket));
+    const activity = this.current.getStore();
+    activity?.otherSockets.add(socket);
+    socket.once('connect', () => this.onConnected(socket, activity));
+    socket.once('close', () => activity?.otherSockets.delete(socket));
   };
 }

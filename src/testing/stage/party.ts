@@ -1,21 +1,20 @@
 import type { EventEmitter } from 'node:events';
-import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
 import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf } from '../commands.js';
 import { Activity } from './activity.js';
-import { silence, Wire, type WireOwner } from './wire.js';
+import { Wire, type WireOwner } from './wire.js';
 
-const HOST = '127.0.0.1';
 /** Clients remember these: which scripts they have sent, their database, their subscriptions, a cache. */
 const REMEMBERED =
   /^(eval|fcall|script|function|select$|hello$|auth$|reset$|monitor$|client\|(?!info)|[ps]?subscribe$)/;
 
 export type Listener = Pick<WireOwner, 'answered' | 'left'>;
 
-/** An actor, or the host that runs `setup` and `check`. It has a port of its own, which tells whose a connection is. */
+/** An actor, or the host that runs `setup` and `check`. */
 export class Party implements WireOwner {
   isHolding = false;
   activity = new Activity();
@@ -30,38 +29,22 @@ export class Party implements WireOwner {
   waitsForOthers = false;
   unheldCount = 0;
   listener: Listener | undefined = undefined;
-  port = 0;
   private readonly writer = new ReplyWriter();
-  private readonly server: Server;
-  /** Client ends whose server end has not been accepted yet, and all that were ever paired. */
-  private readonly arriving = new Map<string, Socket>();
-  private readonly ownSockets = new WeakSet<Socket>();
   private firstWires: Wire[] = [];
 
   constructor(
     readonly name: string,
     readonly index: number,
     private readonly currentEngine: () => Engine,
-  ) {
-    this.server = createServer({ noDelay: true }, (socket) => {
-      this.wires.push(new Wire(socket, this, this.writer, currentEngine()));
-      this.pairUp();
-    });
-  }
-
-  get url(): string {
-    return `redis://${HOST}:${this.port}`;
-  }
+  ) {}
 
   get isQuiet(): boolean {
-    for (const socket of this.activity.sockets) if (socket.connecting || socket.destroyed) return false;
-    for (const [address, socket] of this.arriving) if (socket.destroyed) this.arriving.delete(address);
-    return this.arriving.size === 0 && !this.activity.isBusy && this.wires.every((wire) => wire.isQuiet);
+    return !this.activity.isBusy && this.wires.every((wire) => wire.isQuiet);
   }
 
   /** Whether it has a connection in use to some other server. */
   get talksToOthers(): boolean {
-    return [...this.activity.sockets].some((socket) => !this.ownSockets.has(socket) && isInUse(socket));
+    return [...this.activity.otherSockets].some(isInUse);
   }
 
   /** An idle connection of a pool may stay; any other that was opened along the way would pile up. */
@@ -69,20 +52,13 @@ export class Party implements WireOwner {
     const isClean = (wire: Wire): boolean =>
       !wire.client.isClosed &&
       wire.client.transaction === undefined &&
-      wire.client.watches.length === 0 &&
-      wire.client.conflict === undefined &&
       wire.running === undefined &&
       (this.firstWires.includes(wire) || !isInUse(wire.peer));
     return !this.isSpent && !this.isUnfinished && this.activity.liveTimers().length === 0 && this.wires.every(isClean);
   }
 
-  listen(): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.server.once('error', reject).listen(0, HOST, () => {
-        this.port = (this.server.address() as AddressInfo).port;
-        resolve();
-      });
-    });
+  addWire(socket: Socket, peer: Socket): void {
+    this.wires.push(new Wire(socket, peer, this, this.writer, this.currentEngine()));
   }
 
   adopt(client: unknown): void {
@@ -97,12 +73,6 @@ export class Party implements WireOwner {
     this.isSpent ||= this.unheldCount > 0;
     this.firstWires = [...this.wires];
     for (const wire of this.wires) wire.isGreeting = false;
-  }
-
-  notePeer(socket: Socket): void {
-    this.ownSockets.add(socket);
-    this.arriving.set(`${socket.localAddress}:${socket.localPort}`, socket);
-    this.pairUp();
   }
 
   noteCommand(args: Bytes[]): void {
@@ -135,29 +105,14 @@ export class Party implements WireOwner {
   /** Drops all that is left of its client. */
   forgetClient(): void {
     for (const wire of this.wires.splice(0)) wire.vanish();
-    for (const socket of this.arriving.values()) silence(socket);
-    this.arriving.clear();
     this.activity.releaseTimers();
     this.activity = new Activity();
     this.client = undefined;
     this.hasClient = this.isSpent = this.isUnfinished = false;
     this.unheldCount = 0;
   }
-
-  close(): void {
-    this.server.close();
-  }
-
-  private pairUp(): void {
-    for (const wire of this.wires) {
-      const peer = wire.peer === undefined ? this.arriving.get(wire.address) : undefined;
-      if (peer === undefined) continue;
-      this.arriving.delete(wire.address);
-      wire.pair(peer);
-    }
-  }
 }
 
 /** Pools take the reference off their idle sockets. A socket shows that only on its handle. */
-const isInUse = (socket: Socket | undefined): boolean =>
-  (socket as { _handle?: { hasRef?(): boolean } } | undefined)?._handle?.hasRef?.() ?? false;
+const isInUse = (socket: Socket): boolean =>
+  (socket as { _handle?: { hasRef?(): boolean } })._handle?.hasRef?.() ?? false;

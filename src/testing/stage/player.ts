@@ -69,6 +69,9 @@ export class Player {
   stop(): void {
     const { party } = this;
     party.isUnfinished = !this.isDone || party.wires.some((wire) => wire.running !== undefined || wire.held.length > 0);
+    // node-redis remembers a watch, and fails its next EXEC if it has reconnected since.
+    const hasWatch = party.wires.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
+    party.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
     party.isHolding = false;
     party.listener = undefined;
     if (party.isUnfinished) party.forgetClient();

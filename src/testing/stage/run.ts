@@ -6,6 +6,7 @@ import { commandNameOf, expireNow, keysOf } from '../commands.js';
 import { Journal } from '../report/journal.js';
 import { describeDivergence, describeStandstill, type Problem, problemOf } from '../report/problems.js';
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
+import { Replay } from '../search/schedule.js';
 import { type Choice, Divergence, type Step, type Strategy } from '../search/step.js';
 import type { FaultKind } from '../types.js';
 import { faultsAt, keysBehind, type Offer } from './offers.js';
@@ -59,17 +60,23 @@ export class Run {
     const { players, stage } = this;
     const hostCount = stage.host.unheldCount;
     let problem: Problem | undefined;
+    let divergence: Problem | undefined;
     try {
       for (const player of players) this.start(player);
       await this.settle();
-      problem = await this.takeSteps(strategy);
+      problem = await this.takeSteps(strategy).catch(async (thrown: unknown) => {
+        if (!(thrown instanceof Divergence)) throw thrown;
+        divergence = describeDivergence(thrown, stage, this.steps.length);
+        // Actors that have finished can be closed in good order.
+        return this.takeSteps(new Replay(''));
+      });
     } catch (thrown) {
-      if (thrown instanceof Divergence) return describeDivergence(thrown, stage, this.steps.length);
       if (!(thrown instanceof Stall)) throw thrown;
       problem = problemOf('never-ends', thrown.message);
     } finally {
       for (const player of players) player.stop();
     }
+    if (divergence) return divergence;
     const thrower = players.find((player) => player.thrown !== undefined);
     if (thrower) return problemOf('actor-threw', thrower.thrown!.error, `${thrower.party.name} threw`);
     if (stage.host.unheldCount > hostCount || (problem === undefined && this.steps.length === 0)) {

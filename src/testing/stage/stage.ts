@@ -1,11 +1,13 @@
 import timers from 'node:timers';
 import { createEngine } from '../../core/create-engine.js';
+import { inMemorySettings } from '../../engine/config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import { nodePlatform } from '../../server/node-platform.js';
 import { seededRandom } from '../search/sampling.js';
 import type { Settings } from '../settings.js';
 import { ActivityTracker } from './activity.js';
 import { Party } from './party.js';
+import { Switchboard } from './switchboard.js';
 
 // Taken now, in case a test runner fakes them later.
 const { setImmediate, setTimeout, clearTimeout } = timers;
@@ -15,6 +17,7 @@ export const platform = nodePlatform(() => {});
 const EAGER_TURNS = 64;
 /** `connect`, `setup` and `check` may take this many times `stallMs`, while they keep sending commands. */
 const MAX_BUSY_PERIODS = 15;
+const STRANGERS_WAIT = 'Only connections that this thread makes with net.connect are served.';
 
 /** Something did not come to rest in time. */
 export class Stall extends Error {}
@@ -27,10 +30,12 @@ export class Stage {
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
   private readonly parties: Party[];
+  private readonly serverSettings = inMemorySettings();
   private readonly startMs = platform.nowMs();
-  private readonly tracker = new ActivityTracker((socket) => {
-    this.parties.find(({ port }) => port === socket.remotePort)?.notePeer(socket);
-  });
+  private readonly switchboard = new Switchboard((socket, peer, activity) =>
+    (this.actors.find((party) => party.activity === activity) ?? this.host).addWire(socket, peer),
+  );
+  private readonly tracker = new ActivityTracker((peer, activity) => this.switchboard.noteConnected(peer, activity));
 
   constructor(readonly settings: Settings) {
     this.engine = this.newEngine();
@@ -39,8 +44,8 @@ export class Stage {
     this.parties = [this.host, ...this.actors];
   }
 
-  async open(): Promise<void> {
-    await Promise.all(this.parties.map((party) => party.listen()));
+  open(): Promise<void> {
+    return this.switchboard.listen();
   }
 
   async close(): Promise<void> {
@@ -49,7 +54,7 @@ export class Stage {
     } finally {
       this.tracker.close();
       this.engine.close();
-      for (const party of this.parties) party.close();
+      this.switchboard.close();
     }
   }
 
@@ -83,7 +88,8 @@ export class Stage {
       const look = (): void => {
         if (party.unheldCount === unheldCount || ++periods >= MAX_BUSY_PERIODS) {
           party.isUnfinished = true;
-          reject(new Stall(`${what} did not end. If it is only slow, raise stallMs.`));
+          const advice = this.switchboard.hasStranger ? STRANGERS_WAIT : 'If it is only slow, raise stallMs.';
+          reject(new Stall(`${what} did not end. ${advice}`));
         } else timer.refresh();
         unheldCount = party.unheldCount;
       };
@@ -105,9 +111,6 @@ export class Stage {
     if (await this.waitUntil(() => this.isAtRest())) return;
     if (this.engine.unit.resume !== undefined) throw new Stall('A script does not end.');
     const restless = this.parties.find((party) => !party.isQuiet) ?? this.host;
-    if (restless.wires.some((wire) => wire.peer === undefined)) {
-      throw new Stall('A connection was not made by net.connect in this thread, so it cannot be followed.');
-    }
     throw new Stall(`${restless.name || 'setup or check'} keeps busy without coming to rest.`);
   }
 
@@ -135,19 +138,20 @@ export class Stage {
   }
 
   private isAtRest(): boolean {
-    if (this.engine.unit.resume !== undefined || !this.parties.every((party) => party.isQuiet)) return false;
+    if (this.engine.unit.resume !== undefined || this.switchboard.isRinging) return false;
+    if (!this.parties.every((party) => party.isQuiet)) return false;
     return !this.parties.some((party) => party.proceed());
   }
 
   private newEngine(): Engine {
-    const engine = createEngine({ ...platform, random: seededRandom(0) });
+    const engine = createEngine({ ...platform, random: seededRandom(0) }, { ...this.serverSettings });
     engine.clock.freeze(this.startMs);
     engine.readClock();
     return engine;
   }
 
   private async connect(party: Party): Promise<void> {
-    party.adopt(await this.perform(party, 'connect', () => this.settings.connect(party.url)));
+    party.adopt(await this.perform(party, 'connect', () => this.settings.connect(this.switchboard.url)));
   }
 
   private async dismiss(parties: Party[]): Promise<void> {

@@ -30,7 +30,6 @@ export class Wire implements Link {
   readonly localAddress: string;
   readonly held: Bytes[][] = [];
   client!: Client;
-  peer: Socket | undefined = undefined;
   /** The command that has begun and not been answered: it is blocked, or a long script. */
   running: Bytes[] | undefined = undefined;
   /** Its replies are dropped, and it is cut once the commands that have arrived have run. */
@@ -40,10 +39,12 @@ export class Wire implements Link {
   private readonly parser = new RequestParser();
   private isEnding = false;
   private isExecuting = false;
-  private isPeerClosed = false;
+  /** `peer.closed` is set before the client has heard of it. */
+  private isPeerClosed: boolean;
 
   constructor(
     private readonly socket: Socket,
+    readonly peer: Socket,
     private readonly owner: WireOwner,
     private readonly writer: ReplyWriter,
     engine: Engine,
@@ -53,8 +54,10 @@ export class Wire implements Link {
     this.moveTo(engine);
     socket.on('data', (chunk: Buffer) => this.receive(chunk));
     socket.on('close', () => this.proceed());
-    // Whatever the error, 'close' follows it.
-    socket.on('error', () => {});
+    this.isPeerClosed = peer.closed;
+    peer.once('close', () => {
+      this.isPeerClosed = true;
+    });
   }
 
   get next(): Bytes[] | undefined {
@@ -68,17 +71,8 @@ export class Wire implements Link {
   /** Whether each end has seen all that the other did. */
   get isQuiet(): boolean {
     const { socket, peer } = this;
-    if (peer === undefined) return socket.destroyed;
     if (!socket.writable || !peer.writable) return socket.closed && this.isPeerClosed;
     return peer.bytesWritten === socket.bytesRead && socket.bytesWritten === peer.bytesRead;
-  }
-
-  pair(peer: Socket): void {
-    this.peer = peer;
-    this.isPeerClosed = peer.closed;
-    peer.once('close', () => {
-      this.isPeerClosed = true;
-    });
   }
 
   /** Joins another engine as the connection that it was after its handshake. */
@@ -145,7 +139,8 @@ export class Wire implements Link {
   vanish(): void {
     this.close();
     this.socket.destroy();
-    if (this.peer) silence(this.peer);
+    for (const event of ['data', 'end', 'error', 'timeout', 'close']) this.peer.removeAllListeners(event);
+    this.peer.on('error', () => {}).destroy();
   }
 
   private write(reply: Reply): void {
@@ -168,9 +163,4 @@ export class Wire implements Link {
     parser.release();
     this.proceed();
   }
-}
-
-export function silence(socket: Socket): void {
-  for (const event of ['connect', 'data', 'end', 'error', 'timeout', 'close']) socket.removeAllListeners(event);
-  socket.on('error', () => {}).destroy();
 }
