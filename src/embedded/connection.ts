@@ -31,17 +31,18 @@ function toAbortReason(reply: ReplyValue): AbortReason | null {
   return { cause, key, db, command, clientId, clientName, clientAddress, script, watchedMs } as AbortReason;
 }
 
-function toMessage(pushed: Reply): Message | undefined {
-  if (!(pushed instanceof ListReply)) return undefined;
+function toMessages(pushed: Reply): Message[] {
+  if (!(pushed instanceof ListReply)) return [];
   const [kind, ...parts] = pushed.items as Bytes[];
-  if (!kind.endsWith('message')) return undefined;
-  const [payload, channel, pattern] = parts.reverse();
-  return {
+  if (!kind.endsWith('message')) return [];
+  const [content, channel, pattern] = parts.reverse() as [Bytes | Bytes[] | null, Bytes, Bytes | undefined];
+  // An invalidation of CLIENT TRACKING holds a list of keys, or null for all keys.
+  return [content ?? ''].flat().map((payload) => ({
     channel: bytesToText(channel),
     pattern: pattern === undefined ? undefined : bytesToText(pattern),
     text: bytesToText(payload),
     bytes: bytesToBuffer(payload),
-  };
+  }));
 }
 
 /** A connection inside the process, with its own database, MULTI and WATCH state. Calls run in the order made. */
@@ -92,8 +93,7 @@ export class Connection {
   /** Listens for the messages that SUBSCRIBE, PSUBSCRIBE and SSUBSCRIBE ask for. Gives the function that stops it. */
   onMessage(listener: (message: Message) => void): () => void {
     return this.link.pushed.listen((pushed) => {
-      const message = toMessage(pushed);
-      if (message !== undefined) listener(message);
+      for (const message of toMessages(pushed)) listener(message);
     });
   }
 

@@ -29,6 +29,8 @@ export class LocalLink implements Link {
   private calls: (Call | undefined)[] = [];
   /** The call that is running or waiting for its reply. */
   private head = 0;
+  /** Replies that wait for the event loop to turn, when the pacer has asked for that. */
+  private paced: (() => void)[] | undefined = undefined;
   private isRunning = false;
   private isClosing = false;
 
@@ -45,13 +47,10 @@ export class LocalLink implements Link {
 
   call<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
     if (this.isClosing) return Promise.reject(closedError());
-    const isIdle = this.calls.length === 0;
-    if (!isIdle || this.pacer.isDue()) {
-      if (isIdle) this.engine.platform.defer(() => this.runQueued());
-      return this.enqueue(args, decode);
-    }
+    if (this.calls.length > 0) return this.enqueue(args, decode);
+    if (this.pacer.isDue()) this.pace();
     const outcome = this.execute(args);
-    if (outcome !== PENDING && this.engine.barrier.isOpen && !this.isClosing) {
+    if (outcome !== PENDING && this.engine.barrier.isOpen && this.paced === undefined && !this.isClosing) {
       if (outcome instanceof ErrorReply) return Promise.reject(toReplyError(outcome));
       return Promise.resolve(toValue(outcome, this.client.protocol, decode));
     }
@@ -64,18 +63,19 @@ export class LocalLink implements Link {
   complete(reply: Reply): void {
     if (this.client.isClosed) return;
     this.answer(reply);
-    if (this.calls.length > 0) queueMicrotask(() => this.runQueued());
+    if (this.isClosing) this.close();
+    else if (this.calls.length > 0) queueMicrotask(() => this.runQueued());
   }
 
   send(reply: Reply): void {
-    this.whenDurable((failure) => {
+    this.whenDue((failure) => {
       if (failure === undefined) queueMicrotask(() => this.pushed.emit(reply));
     });
   }
 
   close(): void {
     this.isClosing = true;
-    if (this.isRunning) return;
+    if (this.isRunning || this.engine.dispatcher.continued === this.client) return;
     this.engine.disconnect(this.client);
     for (const call of this.calls.splice(0)) call?.reject(closedError());
   }
@@ -86,6 +86,17 @@ export class LocalLink implements Link {
     const outcome = this.engine.dispatcher.execute(this.client, args);
     this.isRunning = false;
     return outcome;
+  }
+
+  /** Only replies wait. A call that nobody awaits has still run by the time that it returns. */
+  private pace(): void {
+    if (this.paced !== undefined) return;
+    const paced: (() => void)[] = [];
+    this.paced = paced;
+    this.engine.platform.defer(() => {
+      this.paced = undefined;
+      for (const deliver of paced) deliver();
+    });
   }
 
   private enqueue<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
@@ -111,16 +122,20 @@ export class LocalLink implements Link {
       this.calls = this.calls.slice(this.head);
       this.head = 0;
     }
-    this.whenDurable((failure) => {
+    this.whenDue((failure) => {
       const final = failure ?? reply;
       if (final instanceof ErrorReply) reject(toReplyError(final));
       else resolve(toValue(final, protocol, decode));
     });
   }
 
-  private whenDurable(callback: (failure: ErrorReply | undefined) => void): void {
+  private whenDue(callback: (failure: ErrorReply | undefined) => void): void {
     const { barrier } = this.engine;
-    if (barrier.isOpen) callback(undefined);
-    else barrier.wait(callback);
+    const deliver = (failure: ErrorReply | undefined): void => {
+      if (this.paced === undefined) callback(failure);
+      else this.paced.push(() => callback(failure));
+    };
+    if (barrier.isOpen) deliver(undefined);
+    else barrier.wait(deliver);
   }
 }

@@ -2,7 +2,7 @@ const CALLS_PER_TURN = 2048;
 
 /**
  * Calls inside the process finish as microtasks, so a loop that polls for what a timer will do would never let
- * the timer fire. Once in a while, a call waits for the event loop instead.
+ * the timer fire. Once in a while, a reply waits for the event loop instead.
  */
 export class Pacer {
   private calls = 0;

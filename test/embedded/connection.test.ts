@@ -95,3 +95,25 @@ test.each([
 ])('open refuses %j', async (options, message) => {
   await expect(Atomis.open(options)).rejects.toThrow(message);
 });
+
+test('calls that nobody awaits have run at once, and are answered in order after a close', async () => {
+  const { db, a } = await embeddedForTest();
+  const answered = [];
+  const calls = Array.from({ length: 5000 }, () => a.call('INCR', 'n').then((count) => answered.push(count)));
+  await db.close();
+  await Promise.all(calls);
+  expect(answered).toEqual(calls.map((_, index) => index + 1));
+});
+
+test('invalidations arrive as one message for each key, and an empty one for a flush', async () => {
+  const { a, b } = await embeddedForTest();
+  const keys = [];
+  const flushed = new Promise((resolve) => a.onMessage(({ text }) => (text === '' ? resolve() : keys.push(text))));
+  const id = await a.call('CLIENT', 'ID');
+  await a.call('SUBSCRIBE', '__redis__:invalidate');
+  await b.call('CLIENT', 'TRACKING', 'ON', 'REDIRECT', id, 'BCAST');
+  await b.call('MSET', 'x', 1, 'y', 2);
+  await b.call('FLUSHALL');
+  await flushed;
+  expect(keys).toEqual(['x', 'y']);
+});
