@@ -57,6 +57,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     run(client) {
       if (client.kind !== 'normal') return error('can only reset normal client connections');
       client.engine.reset(client);
+      client.lastAbort = undefined;
       return RESET;
     },
   },

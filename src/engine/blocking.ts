@@ -41,7 +41,7 @@ export class Blocking {
 
   /** A handler returns this. Where the client cannot block, it is the answer to a timeout. */
   block(client: Client, request: BlockRequest): Outcome {
-    if (!client.canBlock) return request.onTimeout();
+    if (!client.canBlock || client.isClosed) return request.onTimeout();
     const { timeoutMs } = request;
     const expire = (): void => this.release(client, request.onTimeout());
     const cancelAlarm = timeoutMs > 0 ? this.engine.clock.setAlarm(client.nowMs + timeoutMs, expire) : undefined;

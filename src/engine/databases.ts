@@ -1,11 +1,13 @@
 import type { Database } from '../store/database.js';
 import type { Client } from './client.js';
+import { isAbsent } from './watches.js';
 
 /** Reports the keys that anybody waits on and that either database holds, as the contents of `index` change hands. */
 function touchAwaitedKeys(client: Client, index: number, replacement: Database | undefined): void {
   const { watches, blocking, unit, store } = client.engine;
   for (const key of [...watches.keys.keysOf(index), ...blocking.keys.keysOf(index)]) {
-    if (store.databases[index].holds(key) || replacement?.holds(key)) unit.touch(index, key, 'flush', client);
+    if (replacement !== undefined && !isAbsent(replacement, key)) unit.touch(index, key, 'swap', client);
+    else if (store.databases[index].holds(key)) unit.touch(index, key, 'flush', client);
   }
 }
 

@@ -58,6 +58,15 @@ export class Execution {
   }
 
   private callQueued(index: number): Outcome {
+    try {
+      return this.admitAndCall(index);
+    } catch (thrown) {
+      // A fault in a guard or an observer must not leave the savepoint and the transaction open.
+      return this.client.engine.dispatcher.replyToThrown(thrown);
+    }
+  }
+
+  private admitAndCall(index: number): Outcome {
     const { client } = this;
     const { guards, dispatcher } = client.engine;
     const command = this.transaction.commands[index];

@@ -15,7 +15,8 @@ export const TO_ALL: number = TO_AOF | TO_REPLICAS;
 export type EventClass =
   'generic' | 'string' | 'list' | 'set' | 'hash' | 'zset' | 'stream' | 'expired' | 'evicted' | 'miss' | 'new';
 
-export type ChangeCause = 'write' | 'expiry' | 'eviction' | 'flush';
+/** `swap` is a key that SWAPDB brought in, and `flush` one that it or a flush only took away. */
+export type ChangeCause = 'write' | 'expiry' | 'eviction' | 'flush' | 'swap';
 
 /** A key that a unit touched. */
 export interface Change {

@@ -18,7 +18,7 @@ export interface Watch {
 
 /** Why an EXEC ran nothing. It names keys and clients, and never holds a value. */
 export interface Abort {
-  readonly cause: ChangeCause | 'queueing-error' | 'condition' | 'runtime-error';
+  readonly cause: Exclude<ChangeCause, 'swap'> | 'queueing-error' | 'condition' | 'runtime-error';
   readonly key?: Bytes;
   readonly dbIndex?: number;
   readonly command?: string;
@@ -28,7 +28,7 @@ export interface Abort {
   readonly watchedAtRequest?: number;
 }
 
-const isAbsent = (db: Database, key: Bytes): boolean => !db.holds(key) || db.isExpired(key);
+export const isAbsent = (db: Database, key: Bytes): boolean => !db.holds(key) || db.isExpired(key);
 
 /** The keys that connections WATCH. A write marks the watchers at its commit; expiry is also checked at EXEC. */
 export class Watches {
@@ -87,10 +87,9 @@ export class Watches {
     }
   }
 
-  /** Removing a key that had already expired, or swapping one in, changes nothing that the watcher saw. */
-  private isInvisible({ dbIndex, key, cause, client, command }: Change, watch: Watch): boolean {
-    if (!watch.wasAbsent) return false;
-    if (cause === 'flush') return isAbsent(this.engine.store.databases[dbIndex], key);
+  /** Removing a key that had already expired changes nothing that the watcher saw. */
+  private isInvisible({ cause, client, command }: Change, watch: Watch): boolean {
+    if (!watch.wasAbsent || cause === 'swap') return false;
     // A replica learns of an expiry as a deletion.
     return cause !== 'write' || (client?.kind === 'primary' && (command?.name === 'del' || command?.name === 'unlink'));
   }
@@ -98,7 +97,16 @@ export class Watches {
   private abortOf({ cause, key, dbIndex, command, client, script }: Change, watch: Watch): Abort {
     const by = client && { id: client.id, name: client.name, address: client.link.address };
     const watchedMs = this.engine.unit.nowMs - watch.sinceMs;
-    return { cause, key, dbIndex, command: command?.name, by, script, watchedMs, watchedAtRequest: watch.atRequest };
+    return {
+      cause: cause === 'swap' ? 'flush' : cause,
+      key,
+      dbIndex,
+      command: command?.name,
+      by,
+      script,
+      watchedMs,
+      watchedAtRequest: watch.atRequest,
+    };
   }
 
   private unregister(client: Client): void {

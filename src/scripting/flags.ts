@@ -16,6 +16,8 @@ export const SCRIPT_FLAG = {
 /** An EVAL script with no `#!` line, which says nothing of itself in advance. */
 export const UNDECLARED: number = 1 << 6;
 
+const MAX_SHEBANG_BYTES = 64 * 1024;
+
 type ScriptFlagName = keyof typeof SCRIPT_FLAG;
 
 export const scriptFlagNamed = (name: Bytes): number | undefined =>
@@ -36,7 +38,9 @@ export function commandFlagsFor(scriptFlags: number, commandFlags: number): numb
 /** Takes the `#!` line off. The body keeps the line break, so that line numbers stay right. */
 export function splitShebang(source: Bytes): { words: Bytes[] | undefined; body: Bytes } | undefined {
   const end = source.indexOf('\n');
-  return end < 0 ? undefined : { words: splitArguments(source.slice(0, end)), body: source.slice(end) };
+  if (end < 0 || end > MAX_SHEBANG_BYTES) return undefined;
+  const line = source.slice(0, end);
+  return line.includes('\0') ? undefined : { words: splitArguments(line), body: source.slice(end) };
 }
 
 /** Reads the flags of an EVAL script. Throws the error reply. */

@@ -69,3 +69,9 @@ test('INFO counts commits, aborts and rollbacks', async () => {
   const info = await send(a, 'MULTI', 'EXEC', 'MULTI', 'SELECT none', 'EXEC ATOMIC', 'INFO stats');
   expect(info.match(/(commits|aborts|rollbacks):\d+/g)).toEqual(['commits:1', 'aborts:2', 'rollbacks:1']);
 });
+
+test('is nil again after RESET', async () => {
+  const { a } = await embeddedForTest();
+  expect(await send(a, 'MULTI', 'EXEC XX missing')).toBeNull();
+  expect(await send(a, 'RESET', 'ATOMIS WHY')).toBeNull();
+});

@@ -11,6 +11,7 @@ test.each([
     "local s, t = ('x'):rep(2^24), {} for i = 1, 99 do t[i] = s end return t",
     /too large/,
   ],
+  ['an endless #! line', `#!lua flags=${','.repeat(70_000)}\n`, /Invalid script shebang/],
   ['a change to a library', 'string.rep = nil', /readonly table/],
   ['a change to the string metatable', "getmetatable('').__index = {}", /readonly table/],
 ])('%s ends in an error, and the server lives', async (_name, source, message) => {
