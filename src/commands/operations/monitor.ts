@@ -6,6 +6,20 @@ import { quoteBytes } from '../../protocol/quote.js';
 import { error, NO_REPLY, OK, status } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 
+/** Quoting makes up to four bytes of one, and a value may be as long as the longest string. */
+const MAX_SHOWN_BYTES = 4 * 1024 * 1024;
+
+function quoteRequest(args: readonly Bytes[]): Bytes {
+  const words: Bytes[] = [];
+  let roomBytes = MAX_SHOWN_BYTES;
+  for (const arg of args) {
+    words.push(quoteBytes(arg.slice(0, roomBytes)));
+    roomBytes -= arg.length + 1;
+    if (roomBytes < 0) return `${words.join(' ')} ...`;
+  }
+  return words.join(' ');
+}
+
 /** The connections that watch every command. */
 class Monitors {
   private readonly clients = new Set<Client>();
@@ -32,7 +46,7 @@ class Monitors {
     if (this.clients.size === 0 || client.kind === 'replay') return;
     const time = (this.engine.clock.nowMs() / 1000).toFixed(3);
     const source = client.kind === 'script' ? 'lua' : client.link.address.replace(/^(.*):0$/, 'unix:$1');
-    const words = (command.declaration.redact?.(args) ?? args).map(quoteBytes).join(' ');
+    const words = quoteRequest(command.declaration.redact?.(args) ?? args);
     const line = status(`${time}000 [${client.dbIndex} ${source}] ${words}`);
     for (const monitor of this.clients) {
       // A monitor's own command is shown after its reply.
