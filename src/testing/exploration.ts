@@ -76,7 +76,7 @@ export class Exploration {
         this.schedules = 0;
         isExhaustive = await this.searchAndSample();
       }
-      return this.resultOf(this.best && (await this.simplest(this.best)), isExhaustive);
+      return this.resultOf(this.best && (await this.simplest(this.best)), isExhaustive && !stage.hasGaps);
     } finally {
       await stage.close();
     }

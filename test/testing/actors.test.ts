@@ -79,6 +79,17 @@ describe('waiting', () => {
     expect(await outcomesOf({ A })).toEqual([{ A: ['1', null, null] }]);
   });
 
+  test.each([
+    ['a blocking command that times out', (redis) => redis.blpop('nothing', 1)],
+    ['a sleep beside a command', (redis) => Promise.all([sleep(10), redis.ping()])],
+  ])('for %s is not called exhaustive, since only its latest end is tried', async (_name, wait) => {
+    const A = (redis) => wait(redis).then(() => redis.incr('count'));
+    expect(await run({ A, B: (redis) => redis.incr('count') }, countIs(2))).toMatchObject({
+      ok: true,
+      exhaustive: false,
+    });
+  });
+
   test('for a lock ends, and is not called exhaustive since it could go on for ever', async () => {
     const work = async (redis) => {
       while (!(await redis.set('lock', Math.random(), 'NX'))) await sleep(10);
@@ -137,6 +148,9 @@ describe('reports', () => {
   const sleepForEver = async () => {
     for (;;) await sleep(1000);
   };
+  const yieldForEver = async () => {
+    for (;;) await new Promise(setImmediate);
+  };
   let counter = 0;
 
   test.each([
@@ -144,6 +158,7 @@ describe('reports', () => {
     ['actor-threw', /A threw: boom/, (redis) => get(redis).then(() => Promise.reject('boom'))],
     ['never-ends', /A did not end within 50 steps/, pollForEver],
     ['never-ends', /A did not end within 50 sleeps/, sleepForEver],
+    ['never-ends', /A keeps busy/, yieldForEver, { stallMs: 500 }],
     ['never-ends', /A never ends/, () => new Promise(() => {}), { stallMs: 500 }],
     ['never-ends', /A script does not end/, (redis) => redis.eval('while true do end', 0), { stallMs: 500 }],
     ['not-repeatable', /A does not repeat itself.* sent SET own \d/, (redis) => redis.set('own', counter++)],
@@ -152,6 +167,11 @@ describe('reports', () => {
     const { ok, exhaustive, failure } = await run({ A, B: get }, { maxSteps: 50, ...options });
     expect({ ok, exhaustive, kind: failure.kind }).toEqual({ ok: false, exhaustive: false, kind });
     expect(failure.timeline).toMatch(words);
+  });
+
+  test('an actor that differs only the first time does not pass', async () => {
+    let runs = 0;
+    expect((await run({ A: (redis) => redis.get(runs++ === 0 ? 'a' : 'b') })).failure.kind).toBe('not-repeatable');
   });
 
   test('actors that go past their own client do not pass', async () => {

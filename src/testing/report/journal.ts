@@ -41,7 +41,7 @@ export class Journal {
   private readonly written = new Map<string, KeyName>();
   private readonly ended = new Set<Player>();
   private readonly blocked = new Set<Wire>();
-  private watchers: { party: Party; wire: Wire }[] = [];
+  private watchers: { party: Party; wire: Wire; wasBroken: boolean }[] = [];
   private pending: { offer: Offer; reply?: Reply; isLost?: boolean } | undefined = undefined;
 
   constructor(
@@ -107,9 +107,10 @@ export class Journal {
     }
     if (changeCount > MAX_CHANGES) this.add(effects, () => `… ${changeCount - MAX_CHANGES} more keys`);
     this.written.clear();
-    for (const { party, wire } of this.watchers) {
+    for (const { party, wire, wasBroken } of this.watchers) {
       const { conflict, isClosed } = wire.client;
-      if (conflict) this.add(effects, () => `breaks ${printable(party.name)}'s watch on ${showWord(conflict.key!)}`);
+      if (conflict && !wasBroken)
+        this.add(effects, () => `breaks ${printable(party.name)}'s watch on ${showWord(conflict.key!)}`);
       else if (isClosed) this.add(effects, () => `${printable(party.name)}'s watch ends with its connection`);
     }
     this.watchers = [];
@@ -136,7 +137,10 @@ export class Journal {
   private beginRow(): void {
     this.rows.push([]);
     for (const party of this.actors) {
-      for (const wire of party.wires) if (wire.client.watches.length > 0) this.watchers.push({ party, wire });
+      for (const wire of party.wires) {
+        const wasBroken = wire.client.conflict !== undefined;
+        if (wasBroken || wire.client.watches.length > 0) this.watchers.push({ party, wire, wasBroken });
+      }
     }
   }
 

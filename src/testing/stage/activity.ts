@@ -1,11 +1,16 @@
 import { AsyncLocalStorage, createHook } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
+import timers from 'node:timers';
 import { VirtualTimer } from './virtual-timer.js';
 
+// Taken now, in case a test runner fakes it later.
+const { clearImmediate } = timers;
 const NEW_SOCKETS = 'net.client.socket';
 const FILE_OR_DNS_RESOURCE = /^(FSREQ|FILEHANDLECLOSEREQ|GETADDRINFOREQ)/;
 const FILE_OR_DNS_REQUEST = /^(FSReq|CloseReq|GetAddrInfoReq)/;
+
+type Immediate = NodeJS.Immediate & { _destroyed: boolean };
 
 /** What one actor has set going, however deep inside a library: timers, immediates, sockets and file requests. */
 export class Activity {
@@ -15,7 +20,7 @@ export class Activity {
   /** Those that are still connecting, and those that lead to other servers. */
   readonly otherSockets = new Set<Socket>();
   private timers: VirtualTimer[] = [];
-  private immediates: { _destroyed: boolean }[] = [];
+  private immediates: Immediate[] = [];
   private mayAwaitRequest = false;
 
   /** Whether something will go on by itself in a moment. */
@@ -34,12 +39,14 @@ export class Activity {
     return this.timers;
   }
 
-  releaseTimers(): void {
+  /** Stops what is still going, so that an actor that never ends does not keep the process alive. */
+  end(): void {
+    for (const immediate of this.immediates.splice(0)) clearImmediate(immediate);
     for (const timer of this.timers.splice(0)) timer.release();
   }
 
   noteResource(type: string, resource: object): void {
-    if (type === 'Immediate') this.immediates.push(resource as { _destroyed: boolean });
+    if (type === 'Immediate') this.immediates.push(resource as Immediate);
     else if (type === 'Timeout') {
       const timer = resource as NodeJS.Timeout;
       // Only Node's own socket timeouts are born without a reference.

@@ -105,7 +105,7 @@ export class Party implements WireOwner {
   /** Drops all that is left of its client. */
   forgetClient(): void {
     for (const wire of this.wires.splice(0)) wire.vanish();
-    this.activity.releaseTimers();
+    this.activity.end();
     this.activity = new Activity();
     this.client = undefined;
     this.hasClient = this.isSpent = this.isUnfinished = false;

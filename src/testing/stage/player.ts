@@ -72,13 +72,14 @@ export class Player {
     // node-redis remembers a watch, and fails its next EXEC if it has reconnected since.
     const hasWatch = party.wires.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
     party.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
-    party.isHolding = false;
+    party.isHolding = party.activity.hasVirtualTime = false;
     party.listener = undefined;
     if (party.isUnfinished) party.forgetClient();
   }
 
   fire(timer: VirtualTimer): void {
     const { activity } = this.party;
+    this.stage.hasGaps ||= timer.wasPassedOver;
     const wakeMs = Math.max(activity.nowMs, timer.dueMs);
     this.sleptMs += wakeMs - activity.nowMs;
     activity.nowMs = wakeMs;

@@ -38,6 +38,7 @@ export class Run {
   private readonly players: Player[];
   private readonly awaitedKeys = new Map<Wire, KeyName[]>();
   private firedCount = 0;
+  private hasTimePassed = false;
 
   private constructor(
     private readonly stage: Stage,
@@ -180,6 +181,9 @@ export class Run {
     const { footprint } = recorder;
     footprint.woken.add(offer.actor);
     this.journal.beginStep(offer);
+    // After an earlier timeout, this command could have met those of the others.
+    this.stage.hasGaps ||= this.hasTimePassed && this.players.length > 1;
+    for (const { party } of this.players) for (const timer of party.activity.liveTimers()) timer.wasPassedOver = true;
     const spin = player.spinOf(label);
     if (spin >= SPIN_THAT_TAKES_TIME) {
       footprint.isGlobal = true;
@@ -225,6 +229,7 @@ export class Run {
 
   private passTime(): void {
     const untilMs = this.nextTimeoutMs();
+    this.hasTimePassed = true;
     this.recorder.footprint.isGlobal = true;
     this.journal.beginWait(untilMs - this.engine.clock.nowMs());
     this.advanceClock(untilMs);
@@ -277,6 +282,7 @@ export class Run {
     const before = stateOfAway();
     if (await stage.waitUntil(() => stateOfAway() !== before)) return true;
     for (const { party } of away) party.waitsForOthers = true;
+    stage.hasGaps = true;
     return false;
   }
 }

@@ -29,6 +29,8 @@ export class Stage {
   engine: Engine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
+  /** Something happened at one moment that could have happened at others, and those were not tried. */
+  hasGaps = false;
   private readonly parties: Party[];
   private readonly serverSettings = inMemorySettings();
   private readonly startMs = platform.nowMs();

@@ -16,6 +16,8 @@ interface NodeTimer extends NodeJS.Timeout {
 /** A timer that was caught as it was made, and that fires when it is told to. */
 export class VirtualTimer {
   dueMs: number;
+  /** A command ran while it was waiting, although it might have fired first. */
+  wasPassedOver = false;
   private readonly timer: NodeTimer;
   private readonly delayMs: number;
 
