@@ -30,7 +30,7 @@ function exec(client: Client, args: Bytes[]): Outcome {
   const conflict = engine.watches.conflictOf(client);
   if (conflict !== undefined) {
     inspectConflict(client, transaction, conflict);
-    return abort(client, conflict, NULL_ARRAY);
+    return abort(client, conflict, conflict.cause === 'queueing-error' ? QUEUE_HAS_ERRORS : NULL_ARRAY);
   }
   for (const condition of options.conditions) {
     const verdict = holds(client, args, condition);
@@ -89,7 +89,10 @@ export const transactionCommands: readonly CommandDeclaration[] = [
         noteMisplaced(client, 'watch-inside-multi');
         return error('WATCH inside MULTI is not allowed');
       }
-      for (let index = 1; index < args.length; index++) client.engine.watches.add(client, args[index]);
+      for (let index = 1; index < args.length; index++) {
+        const refusal = client.engine.watches.add(client, args[index]);
+        if (refusal !== undefined) return refusal;
+      }
       return OK;
     },
   },

@@ -1,7 +1,8 @@
 import type { Client, Link } from '../engine/client.js';
 import { PENDING } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
-import { ErrorReply, type Reply } from '../protocol/reply.js';
+import { NO_ROOM, requireRoomForBytes } from '../engine/room.js';
+import { ErrorReply, ListReply, type ProtocolVersion, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
 import { type Decode, toReplyError, toValue } from './conversion.js';
@@ -15,7 +16,12 @@ interface Call {
   readonly reject: (reason: Error) => void;
 }
 
-const closedError = (): Error => new Error('The connection is closed');
+/** With more calls unanswered than this, the memory that they hold is watched. */
+const LARGE_BACKLOG = 1024;
+/** What a waiting call takes beside its arguments, and a decoded string beside its bytes. */
+const CALL_BYTES = 512;
+const DECODED_BYTES = 128;
+const TOO_MANY_CALLS = new ErrorReply('OOM the connection was closed, since its waiting calls do not fit in memory.');
 
 /** A connection with no socket: calls run in order, and at once unless an earlier one is still waiting. */
 export class LocalLink implements Link {
@@ -31,6 +37,10 @@ export class LocalLink implements Link {
   private head = 0;
   /** Replies that wait for the event loop to turn, when the pacer has asked for that. */
   private paced: (() => void)[] | undefined = undefined;
+  /** Calls that have run, and whose replies wait for the disk or the pacer. */
+  private heldCount = 0;
+  /** One for all calls, since there may be millions. */
+  private closedError: Error | undefined = undefined;
   private isRunning = false;
   private isClosing = false;
 
@@ -46,13 +56,15 @@ export class LocalLink implements Link {
   }
 
   call<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
-    if (this.isClosing) return Promise.reject(closedError());
+    if (this.calls.length + this.heldCount >= LARGE_BACKLOG) this.limitBacklog(args);
+    if (this.isClosing) return Promise.reject(this.whyClosed());
     if (this.calls.length > 0) return this.enqueue(args, decode);
     if (this.pacer.isDue()) this.pace();
     const outcome = this.execute(args);
     if (outcome !== PENDING && this.engine.barrier.isOpen && this.paced === undefined && !this.isClosing) {
       if (outcome instanceof ErrorReply) return Promise.reject(toReplyError(outcome));
-      return Promise.resolve(toValue(outcome, this.client.protocol, decode));
+      const value = this.convert(outcome, this.client.protocol, decode);
+      return value === undefined ? Promise.reject(toReplyError(NO_ROOM)) : Promise.resolve(value);
     }
     const promise = this.enqueue(args, decode);
     if (outcome !== PENDING) this.answer(outcome);
@@ -77,7 +89,37 @@ export class LocalLink implements Link {
     this.isClosing = true;
     if (this.isRunning || this.engine.dispatcher.continued === this.client) return;
     this.engine.disconnect(this.client);
-    for (const call of this.calls.splice(0)) call?.reject(closedError());
+    for (const call of this.calls.splice(0)) call?.reject(this.whyClosed());
+  }
+
+  private whyClosed(): Error {
+    this.closedError ??= new Error('The connection is closed');
+    return this.closedError;
+  }
+
+  private limitBacklog(args: Bytes[]): void {
+    // A loop that never awaits cannot let the event loop turn. Its latest replies are still paced.
+    for (const deliver of this.paced?.splice(0) ?? []) deliver();
+    if (this.isClosing || this.calls.length + this.heldCount < LARGE_BACKLOG) return;
+    if (this.engine.memory.hasRoomToKeep(args.reduce((sum, arg) => sum + arg.length, CALL_BYTES))) return;
+    // Refusing one call alone could leave a hole in a transaction.
+    this.closedError = toReplyError(TOO_MANY_CALLS);
+    this.close();
+  }
+
+  /** Gives undefined if it does not fit: a list can name one large value many times, and each may be copied. */
+  private convert<Text>(reply: Reply, protocol: ProtocolVersion, decode: Decode<Text>): ReplyValue<Text> | undefined {
+    if (!Array.isArray(reply) && !(reply instanceof ListReply)) return toValue(reply, protocol, decode);
+    const { client } = this;
+    try {
+      return toValue(reply, protocol, (bytes) => {
+        requireRoomForBytes(client, DECODED_BYTES + bytes.length);
+        return decode(bytes);
+      });
+    } catch (thrown) {
+      if (thrown !== NO_ROOM) throw thrown;
+      return undefined;
+    }
   }
 
   private execute(args: Bytes[]): Reply | typeof PENDING {
@@ -122,10 +164,13 @@ export class LocalLink implements Link {
       this.calls = this.calls.slice(this.head);
       this.head = 0;
     }
+    this.heldCount++;
     this.whenDue((failure) => {
+      this.heldCount--;
       const final = failure ?? reply;
-      if (final instanceof ErrorReply) reject(toReplyError(final));
-      else resolve(toValue(final, protocol, decode));
+      const value = final instanceof ErrorReply ? undefined : this.convert(final, protocol, decode);
+      if (value !== undefined) resolve(value);
+      else reject(toReplyError(final instanceof ErrorReply ? final : NO_ROOM));
     });
   }
 

@@ -1,9 +1,19 @@
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Client } from './client.js';
-import { FLAG, type Outcome, PENDING } from './command.js';
+import { type Command, FLAG, type Outcome, PENDING } from './command.js';
 import { noteHalfApplied } from './doctor/transactions.js';
+import { NO_ROOM } from './room.js';
 import { endTransaction, type Transaction } from './transaction.js';
 import type { Savepoint } from './unit.js';
+
+/** What a reply is taken to hold until the heap is next measured, by whether its command is `fast`. */
+const FAST_REPLY_BYTES = 256;
+const OTHER_REPLY_BYTES = 16 * 1024;
+
+/** Leaving such a command out changes nothing but its reply. */
+const onlyReports = ({ flags }: Command): boolean =>
+  (flags & FLAG.readonly) !== 0 ||
+  (flags & (FLAG.undoable | FLAG.write | FLAG.fast | FLAG.may_replicate)) === FLAG.undoable;
 
 /** One run of a transaction's queue, which a long script in it may suspend. */
 export class Execution {
@@ -77,7 +87,16 @@ export class Execution {
         if (refusal !== undefined) return dispatcher.countRefusal(command, refusal);
       }
     }
+    if (onlyReports(command) && !this.hasRoomForReply(command)) return dispatcher.countRefusal(command, NO_ROOM);
     return dispatcher.call(client, command, args);
+  }
+
+  /** All replies are held until the last command has run. */
+  private hasRoomForReply({ flags }: Command): boolean {
+    const { client, replies } = this;
+    const last = replies.at(-1);
+    const guessedBytes = flags & FLAG.fast ? FAST_REPLY_BYTES : OTHER_REPLY_BYTES;
+    return client.engine.memory.hasRoom(client, guessedBytes, typeof last === 'string' ? last.length : 0);
   }
 
   /** Gives the reply of the whole EXEC if this reply ends it. */

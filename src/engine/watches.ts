@@ -1,9 +1,11 @@
+import { type ErrorReply, error } from '../protocol/reply.js';
 import type { Database } from '../store/database.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { noteUnguardedWrite } from './doctor/transactions.js';
 import type { Engine } from './engine.js';
 import { KeyRegistry } from './key-registry.js';
+import { HEAP_IS_FULL } from './memory-watch.js';
 import type { Change, ChangeCause } from './unit.js';
 
 export interface Watch {
@@ -28,6 +30,11 @@ export interface Abort {
   readonly watchedAtRequest?: number;
 }
 
+const MAX_WATCHES = 1_000_000;
+/** What a watch takes, beside its key. */
+const WATCH_BYTES = 400;
+const TOO_MANY_WATCHES = error(`a connection cannot watch more than ${MAX_WATCHES} keys`);
+
 export const isAbsent = (db: Database, key: Bytes): boolean => !db.holds(key) || db.isExpired(key);
 
 /** The keys that connections WATCH. A write marks the watchers at its commit; expiry is also checked at EXEC. */
@@ -36,8 +43,10 @@ export class Watches {
 
   constructor(private readonly engine: Engine) {}
 
-  add(client: Client, key: Bytes): void {
-    if (client.conflict !== undefined) return;
+  /** Gives an error if the key cannot be watched. The next EXEC then fails, since it would run unguarded. */
+  add(client: Client, key: Bytes): ErrorReply | undefined {
+    if (client.conflict !== undefined) return undefined;
+    if (!this.engine.memory.hasRoomToKeep(WATCH_BYTES + key.length)) return this.refuse(client, HEAP_IS_FULL);
     const { dbIndex, db } = client;
     const watch: Watch = {
       dbIndex,
@@ -47,6 +56,7 @@ export class Watches {
       wasAbsent: isAbsent(db, key),
     };
     if (this.keys.add(dbIndex, key, client, watch)) client.watches.push(watch);
+    return client.watches.length > MAX_WATCHES ? this.refuse(client, TOO_MANY_WATCHES) : undefined;
   }
 
   clear(client: Client): void {
@@ -92,6 +102,12 @@ export class Watches {
     if (!watch.wasAbsent || cause === 'swap') return false;
     // A replica learns of an expiry as a deletion.
     return cause !== 'write' || (client?.kind === 'primary' && (command?.name === 'del' || command?.name === 'unlink'));
+  }
+
+  private refuse(client: Client, refusal: ErrorReply): ErrorReply {
+    this.unregister(client);
+    client.conflict = { cause: 'queueing-error', command: 'watch' };
+    return refusal;
   }
 
   private abortOf({ cause, key, dbIndex, command, client, script }: Change, watch: Watch): Abort {

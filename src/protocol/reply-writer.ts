@@ -39,8 +39,8 @@ export class ReplyWriter {
   private filled: Buffer[] = [];
   private filledBytes = 0;
 
-  /** Writing past `maxBytes`, counted since the last `take`, throws `ReplyTooLarge`. */
-  constructor(private readonly maxBytes: number = Number.POSITIVE_INFINITY) {}
+  /** `mayGrow` is asked before more memory is taken. If it refuses, the write throws `ReplyTooLarge`. */
+  constructor(private readonly mayGrow: (byteCount: number) => boolean = () => true) {}
 
   /** Bytes written and not yet taken. */
   get length(): number {
@@ -170,7 +170,7 @@ export class ReplyWriter {
 
   private startSlab(byteCount: number): void {
     this.seal();
-    if (this.filledBytes + byteCount > this.maxBytes) throw new ReplyTooLarge();
+    if (!this.mayGrow(byteCount)) throw new ReplyTooLarge();
     // An idle connection keeps its slab, so slabs grow large only while there is much to write at once.
     const steady = Math.min(STEADY_SLAB_BYTES, Math.max(SMALLEST_SLAB_BYTES, this.slab.length * 2));
     const usual = Math.min(LARGEST_SLAB_BYTES, Math.max(steady, this.filledBytes * 4));

@@ -12,6 +12,8 @@ const MAX_ARGUMENTS_BEFORE_AUTH = 10;
 const MAX_BULK_BYTES_BEFORE_AUTH = 16 * 1024;
 /** An argument list is sized up front only while a false count would cost nothing. */
 const MAX_PRESIZED_ARGUMENTS = 64;
+/** Fewer arguments than this cannot matter to memory. */
+const FEWEST_CHECKED_ARGUMENTS = 4096;
 /** What an argument costs in memory beyond its bytes. */
 const ARGUMENT_OVERHEAD_BYTES = 24;
 
@@ -44,6 +46,9 @@ export class RequestParser {
   private argumentsRead = 0;
   private argumentCount = 0;
   private requestOffset = 0;
+
+  /** `hasRoomFor` is asked before a request with many arguments is read. */
+  constructor(private readonly hasRoomFor: (argumentCount: number) => boolean = () => true) {}
 
   /** The offset in the stream just after the last whole request. */
   get offset(): number {
@@ -113,6 +118,9 @@ export class RequestParser {
       if (!(count <= MAX_ARGUMENTS)) throw new ProtocolError('invalid multibulk length');
       if (count > MAX_ARGUMENTS_BEFORE_AUTH && this.isRestricted) {
         throw new ProtocolError('unauthenticated multibulk length');
+      }
+      if (count >= FEWEST_CHECKED_ARGUMENTS && !this.hasRoomFor(count)) {
+        throw new ProtocolError('too many arguments for the memory that is left');
       }
       if (count <= 0) return NO_ARGUMENTS;
       this.args = new Array(Math.min(count, MAX_PRESIZED_ARGUMENTS));

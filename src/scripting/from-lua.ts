@@ -18,6 +18,7 @@ import { COUNTED_MARK } from './to-lua.js';
 const MAX_DEPTH = 1000;
 /** Shared tables can describe a reply far larger than the script's memory, so the reply has a budget of its own. */
 const MAX_REPLY_BYTES = 2 ** 30;
+const MEMORY_CHECK_BYTES = 1024 * 1024;
 const ITEM_BYTES = 16;
 const TABLE_BYTES = 128;
 const TOO_DEEP = error('reached lua stack limit');
@@ -45,12 +46,16 @@ export class ReplyConverter {
   private protocol: ProtocolVersion = 2;
   private remainingBytes = 0;
   private hasHitDepth = false;
+  private checkBelowBytes = 0;
+
+  constructor(private readonly isMemoryLow: (pendingBytes: number) => boolean) {}
 
   /** `protocol` is the one that the script chose, which decides how booleans come out. */
   convert(value: LuaValue, protocol: ProtocolVersion): Reply {
     this.loss = undefined;
     this.protocol = protocol;
     this.remainingBytes = MAX_REPLY_BYTES;
+    this.checkBelowBytes = MAX_REPLY_BYTES - MEMORY_CHECK_BYTES;
     this.hasHitDepth = false;
     const reply = this.value(value, 0);
     return this.remainingBytes < 0 ? TOO_LARGE : reply;
@@ -67,8 +72,15 @@ export class ReplyConverter {
     // After one cycle has been followed to the limit, no other is, or a forking one would never end.
     this.hasHitDepth ||= depth >= MAX_DEPTH;
     this.remainingBytes -= TABLE_BYTES;
+    if (this.remainingBytes < this.checkBelowBytes) this.checkMemory();
     if (this.hasHitDepth || this.remainingBytes < 0) return TOO_DEEP;
     return (value.keys.length > 0 ? this.special(value, depth + 1) : undefined) ?? this.list(value, depth + 1);
+  }
+
+  private checkMemory(): void {
+    if (this.remainingBytes < 0) return;
+    this.checkBelowBytes = this.remainingBytes - MEMORY_CHECK_BYTES;
+    if (this.isMemoryLow(MEMORY_CHECK_BYTES)) this.remainingBytes = -1;
   }
 
   private truncated(value: number): Reply {

@@ -53,7 +53,7 @@ export class Runner implements LuaHost, ScriptTraits {
   private firstWriteCount = 0;
   private isKilled = false;
   private savepoint: Savepoint | undefined = undefined;
-  private readonly converter = new ReplyConverter();
+  private readonly converter = new ReplyConverter((pendingBytes) => this.isMemoryLow(pendingBytes));
   private readonly watcher: ScriptWatcher;
 
   constructor(readonly engine: Engine) {

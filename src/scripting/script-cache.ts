@@ -1,6 +1,7 @@
 import { DOCTOR } from '../engine/doctor/doctor.js';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
+import { HEAP_IS_FULL } from '../engine/memory-watch.js';
 import { LuaError, toText } from '../lua/index.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
@@ -12,6 +13,12 @@ import { sha1Hex } from './sha1.js';
 
 /** As in Redis 7.4. Scripts from SCRIPT LOAD do not count, and are never evicted. */
 const MAX_EVAL_SCRIPTS = 500;
+const MAX_EVAL_SOURCE_BYTES = 32 * 1024 * 1024;
+/** What a compiled script takes at least, and for each byte of dense source. */
+const SCRIPT_BYTES = 8 * 1024;
+const BYTES_PER_SOURCE_BYTE = 16;
+
+const costOf = (source: Bytes): number => SCRIPT_BYTES + source.length * BYTES_PER_SOURCE_BYTE;
 
 const RECENT_SLOTS = 64;
 
@@ -32,6 +39,7 @@ export class ScriptCache {
   private readonly evictable = new Set<Entry>();
   private readonly variants = new LiteralVariants();
   private useCount = 0;
+  private evictableBytes = 0;
 
   constructor(private readonly engine: Engine) {}
 
@@ -59,8 +67,9 @@ export class ScriptCache {
 
   /** For SCRIPT LOAD. */
   pin(source: Bytes): Script {
+    if (!this.bySource.has(source) && !this.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
     const entry = this.bySource.get(source) ?? this.add(source);
-    this.evictable.delete(entry);
+    if (this.evictable.delete(entry)) this.evictableBytes -= source.length;
     return entry.script;
   }
 
@@ -69,6 +78,7 @@ export class ScriptCache {
     this.bySource.clear();
     this.recent.fill(undefined);
     this.evictable.clear();
+    this.evictableBytes = 0;
     this.variants.clear();
     this.sandbox = undefined;
   }
@@ -92,9 +102,12 @@ export class ScriptCache {
 
   private addEvictable(source: Bytes): Entry {
     const entry = this.add(source);
-    if (this.evictable.size >= MAX_EVAL_SCRIPTS) {
+    const keptCount = this.engine.memory.hasRoomToKeep(costOf(source)) ? MAX_EVAL_SCRIPTS - 1 : 0;
+    this.evictableBytes += source.length;
+    while (this.evictable.size > (this.evictableBytes > MAX_EVAL_SOURCE_BYTES ? 0 : keptCount)) {
       const oldest = [...this.evictable].reduce((older, other) => (other.lastUse < older.lastUse ? other : older));
       this.evictable.delete(oldest);
+      this.evictableBytes -= oldest.source.length;
       this.bySha.delete(oldest.script.name);
       this.bySource.delete(oldest.source);
       this.recent[oldest.source.length % RECENT_SLOTS] = undefined;

@@ -7,12 +7,14 @@ import type { Transport } from './transport.js';
 
 /** A short request can name one large value many times. */
 const MAX_REPLY_BYTES = 2 ** 31;
+/** With less output waiting, a client is not to blame for a lack of memory. */
+const LARGE_OUTPUT_BYTES = 1024 * 1024;
 
 /** What goes out to one client. Nothing leaves before the writes that came ahead of it are on disk. */
 export class Output {
   /** The transport has taken everything that it had queued. */
   readonly drained = new Signal();
-  private readonly writer = new ReplyWriter(MAX_REPLY_BYTES);
+  private readonly writer = new ReplyWriter((byteCount) => this.mayGrow(byteCount));
   private unflushedAnswers = 0;
   private heldBytes = 0;
   private isEnding = false;
@@ -43,7 +45,7 @@ export class Output {
       this.writer.write(reply, this.client.protocol);
     } catch (thrown) {
       if (!(thrown instanceof ReplyTooLarge || thrown instanceof RangeError)) throw thrown;
-      this.cutOff('a reply is too large');
+      this.cutOff('its replies are too large, or do not fit in memory');
     }
   }
 
@@ -68,6 +70,15 @@ export class Output {
     this.flush();
     this.isEnding = true;
     if (this.heldBytes === 0) this.transport.end();
+  }
+
+  private mayGrow(byteCount: number): boolean {
+    if (this.writer.length + byteCount > MAX_REPLY_BYTES) return false;
+    if (this.length + byteCount < LARGE_OUTPUT_BYTES) return true;
+    const { memory } = this.client.engine;
+    // A socket's queue takes heap too. A reply that fills the heap is about to leave it.
+    const isQueueing = this.transport.queuedBytes >= LARGE_OUTPUT_BYTES;
+    return isQueueing ? !memory.isMemoryLow(0, byteCount) : memory.hasRoomOutsideHeap(byteCount);
   }
 
   private hold(chunks: Buffer[], byteCount: number, answerCount: number): void {

@@ -1,7 +1,7 @@
 import type { Client, Link } from '../engine/client.js';
 import { PENDING } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
-import { type ErrorReply, error, type Reply } from '../protocol/reply.js';
+import { ErrorReply, error, type Reply } from '../protocol/reply.js';
 import { ProtocolError, RequestParser } from '../protocol/request-parser.js';
 import type { Bytes } from '../support/bytes.js';
 import { Output } from './output.js';
@@ -10,13 +10,20 @@ import type { Receiver, Transport } from './transport.js';
 /** With this much output unread, a client's further requests wait. They are still read, or a pipeline could deadlock. */
 const OUTPUT_HIGH_WATER_BYTES = 32 * 1024 * 1024;
 const FLUSH_BYTES = 256 * 1024;
+/** The most that an argument makes a command hold: a blocking one registers each of its keys. */
+const RUNNING_ARGUMENT_BYTES = 320;
+/** With less input waiting, a client is not to blame for a lack of memory. */
+const LARGE_INPUT_BYTES = 16 * 1024;
+const NO_ROOM_FOR_INPUT = new ErrorReply('OOM the request would not fit in the memory that is left.');
 const HTTP_WORDS = /^(post|host:)$/i;
 
 /** One client's stream of RESP: it runs the requests in order, and answers each read with one write. */
 export class Session implements Link, Receiver {
   readonly client: Client;
   readonly output: Output;
-  private readonly parser = new RequestParser();
+  private readonly parser = new RequestParser(
+    (count) => !this.engine.memory.isMemoryLow(count * RUNNING_ARGUMENT_BYTES),
+  );
   private isRunning = false;
   private isAwaitingReply = false;
   private isScheduled = false;
@@ -85,6 +92,10 @@ export class Session implements Link, Receiver {
     if (parser.pendingBytes + (this.client.transaction?.bytes ?? 0) > engine.settings['client-query-buffer-limit']) {
       engine.log('warning', `Closing the client at ${this.address}: its requests passed client-query-buffer-limit.`);
       this.refuse(error('requests waiting to run passed client-query-buffer-limit'));
+    } else if (parser.pendingBytes >= LARGE_INPUT_BYTES && engine.memory.isMemoryLow(0, 2 * parser.pendingBytes)) {
+      // What waits is copied twice more: into one buffer, and then into strings.
+      engine.log('warning', `Closing the client at ${this.address}: its requests do not fit in memory.`);
+      this.refuse(NO_ROOM_FOR_INPUT);
     }
   }
 

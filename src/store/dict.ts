@@ -68,7 +68,7 @@ export class Dict<Value = undefined> {
   append(key: Bytes, value?: Value, tag = 0): number {
     const position = this.size++;
     this.lastPosition = UNKNOWN;
-    if (position >>> PAGE_BITS === this.pages.length) this.pages.push([]);
+    if (position >>> PAGE_BITS === this.pages.length) this.addPage();
     const page = this.pages[position >>> PAGE_BITS];
     page.push(key);
     if (this.width > 1) page.push(value);
@@ -131,6 +131,11 @@ export class Dict<Value = undefined> {
     const page = this.pages[0];
     for (let position = 0; position < this.size; position++) if (page[position * this.width] === key) return position;
     return -1;
+  }
+
+  private addPage(): void {
+    // A copy of the full page has none of the spare room that growing left in it.
+    this.pages.push(this.pages.pop()!.slice(), []);
   }
 
   private hashOfRecent(key: Bytes): number {

@@ -2,11 +2,12 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
+import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
 import { ErrorReply, error, OK, type Reply } from '../../protocol/reply.js';
 import { RdbError } from '../../rdb/format.js';
 import { decodeValue, encodeValue } from '../../rdb/payload.js';
 import { restoreUsage } from '../../rdb/usage.js';
-import type { Value } from '../../store/container.js';
+import { sizeOfValue, type Value } from '../../store/container.js';
 import type { Bytes } from '../../support/bytes.js';
 import { addInt64, INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../arguments.js';
@@ -14,6 +15,9 @@ import { deleteAndLog } from '../data/expiry.js';
 
 const KEY_EXISTS = new ErrorReply('BUSYKEY Target key name already exists.');
 const LARGEST_FREQUENCY = 255;
+const STRING_TYPE = '\0';
+/** About how much a collection of short elements grows as it is read. */
+const BYTES_PER_PAYLOAD_BYTE = 8;
 
 interface RestoreOptions {
   replaces: boolean;
@@ -61,6 +65,8 @@ function restore(client: Client, args: Bytes[]): Reply {
   if (!replaces && db.peek(key) !== undefined) return KEY_EXISTS;
   const ttlMs = int64Arg(args[2]);
   if (ttlMs < 0) return error('Invalid TTL value, must be >= 0');
+  if (args[3][0] === STRING_TYPE) requireRoomForBytes(client, 2 * args[3].length);
+  else requireRoom(client, args[3].length, BYTES_PER_PAYLOAD_BYTE);
   const value = payloadArg(args[3]);
   const expiresAtMs = ttlMs === 0 ? undefined : isAbsolute ? ttlMs : (addInt64(ttlMs, client.nowMs) ?? INT64_MAX);
   const decidesExpiry = engine.store.deletesExpired && !engine.store.ignoresExpiry;
@@ -87,7 +93,10 @@ export const dumpCommands: readonly CommandDeclaration[] = [
     keys: [keyAt(1, 'RO access')],
     run(client, args) {
       const value = client.lookup(args[1]);
-      return value === undefined ? null : encodeValue(value);
+      if (value === undefined) return null;
+      // The pieces, the whole, and the string made from it.
+      requireRoomForBytes(client, 3 * sizeOfValue(value));
+      return encodeValue(value);
     },
   },
   {
