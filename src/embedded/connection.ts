@@ -77,8 +77,8 @@ export class Connection {
       ...(options.conditions ?? []).flatMap(conditionArguments),
     ];
     // Everything is converted first, so that a bad argument leaves no MULTI open.
-    const requests = [['MULTI'], ...commands, exec].map((request) => request.map(argumentToBytes));
-    const sent = requests.map((request) => this.link.call(request, bytesToText));
+    const requests = [...commands, exec].map((request) => request.map(argumentToBytes));
+    const sent = [this.call('MULTI'), ...requests.map((request) => this.link.callInMulti(request, bytesToText))];
     const why = this.why();
     why.catch(() => {});
     const replies = (await Promise.all(sent)).at(-1) as ReplyValue[] | null;

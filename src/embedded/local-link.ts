@@ -2,7 +2,7 @@ import type { Client, Link } from '../engine/client.js';
 import { PENDING } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import { NO_ROOM, requireRoomForBytes } from '../engine/room.js';
-import { ErrorReply, ListReply, type ProtocolVersion, type Reply } from '../protocol/reply.js';
+import { ErrorReply, error, ListReply, type ProtocolVersion, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
 import { type Decode, toReplyError, toValue } from './conversion.js';
@@ -12,6 +12,7 @@ import type { ReplyValue } from './types.js';
 interface Call {
   readonly args: Bytes[];
   readonly decode: Decode<unknown>;
+  readonly needsMulti: boolean;
   readonly resolve: (value: unknown) => void;
   readonly reject: (reason: Error) => void;
 }
@@ -22,6 +23,7 @@ const LARGE_BACKLOG = 1024;
 const CALL_BYTES = 512;
 const DECODED_BYTES = 128;
 const TOO_MANY_CALLS = new ErrorReply('OOM the connection was closed, since its waiting calls do not fit in memory.');
+const NO_MULTI = error('MULTI was refused, so the transaction did not run');
 
 /** A connection with no socket: calls run in order, and at once unless an earlier one is still waiting. */
 export class LocalLink implements Link {
@@ -69,6 +71,15 @@ export class LocalLink implements Link {
     const promise = this.enqueue(args, decode);
     if (outcome !== PENDING) this.answer(outcome);
     if (this.isClosing) this.close();
+    return promise;
+  }
+
+  /** For a command that follows a MULTI. If that was refused, the command must not run by itself. */
+  callInMulti<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
+    if (this.calls.length > 0) return this.enqueue(args, decode, true);
+    if (this.client.transaction !== undefined || this.isClosing) return this.call(args, decode);
+    const promise = this.enqueue(args, decode);
+    this.answer(NO_MULTI);
     return promise;
   }
 
@@ -141,15 +152,16 @@ export class LocalLink implements Link {
     });
   }
 
-  private enqueue<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
+  private enqueue<Text>(args: Bytes[], decode: Decode<Text>, needsMulti = false): Promise<ReplyValue<Text>> {
     return new Promise((resolve, reject) => {
-      this.calls.push({ args, decode, resolve: resolve as Call['resolve'], reject });
+      this.calls.push({ args, decode, needsMulti, resolve: resolve as Call['resolve'], reject });
     });
   }
 
   private runQueued(): void {
     while (this.calls.length > 0) {
-      const outcome = this.execute(this.calls[this.head]!.args);
+      const { args, needsMulti } = this.calls[this.head]!;
+      const outcome = needsMulti && this.client.transaction === undefined ? NO_MULTI : this.execute(args);
       if (outcome !== PENDING) this.answer(outcome);
       if (this.isClosing) this.close();
       if (outcome === PENDING) return;

@@ -20,6 +20,7 @@ export class Execution {
   private readonly replies: Reply[] = [];
   private readonly firstDbIndex: number;
   private readonly firstWriteCount: number;
+  private readonly execCommand: Command | undefined;
   private firstFailure = -1;
   private savepoint: Savepoint | undefined = undefined;
 
@@ -29,6 +30,7 @@ export class Execution {
     /** The first error undoes everything. */
     private readonly isAtomic: boolean,
   ) {
+    this.execCommand = client.command;
     this.firstDbIndex = client.dbIndex;
     this.firstWriteCount = client.engine.unit.writeCount;
   }
@@ -59,7 +61,7 @@ export class Execution {
       noteHalfApplied(client, this.transaction.commands[index], index + 1, replies[index] as ErrorReply);
     }
     stats.transactionCommits++;
-    endTransaction(client);
+    this.end();
     return replies;
   }
 
@@ -110,6 +112,11 @@ export class Execution {
     return this.abort(`rolled back: ${this.describe(index)} failed: ${reply.message}`, index);
   }
 
+  private end(): void {
+    this.client.command = this.execCommand;
+    endTransaction(this.client);
+  }
+
   private describe(index: number): string {
     return `command ${index + 1} (${this.transaction.commands[index].name})`;
   }
@@ -118,7 +125,7 @@ export class Execution {
     const { client } = this;
     client.lastAbort = { cause: 'runtime-error', command: this.transaction.commands[index].name };
     client.engine.stats.transactionAborts++;
-    endTransaction(client);
+    this.end();
     return new ErrorReply(`EXECABORT Transaction ${reason}`);
   }
 }

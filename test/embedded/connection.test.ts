@@ -117,3 +117,23 @@ test('invalidations arrive as one message for each key, and an empty one for a f
   await flushed;
   expect(keys).toEqual(['x', 'y']);
 });
+
+test.each(['an idle', 'a waiting'])(
+  'a transaction whose MULTI is refused runs nothing on %s connection',
+  async (state) => {
+    const { a, b } = await embeddedForTest();
+    await a.call('ACL', 'SETUSER', 'limited', 'on', 'nopass', '~*', '+@all', '-multi');
+    await b.call('AUTH', 'limited', 'any');
+    if (state === 'a waiting') b.call('BLPOP', 'list', 0.01);
+    await expect(b.transaction([['SET', 'k', 1]])).rejects.toMatchObject({ code: 'NOPERM' });
+    expect(await b.call('EXISTS', 'k')).toBe(0);
+  },
+);
+
+test('CLIENT LIST names EXEC as the last command, not one of its queue', async () => {
+  const { a, b } = await embeddedForTest();
+  await a.call('MULTI');
+  await a.call('GET', 'k');
+  await a.call('EXEC');
+  expect(await b.call('CLIENT', 'LIST')).toContain(' cmd=exec ');
+});
