@@ -1,4 +1,4 @@
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, mapBytes } from '../support/bytes.js';
 import { formatG } from '../support/float-text.js';
 
 export type ProtocolVersion = 2 | 3;
@@ -63,7 +63,7 @@ export interface NullArrayReply {
 }
 
 function withoutLineBreaks(text: Bytes): Bytes {
-  return text.replace(/[\r\n]/g, ' ');
+  return /[\r\n]/.test(text) ? mapBytes(text, (byte) => (byte === 13 || byte === 10 ? 32 : byte)) : text;
 }
 
 /** An error with the generic `ERR` code. */

@@ -32,11 +32,21 @@ export function sliceBytes(bytes: Bytes, start: number, end: number): Bytes {
   return [bytes[start], bytes.slice(start + 1, end)].join('');
 }
 
+/** Not `replace`, which lists every match first, and ends the process when there are some tens of millions. */
+export function mapBytes(bytes: Bytes, change: (byte: number) => number): Bytes {
+  const buffer = bytesToBuffer(bytes);
+  for (let at = 0; at < buffer.length; at++) buffer[at] = change(buffer[at]);
+  return bytesFromArray(buffer);
+}
+
+const lowerByte = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte);
+const upperByte = (byte: number): number => (byte >= 0x61 && byte <= 0x7a ? byte - 0x20 : byte);
+
 /** Changes A to Z only, as C does; `toLowerCase` would change bytes above 127 too. */
 export function lowerAscii(bytes: Bytes): Bytes {
-  return NON_ASCII.test(bytes) ? bytes.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : bytes.toLowerCase();
+  return NON_ASCII.test(bytes) ? mapBytes(bytes, lowerByte) : bytes.toLowerCase();
 }
 
 export function upperAscii(bytes: Bytes): Bytes {
-  return NON_ASCII.test(bytes) ? bytes.replace(/[a-z]+/g, (run) => run.toUpperCase()) : bytes.toUpperCase();
+  return NON_ASCII.test(bytes) ? mapBytes(bytes, upperByte) : bytes.toUpperCase();
 }
