@@ -5,6 +5,7 @@ import { FAMILIES, type Family } from './scale-families.js';
 
 const SHORTEST_RUN_MS = 8;
 const RUNS = 4;
+const WARM_UP_REQUESTS = 200_000;
 /** A run this long is not repeated. */
 const LONG_RUN_MS = 200;
 const LARGEST_BATCH_BYTES = 16 * 1024 * 1024;
@@ -53,6 +54,7 @@ async function measureFamily(options: Options, name: string, family: Family, sid
 export async function scale(options: Options): Promise<Row[]> {
   await withServers(options, [], async (pair) => {
     const sides = await Promise.all(pair.map((server) => Pipeline.open(server)));
+    for (const pipeline of sides) await pipeline.load(WARM_UP_REQUESTS, () => ['GET', 'missing']);
     for (const [name, family] of Object.entries(FAMILIES)) {
       if (options.only.test(name)) await measureFamily(options, name, family, sides);
     }
