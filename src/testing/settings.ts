@@ -11,7 +11,7 @@ const DEFAULTS = {
   faults: false,
   maxFaults: 1,
   maxSchedules: 20_000,
-  maxTimeMs: 20_000,
+  maxTimeMs: 60_000,
   samples: 500,
   seed: 1,
   replay: undefined,

@@ -29,7 +29,7 @@ export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Cli
   maxFaults?: number;
   /** The systematic search gives way to sampling after this many schedules. Default 20,000. */
   maxSchedules?: number;
-  /** Or after this time. Sampling then gets a quarter as long again. Default 20,000. */
+  /** Or after this time. Sampling then gets a quarter as long again. Default 60,000. */
   maxTimeMs?: number;
   /** How many random schedules to try if the search was not exhaustive. Default 500. */
   samples?: number;

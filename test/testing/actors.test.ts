@@ -5,9 +5,8 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { explore } from '../../src/testing/index.js';
-import { IOREDIS, KINDS } from './support.js';
+import { CLEARED, IOREDIS, KINDS } from './support.js';
 
-const CLEARED = { ok: true, exhaustive: true };
 const run = (actors, options = {}) => explore({ connect: IOREDIS.connect, actors, onProgress() {}, ...options });
 const countIs = (count) => ({ check: async (redis) => assert.equal(await redis.get('count'), String(count)) });
 

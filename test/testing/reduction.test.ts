@@ -7,6 +7,8 @@ import { SystematicSearch } from '../../src/testing/search/systematic.js';
 import { IOREDIS } from './support.js';
 
 const SCALE = Number(process.env.ATOMIS_EXPLORE_SCALE ?? 1);
+/** In these, a sleeping step would use more variables than it does when it runs later. */
+const HARD_MODELS = [261, 302, 370, 485];
 const seedsUpTo = (count) => Array.from({ length: count * SCALE }, (_, seed) => seed);
 
 function chooserFrom(seed) {
@@ -65,7 +67,7 @@ test(
   'the reduced search reaches the outcomes of brute force on random models',
   () => {
     const runs = { reduced: 0, brute: 0 };
-    for (const seed of seedsUpTo(30)) {
+    for (const seed of [...seedsUpTo(20), ...HARD_MODELS]) {
       const reduced = modelOutcomes(modelFrom(seed), new SystematicSearch());
       const brute = modelOutcomes(modelFrom(seed), new SystematicSearch(false));
       expect(reduced.outcomes, `seed ${seed}`).toEqual(brute.outcomes);

@@ -3,7 +3,9 @@ import { Redis } from 'ioredis';
 import { Redis as Redis5 } from 'ioredis5';
 import { createClient } from 'redis';
 
-export const BUY_SCRIPT = `if tonumber(redis.call('GET', KEYS[1])) < 1 then return 0 end
+export const CLEARED = { ok: true, exhaustive: true };
+
+const BUY_SCRIPT = `if tonumber(redis.call('GET', KEYS[1])) < 1 then return 0 end
 redis.call('DECR', KEYS[1]) redis.call('RPUSH', KEYS[2], 'order') return 1`;
 
 const ioredisKind = (name, Class) => ({

@@ -6,6 +6,8 @@ export interface Choice {
   /** What it would do. It must be the same under replay. */
   readonly label: string;
   readonly isFault?: boolean;
+  /** It uses no key that another choice of its actor does not, so it has no race of its own. */
+  readonly isShadow?: boolean;
   /** The actor keeps asking the same thing although nothing changes, so others go first. */
   readonly isSpinning?: boolean;
 }
@@ -59,6 +61,17 @@ export function areDependent(first: Step, second: Step): boolean {
     overlap(first.footprint.woken, second.footprint.woken)
   );
 }
+
+const isSubset = <Item>(part: ReadonlySet<Item>, whole: ReadonlySet<Item>): boolean =>
+  [...part].every((item) => whole.has(item));
+
+/** Whether all that depends on the step with `part` also depends on the one with `whole`. */
+export const isWithin = (part: Footprint, whole: Footprint): boolean =>
+  whole.isGlobal ||
+  (!part.isGlobal &&
+    isSubset(part.reads, whole.reads) &&
+    isSubset(part.writes, whole.writes) &&
+    isSubset(part.woken, whole.woken));
 
 /** Takes turns, so that a run ends if it can: the next actor after `lastActor` that is neither spinning nor faulted. */
 export function pickFairly(choices: readonly Choice[], lastActor: number): Choice {

@@ -1,4 +1,13 @@
-import { areDependent, type Choice, Divergence, type Footprint, pickFairly, type Step, type Strategy } from './step.js';
+import {
+  areDependent,
+  type Choice,
+  Divergence,
+  type Footprint,
+  isWithin,
+  pickFairly,
+  type Step,
+  type Strategy,
+} from './step.js';
 
 /** Past this many steps a run is finished fairly and not varied, or one that can retry for ever would. */
 export const DEEPEST_BRANCH = 1000;
@@ -10,6 +19,10 @@ interface Moment {
   readonly wanted: Set<number>;
   /** Steps whose every continuation from here has been tried: here, or earlier in an order that cannot differ. */
   readonly asleep: Step[];
+  /** How many of those were asleep on arrival. */
+  readonly inheritedCount: number;
+  /** Actors with several choices, of which some were asleep on arrival. Trying them does not show all their races. */
+  readonly drowsy: ReadonlySet<number>;
   choice: Choice;
   step: Step | undefined;
   /** For each actor, the position of its last step that must come before this one, or is this one. */
@@ -118,11 +131,24 @@ export class SystematicSearch implements Strategy {
       return undefined;
     }
     const candidates = eager.length > 0 ? eager : awake;
-    // An actor that is partly asleep cannot stand for the others: its sleeping steps would never meet theirs.
-    const fresh = candidates.filter(({ actor }) => !asleep.some(({ choice }) => choice.actor === actor));
+    const distinct = choices.filter((choice) => !choice.isShadow);
+    const sleepers = distinct.filter((choice) => isAsleep(asleep, choice));
+    const hasOthers = (choice: Choice): boolean =>
+      distinct.some((other) => other !== choice && other.actor === choice.actor);
+    const drowsy = new Set(sleepers.filter(hasOthers).map(({ actor }) => actor));
+    const fresh = candidates.filter(({ actor }) => !sleepers.some((sleeper) => sleeper.actor === actor));
     const choice = fresh.find(({ actor }) => actor === this.lastActor) ?? fresh[0] ?? candidates[0];
     const wanted = new Set(this.reduces && fresh.length > 0 ? [choice.actor] : choices.map(({ actor }) => actor));
-    const moment: Moment = { choices, wanted, asleep, choice, step: undefined, after: new Map() };
+    const moment: Moment = {
+      choices,
+      wanted,
+      asleep,
+      inheritedCount: asleep.length,
+      drowsy,
+      choice,
+      step: undefined,
+      after: new Map(),
+    };
     this.path.push(moment);
     return moment;
   }
@@ -144,15 +170,24 @@ export class SystematicSearch implements Strategy {
 
   /** Sees to it that some run from just before `first` can reach `second` without taking `first`. */
   private reverse(first: number, second: number): void {
-    const { choices, wanted, choice } = this.path[first];
+    const { choices, wanted, asleep, inheritedCount, drowsy, choice } = this.path[first];
+    const { choice: racer, footprint } = this.path[second].step!;
+    const twin = asleep.slice(0, inheritedCount).find((step) => step.choice.id === racer.id);
+    // Taken here, `second` would use more than it did, and being asleep it cannot show with whom it would then race.
+    if (twin !== undefined && !isWithin(twin.footprint, footprint)) {
+      for (const { actor } of choices) wanted.add(actor);
+      return;
+    }
     const firstPositions = new Map<number, number>();
     const starters: number[] = [];
     for (let position = first + 1; position <= second; position++) {
       const { after, choice: later } = this.path[position];
       const followsFirst = position < second && (after.get(choice.actor) ?? -1) >= first;
       if (followsFirst || firstPositions.has(later.actor)) continue;
-      const waits = [...firstPositions].some(([actor, at]) => (after.get(actor) ?? -1) >= at);
-      if (!waits && choices.some(({ actor }) => actor === later.actor)) starters.push(later.actor);
+      // Without `first` before it, `second` may use other keys than it did, and so depend on any of these steps.
+      const waits = [...firstPositions].some(([actor, at]) => position === second || (after.get(actor) ?? -1) >= at);
+      const canStart = !drowsy.has(later.actor) && choices.some(({ actor }) => actor === later.actor);
+      if (!waits && canStart) starters.push(later.actor);
       firstPositions.set(later.actor, position);
     }
     if (starters.length === 0) for (const { actor } of choices) wanted.add(actor);

@@ -42,6 +42,7 @@ export function faultsAt(plain: Offer, kinds: readonly FaultKind[], recorder: Re
     ...plain,
     id: `${plain.id}-${mark}`,
     isFault: true,
+    isShadow: fault === 'cut' || fault === 'lost-reply',
     fault,
     expiring,
   });

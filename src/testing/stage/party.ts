@@ -90,7 +90,7 @@ export class Party implements WireOwner {
   }
 
   left(wire: Wire, wasWaiting: boolean): void {
-    this.isSpent = true;
+    this.isSpent ||= this.firstWires.includes(wire);
     this.listener?.left(wire, wasWaiting);
   }
 
