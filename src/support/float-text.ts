@@ -115,6 +115,7 @@ export function formatG(value: number, precision: number): string {
     const plain = magnitude >= 1e-4 ? formatPlainG(magnitude, precision) : undefined;
     if (plain !== undefined) return value < 0 ? `-${plain}` : plain;
   }
+  if (precision > SAFE_DIGITS && Number.isSafeInteger(value)) return `${value}`;
   const text = formatPaddedG(value, precision);
   const mark = text.indexOf('e');
   return mark < 0 ? trimFraction(text) : trimFraction(text.slice(0, mark)) + text.slice(mark);
@@ -162,7 +163,7 @@ export function parseDouble(bytes: Bytes, start = 0, end: number = bytes.length)
   let digitCount = 0;
   let point = -1;
   let at = isNegative ? start + 1 : start;
-  for (; at < end && digitCount < SAFE_DIGITS; at++) {
+  for (; at < end; at++) {
     const code = bytes.charCodeAt(at);
     if (code >= ZERO && code <= ZERO + 9) {
       units = units * 10 + (code - ZERO);
@@ -171,6 +172,7 @@ export function parseDouble(bytes: Bytes, start = 0, end: number = bytes.length)
     else break;
   }
   if (at < end || digitCount === 0) return parseAnyDouble(bytes.slice(start, end));
+  if (digitCount > SAFE_DIGITS) return Number(bytes.slice(start, end));
   const magnitude = point < 0 ? units : units / POWERS_OF_TEN[end - point - 1];
   return isNegative ? -magnitude : magnitude;
 }

@@ -62,7 +62,9 @@ function listWithHoles(items: readonly LuaValue[]): LuaTable {
     if (count > power) power *= 2;
     if (items[count - 1] !== undefined && ++presentCount * 2 > power) size = power;
   }
-  const table = LuaTable.fromList(Array.from({ length: size }, (_, at) => items[at]));
+  const fitted = items.slice(0, size);
+  while (fitted.length < size) fitted.push(undefined);
+  const table = LuaTable.fromList(fitted);
   for (let at = size; at < items.length; at++) table.setItem(at + 1, items[at]);
   return table;
 }
