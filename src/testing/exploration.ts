@@ -3,7 +3,8 @@ import { countSwitches, encodeSchedule, Replay, withFewestSwitches } from './sea
 import type { Step } from './search/step.js';
 import { SystematicSearch } from './search/systematic.js';
 import { FAULT_KINDS, type Settings } from './settings.js';
-import { type FaultBudget, Run, type RunStrategy } from './stage/run.js';
+import type { FaultBudget } from './stage/offers.js';
+import { Run, type RunStrategy } from './stage/run.js';
 import { platform, Stage } from './stage/stage.js';
 import type { ExploreResult, Failure, Progress } from './types.js';
 
@@ -14,7 +15,7 @@ const SCHEDULES_AFTER_SURFACED_FAULT = 1000;
 const REPEATS_THAT_CONVINCE = 20;
 const SAMPLING_SHARE_OF_TIME = 0.25;
 const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
-const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY };
+const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY, isForReplay: true };
 
 interface Suspect {
   readonly run: Run;

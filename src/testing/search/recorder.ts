@@ -37,13 +37,19 @@ export class Recorder {
   /** The engine forgets a client's watches as soon as one is broken. */
   private readonly watched = new Map<Client, KeyName[]>();
 
-  constructor(private readonly engine: Engine) {
+  constructor(
+    private readonly engine: Engine,
+    /** The INFO of a handshake would otherwise tie its step to all others. */
+    isConnecting: (client: Client) => boolean = () => false,
+  ) {
     engine.store.onAccess = (db, key): void => this.read({ dbIndex: db.index, key });
     engine.unit.changesCommitted.listen((changes) => {
       for (const change of changes) this.write(change);
     });
     engine.dispatcher.observeEveryCall(this, true);
-    engine.dispatcher.calling.listen((client, command, args) => this.noteCall(client, command, args));
+    engine.dispatcher.calling.listen((client, command, args) => {
+      if (!isConnecting(client)) this.noteCall(client, command, args);
+    });
   }
 
   begin(): void {

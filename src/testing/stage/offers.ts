@@ -7,6 +7,14 @@ import type { Player } from './player.js';
 import type { Wire } from './wire.js';
 
 const NEEDS_CACHED_SCRIPT = /^(evalsha|script\|exists)/;
+const PLAIN_READ = /^(watch|unwatch|m?get|exists|hget|hmget|hgetall)$/;
+
+export interface FaultBudget {
+  readonly kinds: readonly FaultKind[];
+  readonly count: number;
+  /** Also offer a fault that another one stands for, as a schedule made with other options may name it. */
+  readonly isForReplay?: boolean;
+}
 
 /** A held command, as it is or with a fault. Its id is the actor's letter, the connection past the first, the fault. */
 export interface Offer extends Choice {
@@ -35,8 +43,17 @@ export function keysBehind(wire: Wire, recorder: Recorder): KeyName[] {
   return [...new Map(named.concat(watched).map((name) => [nameOfKey(name), name])).values()];
 }
 
+/** Whether a cut or lost reply here ends as one on offer elsewhere does. */
+function hasStandIn(wire: Wire, kind: FaultKind, kinds: readonly FaultKind[]): boolean {
+  const { client, held } = wire;
+  // In the middle of a transaction that arrived as a whole, the same fault at its EXEC stands for it.
+  if (requestsBehind(wire).length === 0) return held.some((args) => commandNameOf(client.engine, args) === 'exec');
+  const isLoneRead = held.length === 1 && PLAIN_READ.test(commandNameOf(client.engine, held[0]));
+  return kind === 'lost-reply' && isLoneRead && kinds.includes('cut');
+}
+
 /** A flush or an expiry is offered just before the commands that could notice it, which stands for any earlier time. */
-export function faultsAt(plain: Offer, kinds: readonly FaultKind[], recorder: Recorder): Offer[] {
+export function faultsAt(plain: Offer, { kinds, isForReplay }: FaultBudget, recorder: Recorder): Offer[] {
   const { wire } = plain;
   const variant = (fault: FaultKind, mark: string, expiring?: KeyName): Offer => ({
     ...plain,
@@ -47,6 +64,7 @@ export function faultsAt(plain: Offer, kinds: readonly FaultKind[], recorder: Re
     expiring,
   });
   return kinds.flatMap((kind) => {
+    if ((kind === 'cut' || kind === 'lost-reply') && !isForReplay && hasStandIn(wire, kind, kinds)) return [];
     if (kind === 'cut') return [variant(kind, 'cut')];
     if (kind === 'lost-reply') return wire.isDeaf ? [] : [variant(kind, 'lost')];
     if (kind === 'script-flush') {

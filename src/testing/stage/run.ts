@@ -8,22 +8,16 @@ import { describeDivergence, describeStandstill, type Problem, problemOf } from 
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
 import { Replay } from '../search/schedule.js';
 import { type Choice, Divergence, type Step, type Strategy } from '../search/step.js';
-import type { FaultKind } from '../types.js';
-import { faultsAt, keysBehind, type Offer } from './offers.js';
+import { type FaultBudget, faultsAt, keysBehind, type Offer } from './offers.js';
 import { Player } from './player.js';
 import { type Stage, Stall } from './stage.js';
-import type { Wire } from './wire.js';
+import { Wire } from './wire.js';
 
 const FIRST_LETTER = 'a'.charCodeAt(0);
 /** The only choice when everybody waits, and somebody's wait has a timeout. */
 const TIME_PASSES: Choice = { id: '_', actor: -1, label: 'time passes' };
 /** An actor that polls this long without sleeping may be waiting for a key to expire, so time starts to pass. */
 const SPIN_THAT_TAKES_TIME = 4;
-
-export interface FaultBudget {
-  readonly kinds: readonly FaultKind[];
-  readonly count: number;
-}
 
 export type RunStrategy = Strategy & { assertRepeated?(): void };
 
@@ -45,7 +39,7 @@ export class Run {
     private readonly budget: FaultBudget,
   ) {
     this.engine = stage.engine;
-    this.recorder = new Recorder(this.engine);
+    this.recorder = new Recorder(this.engine, ({ link }) => link instanceof Wire && link.isGreeting);
     this.players = stage.actors.map((party) => new Player(party, stage));
     this.journal = new Journal(this.engine, this.recorder, stage.actors);
   }
@@ -163,7 +157,7 @@ export class Run {
         const isSpinning = player.spinOf(label) >= 1;
         const plain: Offer = { id, actor, label, isSpinning, player, wire, connection: number, args: wire.next! };
         offers.push(plain);
-        if (this.faultCount < budget.count) offers.push(...faultsAt(plain, budget.kinds, recorder));
+        if (this.faultCount < budget.count) offers.push(...faultsAt(plain, budget, recorder));
       }
     }
     return offers.length > 0 || this.nextTimeoutMs() === Number.POSITIVE_INFINITY ? offers : [TIME_PASSES];
