@@ -9,23 +9,33 @@ const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDepende
 const external = (id) => id.startsWith('node:') || packages.some((name) => id === name || id.startsWith(`${name}/`));
 const libraries = { index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' };
 
-const bundle = (input, format, extension) =>
+/** Rolldown declares classes with `var`, which makes each `new` and `instanceof` check that the class is unchanged. */
+const constantClasses = {
+  name: 'constant-classes',
+  renderChunk: (code) => code.replace(/^var (?=[\w$]+ = class\b)/gm, 'const '),
+};
+
+const bundle = (input, format, extension, chunkFolder) =>
   build({
     input,
-    external,
+    // Jest cannot require an ES module.
+    external: (id) => external(id) && !(format === 'cjs' && id.startsWith('@noble/hashes')),
     platform: 'node',
+    plugins: [constantClasses],
     output: {
       dir: 'dist',
       format,
       entryFileNames: `[name].${extension}`,
-      chunkFileNames: `chunks/[name].${extension}`,
+      chunkFileNames: `${chunkFolder}/[name].${extension}`,
     },
   });
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  bundle({ ...libraries, cli: 'src/cli/main.ts' }, 'esm', 'js'),
-  bundle(libraries, 'cjs', 'cjs'),
+  bundle(libraries, 'esm', 'js', 'chunks'),
+  // On its own, since V8 does not fold a constant that one chunk exports to another.
+  bundle({ cli: 'src/cli/main.ts' }, 'esm', 'js', 'cli'),
+  bundle(libraries, 'cjs', 'cjs', 'chunks'),
   buildPlayground(),
 ]);
 chmodSync('dist/cli.js', 0o755);

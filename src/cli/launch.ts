@@ -7,6 +7,12 @@ import type { Configuration } from './configuration.js';
 
 /** Each request's short-lived objects die here. Twice this stays resident, and a collection takes longer in more. */
 const LARGEST_SEMI_SPACE_MB = 8;
+/** A request passes through many small functions, more than V8 inlines by default. */
+const INLINING_FLAGS = [
+  '--max-inlined-bytecode-size=800',
+  '--max-inlined-bytecode-size-small=80',
+  '--max-inlined-bytecode-size-cumulative=3000',
+];
 /** What Node itself takes, outside the server's heap. */
 const RUNTIME_MB = 64;
 
@@ -28,6 +34,7 @@ async function serveInThread(entry: URL, workerData: ServerThreadData): Promise<
   const maxYoungGenerationSizeMb = 3 * semiSpaceMb;
   const maxOldGenerationSizeMb = Math.floor(Math.max(machineMb - maxYoungGenerationSizeMb - RUNTIME_MB, machineMb / 4));
   const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb };
+  for (const flag of INLINING_FLAGS) setFlagsFromString(flag);
   setFlagsFromString(`--min-semi-space-size=${semiSpaceMb}`);
   await once(new Worker(entry, { workerData, transferList: [workerData.control], resourceLimits }), 'exit');
 }

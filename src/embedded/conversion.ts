@@ -16,7 +16,7 @@ export function argumentToBytes(arg: Argument): Bytes {
   }
   if (typeof arg === 'bigint') return String(arg);
   // Not `instanceof`, which fails across realms, as under Jest.
-  if (ArrayBuffer.isView(arg)) return bytesFromArray(arg, 0, arg.byteLength);
+  if (ArrayBuffer.isView(arg)) return bytesFromArray(new Uint8Array(arg.buffer, arg.byteOffset, arg.byteLength));
   throw new TypeError(
     `An argument must be a string, a number, a bigint or bytes, not ${arg === null ? arg : typeof arg}`,
   );

@@ -22,7 +22,10 @@ const LF = 10;
 const ZERO = 48;
 const STAR = 42;
 const DOLLAR = 36;
-const INCOMPLETE = Number.NEGATIVE_INFINITY;
+// What a header line can say beside a length. Small integers keep the parser's arithmetic off floating point.
+const NEGATIVE = -1;
+const INCOMPLETE = -2;
+const INVALID = 2 ** 30 - 1;
 const NO_BYTES = Buffer.alloc(0);
 const NO_ARGUMENTS: Bytes[] = [];
 
@@ -110,28 +113,32 @@ export class RequestParser {
 
   private parse(): Bytes[] | undefined {
     this.neededBytes = 1;
-    if (this.argumentCount === 0) {
-      if (this.position === this.end) return undefined;
-      if (this.buffer[this.position] !== STAR) return this.parseInline();
-      const count = this.readLength('mbulk');
-      if (count === INCOMPLETE) return undefined;
-      if (!(count <= MAX_ARGUMENTS)) throw new ProtocolError('invalid multibulk length');
-      if (count > MAX_ARGUMENTS_BEFORE_AUTH && this.isRestricted) {
-        throw new ProtocolError('unauthenticated multibulk length');
-      }
-      if (count >= FEWEST_CHECKED_ARGUMENTS && !this.hasRoomFor(count)) {
-        throw new ProtocolError('too many arguments for the memory that is left');
-      }
-      if (count <= 0) return NO_ARGUMENTS;
-      this.args = new Array(Math.min(count, MAX_PRESIZED_ARGUMENTS));
-      this.argumentCount = count;
+    if (this.argumentCount > 0) return this.resumeArguments();
+    if (this.position === this.end) return undefined;
+    if (this.buffer[this.position] !== STAR) return this.parseInline();
+    const count = this.readLength('mbulk');
+    if (count === INCOMPLETE) return undefined;
+    if (count > MAX_ARGUMENTS) throw new ProtocolError('invalid multibulk length');
+    if (count > MAX_ARGUMENTS_BEFORE_AUTH && this.isRestricted) {
+      throw new ProtocolError('unauthenticated multibulk length');
     }
-    return this.parseArguments();
+    if (count >= FEWEST_CHECKED_ARGUMENTS && !this.hasRoomFor(count)) {
+      throw new ProtocolError('too many arguments for the memory that is left');
+    }
+    if (count <= 0) return NO_ARGUMENTS;
+    return this.parseArguments(new Array(Math.min(count, MAX_PRESIZED_ARGUMENTS)), 0, count);
   }
 
-  private parseArguments(): Bytes[] | undefined {
-    const { args, buffer, end, argumentCount } = this;
-    for (let index = this.argumentsRead; index < argumentCount; index++) {
+  private resumeArguments(): Bytes[] | undefined {
+    const { args, argumentsRead, argumentCount } = this;
+    this.args = NO_ARGUMENTS;
+    this.argumentCount = this.argumentsRead = 0;
+    return this.parseArguments(args, argumentsRead, argumentCount);
+  }
+
+  private parseArguments(args: Bytes[], first: number, count: number): Bytes[] | undefined {
+    const { buffer, end } = this;
+    for (let index = first; index < count; index++) {
       const header = this.position;
       const length = this.readLength('bulk');
       if (length !== INCOMPLETE) this.checkBulk(buffer[header], length);
@@ -139,26 +146,27 @@ export class RequestParser {
       if (length === INCOMPLETE || start + length + 2 > end) {
         if (length !== INCOMPLETE) this.neededBytes = start + length + 2 - header;
         this.position = header;
+        this.args = args;
         this.argumentsRead = index;
+        this.argumentCount = count;
         return undefined;
       }
       args[index] = decodeArgument(buffer, start, length, index);
       this.position = start + length + 2;
     }
-    this.args = NO_ARGUMENTS;
-    this.argumentCount = this.argumentsRead = 0;
     return args;
   }
 
   private checkBulk(marker: number, length: number): void {
     if (marker !== DOLLAR) throw new ProtocolError(`expected '$', got '${String.fromCharCode(marker)}'`);
-    if (!(length >= 0 && length <= this.maxBulkBytes)) throw new ProtocolError('invalid bulk length');
+    if (length === NEGATIVE || length > this.maxBulkBytes || length > MAX_BYTES_LENGTH)
+      throw new ProtocolError('invalid bulk length');
     if (length > MAX_BULK_BYTES_BEFORE_AUTH && this.isRestricted) {
       throw new ProtocolError('unauthenticated bulk length');
     }
   }
 
-  /** Reads the number on the header line at the position, and moves past it. Gives NaN if it is no number. */
+  /** Reads the number on the header line at the position, and moves past it. */
   private readLength(what: 'mbulk' | 'bulk'): number {
     const { buffer, end } = this;
     const first = this.position + 1;
@@ -180,7 +188,8 @@ export class RequestParser {
     if (lineLength < 0 && unread.length > MAX_LINE_BYTES) throw new ProtocolError(`too big ${what} count string`);
     if (lineLength < 0 || lineLength + 2 > unread.length) return INCOMPLETE;
     this.position += lineLength + 2;
-    return Number(parseInt64(bytesFromArray(unread, 1, Math.max(1, lineLength))));
+    const value = Number(parseInt64(bytesFromArray(unread, 1, Math.max(1, lineLength))) ?? INVALID);
+    return Math.max(NEGATIVE, Math.min(value, INVALID)) | 0;
   }
 
   private parseInline(): Bytes[] | undefined {

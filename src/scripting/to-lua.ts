@@ -17,10 +17,13 @@ export const countedErrorTable = ({ message }: ErrorReply): LuaTable =>
 
 /** Part of a request, as for KEYS and ARGV. */
 export function stringsToLua(vm: LuaState, request: Bytes[], start: number, end: number): LuaTable {
+  const strings: Bytes[] = new Array(end - start);
   for (let index = start; index < end; index++) {
-    if (request[index].length >= NOTABLE_SIZE) vm.noteSize(request[index].length);
+    const text = request[index];
+    if (text.length >= NOTABLE_SIZE) vm.noteSize(text.length);
+    strings[index - start] = text;
   }
-  return new LuaTable(request.slice(start, end));
+  return new LuaTable(strings);
 }
 
 /** A command's reply as a script sees it, under the protocol that it chose with `redis.setresp`. */
@@ -38,8 +41,8 @@ export function replyToLua(vm: LuaState, reply: Reply, protocol: ProtocolVersion
 
 function listToLua(vm: LuaState, items: Reply[], protocol: ProtocolVersion): LuaTable {
   vm.burn(items.length);
-  const values: LuaValue[] = [];
-  for (let index = 0; index < items.length; index++) values.push(replyToLua(vm, items[index], protocol));
+  const values: LuaValue[] = new Array(items.length);
+  for (let index = 0; index < items.length; index++) values[index] = replyToLua(vm, items[index], protocol);
   return protocol === 2 ? new LuaTable(values) : LuaTable.fromList(values);
 }
 

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { Client } from '../engine/client.js';
 import type { Engine } from '../engine/engine.js';
 import { ErrorReply, error } from '../protocol/reply.js';
+import { FlushQueue } from './flush-queue.js';
 import { Session } from './session.js';
 import { SocketTransport } from './socket-transport.js';
 
@@ -27,9 +28,11 @@ const isWaiting = (client: Client): boolean =>
 /** The sockets that were accepted: who is let in, and who is let go for being idle. */
 export class Connections {
   private readonly bySocket = new Map<Socket, Connection>();
+  private readonly flushQueue: FlushQueue;
   private nextSweepAtMs = 0;
 
   constructor(private readonly engine: Engine) {
+    this.flushQueue = new FlushQueue(engine.platform);
     engine.ticked.listen(() => {
       if (engine.settings.timeout > 0) this.closeIdle();
     });
@@ -37,7 +40,7 @@ export class Connections {
 
   admit(socket: Socket, unixPath?: string): void {
     const { engine } = this;
-    const session = new Session(engine, new SocketTransport(socket, unixPath));
+    const session = new Session(engine, new SocketTransport(socket, unixPath), this.flushQueue);
     this.bySocket.set(socket, { client: session.client, byteCount: -1, activeAtMs: 0 });
     socket.once('close', () => this.bySocket.delete(socket));
     const isExposed = engine.settings['protected-mode'] && !engine.requiresAuth && !session.isLocal;

@@ -5,7 +5,7 @@ import { provideInfo } from '../engine/info.js';
 import { LIFETIME, type LifetimePort, REPLICAS_CAUGHT_UP } from '../engine/persistence.js';
 import type { Platform } from '../engine/platform.js';
 import type { Disk } from '../persistence/disk.js';
-import type { Persistence } from '../persistence/persistence.js';
+import { Persistence } from '../persistence/persistence.js';
 import { Deferred, ignore, reasonOf, whileRequestsWait } from '../persistence/waiting.js';
 import { attachReplication } from '../replication/replication.js';
 import { attachAclFile } from './acl-file.js';
@@ -54,7 +54,6 @@ export class Instance implements LifetimePort {
       attachAclFile(engine);
       if (settings.dir === '') liveInMemory(instance);
       else {
-        const { Persistence } = await import('../persistence/persistence.js');
         instance.persistence = new Persistence(engine, disk);
         await instance.persistence.open();
       }

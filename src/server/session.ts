@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import { ErrorReply, error, type Reply } from '../protocol/reply.js';
 import { ProtocolError, RequestParser } from '../protocol/request-parser.js';
 import type { Bytes } from '../support/bytes.js';
+import type { FlushQueue } from './flush-queue.js';
 import { Output } from './output.js';
 import type { Receiver, Transport } from './transport.js';
 
@@ -34,6 +35,7 @@ export class Session implements Link, Receiver {
   constructor(
     private readonly engine: Engine,
     private readonly transport: Transport,
+    private readonly flushQueue?: FlushQueue,
   ) {
     this.client = engine.connect(this);
     this.output = new Output(this.client, transport, () => this.isBackedUp && this.runSoon());
@@ -140,6 +142,7 @@ export class Session implements Link, Receiver {
     this.isRunning = false;
     // A client that left while blocked must not be handed an element.
     if (this.isClosing || (this.hasInputEnded && (isStarved || this.client.wait !== undefined))) this.finish();
+    else if (this.flushQueue !== undefined && this.engine.barrier.isOpen) this.flushQueue.add(this.output);
     else this.output.flush();
   }
 

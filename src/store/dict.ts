@@ -23,6 +23,7 @@ export class Dict<Value = undefined> {
   private index: HashIndex | undefined = undefined;
   /** Scripts and commands use one key several times in a row, so the last lookup through the index is kept. */
   private lastKey: Bytes = '';
+  private lastEnding = 0;
   private lastHash = EMPTY_KEY_HASH;
   private lastPosition = UNKNOWN;
 
@@ -31,8 +32,11 @@ export class Dict<Value = undefined> {
   /** The position of the key, or -1. */
   find(key: Bytes): number {
     if (this.index === undefined) return this.search(key);
-    if (key !== this.lastKey) {
+    // Keys tend to share a prefix, so a look at the last byte spares most comparisons.
+    const ending = key.length > 0 ? key.charCodeAt(key.length - 1) : 0;
+    if (ending !== this.lastEnding || key !== this.lastKey) {
       this.lastKey = key;
+      this.lastEnding = ending;
       this.lastHash = hashOf(key);
     } else if (this.lastPosition !== UNKNOWN) return this.lastPosition;
     this.lastPosition = this.index.find(this.lastHash, key, this);

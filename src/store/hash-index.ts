@@ -11,8 +11,14 @@ const TABLE_SHIFT = 22;
 
 /** Stays within 30 bits, which V8 never boxes. */
 export function hashOf(key: Bytes): number {
-  let hash = SEED;
-  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
+  let hash = SEED + key.length;
+  let at = key.length;
+  for (; at >= 3; at -= 3) {
+    const word = key.charCodeAt(at - 1) | (key.charCodeAt(at - 2) << 8) | (key.charCodeAt(at - 3) << 16);
+    hash = Math.imul(hash ^ word, 0x9e3779b1);
+    hash ^= hash >>> 15;
+  }
+  while (at > 0) hash = Math.imul(hash ^ key.charCodeAt(--at), 0x01000193);
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   return (hash ^ (hash >>> 13)) & 0x3fffffff;
 }

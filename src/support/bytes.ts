@@ -7,10 +7,26 @@ export const MAX_BYTES_LENGTH = 2 ** 29 - 24;
 /** V8 copies shorter substrings; longer ones point into their parent. */
 const SHORTEST_SHARED_SLICE = 13;
 
+const LONGEST_ASSEMBLED = 28;
+type Assembler = (array: Uint8Array, start: number) => Bytes;
+const assemblers: (Assembler | undefined)[] = new Array(LONGEST_ASSEMBLED + 1).fill(undefined);
+const scratch = Buffer.alloc(LONGEST_ASSEMBLED);
+
 const NON_ASCII = /[\u0080-\uffff]/;
 
+/** `fromCharCode` is quick only with its arguments written out, so each length gets a function of its own. */
+function createAssembler(length: number): Assembler {
+  const codes = Array.from({ length }, (_, offset) => `array[start + ${offset}]`);
+  return new Function('array', 'start', `return String.fromCharCode(${codes})`) as Assembler;
+}
+
+/** Making short strings is most of the cost of a request, and a call into the runtime for each would double it. */
 export function bytesFromArray(array: Uint8Array, start = 0, end: number = array.length): Bytes {
-  return Buffer.prototype.latin1Slice.call(array, start, end);
+  const length = end - start;
+  if (length === 1) return String.fromCharCode(array[start]);
+  if (length > LONGEST_ASSEMBLED) return Buffer.prototype.latin1Slice.call(array, start, end);
+  assemblers[length] ??= createAssembler(length);
+  return assemblers[length](array, start);
 }
 
 export function bytesToBuffer(bytes: Bytes): Buffer {
@@ -44,6 +60,10 @@ const upperByte = (byte: number): number => (byte >= 0x61 && byte <= 0x7a ? byte
 
 /** Changes A to Z only, as C does; `toLowerCase` would change bytes above 127 too. */
 export function lowerAscii(bytes: Bytes): Bytes {
+  if (bytes.length <= LONGEST_ASSEMBLED) {
+    for (let at = 0; at < bytes.length; at++) scratch[at] = lowerByte(bytes.charCodeAt(at));
+    return bytesFromArray(scratch, 0, bytes.length);
+  }
   return NON_ASCII.test(bytes) ? mapBytes(bytes, lowerByte) : bytes.toLowerCase();
 }
 

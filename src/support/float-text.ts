@@ -144,6 +144,9 @@ function hexadecimalValue(whole: string, fraction: string, exponent: number): nu
 }
 
 function parseAnyDouble(bytes: Bytes): number | undefined {
+  // The bounds of most score ranges.
+  if (bytes === '-inf') return Number.NEGATIVE_INFINITY;
+  if (bytes === '+inf') return Number.POSITIVE_INFINITY;
   if (DECIMAL.test(bytes)) return Number(bytes);
   const sign = bytes.charCodeAt(0) === MINUS ? -1 : 1;
   const hex = HEXADECIMAL.exec(bytes);

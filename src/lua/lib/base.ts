@@ -138,8 +138,19 @@ function setMetatable(args: Arguments): LuaTable {
 }
 
 /** C's `strtoul`: it stops at 64 bits, and wraps a negative number around. */
+function consistsOfDigits(text: string, base: number): boolean {
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const digit = code <= 57 ? code - 48 : (code | 32) - 87;
+    if (digit < (code <= 57 ? 0 : 10) || digit >= base) return false;
+  }
+  return true;
+}
+
 function parseUnsigned(text: string, base: number): LuaValue {
   if (base < 2 || base > 36) throw new ArgumentError(2, 'base out of range');
+  // Ten digits of any base are exact in a number.
+  if (text.length > 0 && text.length <= 10 && consistsOfDigits(text, base)) return Number.parseInt(text, base);
   const [, sign, numeral] = UNSIGNED_NUMERAL.exec(text) ?? [];
   if (numeral === undefined) return undefined;
   let value = 0n;

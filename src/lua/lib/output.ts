@@ -13,7 +13,7 @@ export const escapesFrom = (escapeOf: (byte: number) => Bytes | undefined): Esca
 
 /** Builds a string from small pieces without a heap object for each, and accounts for its size. */
 export class Output {
-  private readonly buffer = new Uint8Array(BUFFER_BYTES);
+  private readonly buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   private used = 0;
   private flushed: Bytes = '';
   private approvedLength = 0;
