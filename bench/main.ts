@@ -10,13 +10,14 @@ import { scripts, scriptsByEval } from './suites/scripts.js';
 import { soak } from './suites/soak.js';
 import { stalls } from './suites/stalls.js';
 import { startup } from './suites/startup.js';
-import { durable, stock } from './suites/stock.js';
+import { durable, latency, stock } from './suites/stock.js';
 import { transactions } from './suites/transactions.js';
 import type { Row } from './support/compare.js';
 import { LOAD_CORE, type Options } from './support/servers.js';
 
 const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   stock,
+  latency,
   durable,
   scripts,
   eval: scriptsByEval,

@@ -4,7 +4,9 @@ import { type Options, withServers } from '../support/servers.js';
 
 /** Each runs long enough for its round trip not to count. */
 const PROGRAMS = {
-  'fill and sum a table':
+  'fill and sum tables of 1,000':
+    'local s = 0 for j = 1, 50 do local t = {} for i = 1, 1000 do t[i] = i * 2 end for i = 1, #t do s = s + t[i] end end return s',
+  'fill and sum a table of 50,000':
     'local t, s = {}, 0 for i = 1, 50000 do t[i] = i * 2 end for i = 1, #t do s = s + t[i] end return s',
   sieve: `local composite, count = {}, 0 for i = 1, 30000 do composite[i] = false end
     for i = 2, 30000 do if not composite[i] then count = count + 1 for j = i * 2, 30000, i do composite[j] = true end end end

@@ -1,7 +1,8 @@
 import { compare, type Row } from '../support/compare.js';
-import { redisBenchmark } from '../support/redis-benchmark.js';
+import { exchangeLoad } from '../support/load.js';
+import { KEY_COUNT, redisBenchmark } from '../support/redis-benchmark.js';
 import { type Options, withServers } from '../support/servers.js';
-import { loadStock, STOCK_ARGS } from '../support/stock.js';
+import { loadStock, numbered, STOCK_ARGS } from '../support/stock.js';
 
 type Case = readonly [command: 'EVALSHA' | 'FCALL', pipeline: number];
 
@@ -31,6 +32,20 @@ export const stock = (options: Options): Promise<Row[]> =>
       ['FCALL', 64],
     ],
   );
+
+/** Finds the peer's peak at pipeline 16, and holds both servers to that rate. Read the p99s, not the ratio. */
+export const latency = (options: Options): Promise<Row[]> =>
+  withServers(options, [], async (pair) => {
+    const [sha] = await Promise.all(pair.map(loadStock));
+    const purchase = (): string[] => {
+      const item = Math.floor(Math.random() * KEY_COUNT);
+      return ['EVALSHA', sha, '2', numbered('stock', item), 'buyers', '1', numbered('user', item)];
+    };
+    const plan = () => [{ requests: Array.from({ length: 16 }, purchase), replyLines: 16 }];
+    const { perSecond } = await exchangeLoad(pair[1], 16, plan)(500_000);
+    const sides = pair.map((server) => exchangeLoad(server, 16, plan, perSecond));
+    return compare(options, "stock at the peer's peak rate", sides);
+  });
 
 export const durable = (options: Options): Promise<Row[]> =>
   run(

@@ -31,8 +31,8 @@ const describe = ({ perSecond, p99Ms }: Sample): string =>
 /** Warms a side up, and gives the count that makes one run last about `seconds`. */
 async function calibrate(run: Run, seconds: number, firstCount: number): Promise<number> {
   let count = firstCount;
-  for (const share of [0.25, 0.5]) count = Math.ceil((await run(count)).perSecond * seconds * share);
-  return count * 2;
+  for (const share of [0.5, 1]) count = Math.ceil((await run(count)).perSecond * seconds * share);
+  return count;
 }
 
 /** Alternates the two sides, and prints the ratio of their medians. Gives no row if `only` leaves it out. */

@@ -3,7 +3,7 @@ import type { Engine } from './engine.js';
 
 const BATCH_SIZE = 256;
 /** Keys looked at in each database on each tick, even when none has expired. */
-const QUIET_CHECKS = 16 * BATCH_SIZE;
+const QUIET_CHECKS = 4 * BATCH_SIZE;
 /** A batch with more expired keys than this means that there are many more to find. */
 const CROWDED_BATCH = BATCH_SIZE / 20;
 const SLICE_MS = 4;

@@ -8,6 +8,7 @@ import { Deferred, ignore } from './waiting.js';
 /** `no` syncs as seldom as Linux would by itself, since bytes are kept in memory until they are synced. */
 const SYNC_INTERVAL_MS = { always: 0, everysec: 1000, no: 30_000 } as const;
 const MOST_UNSYNCED_BYTES = 32 * 1024 * 1024;
+const LONGEST_GATHERING_MS = 1;
 /** Behind a sync that takes longer, replies wait under any policy. */
 const SLOW_SYNC_MS = 2000;
 const REPAIR_INTERVAL_MS = 1000;
@@ -41,6 +42,8 @@ export class AppendLog {
   private syncStartMs = 0;
   private failure: unknown = undefined;
   private isScheduled = false;
+  private markAtLastTurn = 0;
+  private groupDueMs: number | undefined = undefined;
   private switching: Deferred | undefined = undefined;
 
   constructor(
@@ -164,9 +167,21 @@ export class AppendLog {
 
   private readonly flushScheduled = (): void => {
     this.isScheduled = false;
-    if (this.failure === undefined) this.flush();
-    else this.engine.barrier.settle(this.mark, this.guard.unsureReply);
+    if (this.failure !== undefined) this.engine.barrier.settle(this.mark, this.guard.unsureReply);
+    else if (this.isGroupGrowing()) this.schedule();
+    else this.flush();
   };
+
+  /** A sync costs the same for one commit as for many, so it waits while each turn of the event loop brings more. */
+  private isGroupGrowing(): boolean {
+    const { settings, platform } = this.engine;
+    const hasGrown = this.mark !== this.markAtLastTurn && settings.appendfsync === 'always' && !this.isSyncing;
+    this.markAtLastTurn = this.mark;
+    const nowMs = platform.monotonicMs();
+    this.groupDueMs ??= nowMs + LONGEST_GATHERING_MS;
+    if (!hasGrown || nowMs >= this.groupDueMs) this.groupDueMs = undefined;
+    return this.groupDueMs !== undefined;
+  }
 
   private flush(): void {
     if (this.failure !== undefined || this.mark === this.collectedMark) return;
@@ -224,8 +239,7 @@ export class AppendLog {
     this.syncStartMs = this.engine.platform.monotonicMs();
     this.syncing = this.writeAndSync().then((isSynced) => {
       this.syncing = undefined;
-      // The disk starts on the next group while this one is answered.
-      this.flush();
+      if (!this.isScheduled) this.schedule();
       if (isSynced) this.engine.barrier.settle(mark);
     });
     return this.syncing;

@@ -5,11 +5,9 @@ import { Dict } from './dict.js';
 import type { Store } from './store.js';
 import type { UndoLog } from './undo-log.js';
 
-// A key's tag: two flags, then its recency stamp.
-const HAS_EXPIRY = 1;
-const SNAPSHOT_PARITY = 2;
-const FLAGS = HAS_EXPIRY | SNAPSHOT_PARITY;
-const STAMP_SHIFT = 2;
+// A key's tag: one flag, then its recency stamp.
+const SNAPSHOT_PARITY = 1;
+const STAMP_SHIFT = 1;
 
 const KEY_OVERHEAD_BYTES = 32;
 const EXPIRY_BYTES = 48;
@@ -23,8 +21,9 @@ type Positions<Held> = Pick<Dict<Held>, 'size' | 'keyAt' | 'valueAt' | 'scan'>;
 export class Database implements Home {
   /** Estimated memory. */
   bytes = 0;
-  private readonly dict = new Dict<Value>(3);
-  private readonly deadlines = new Dict<Int64>();
+  private readonly dict = new Dict<Value>(4);
+  /** The keys that have an expiry. Its time is in `dict`, so that a lookup touches nothing else. */
+  private readonly expiring = new Dict(1);
   /** A key has been saved by the current snapshot, or is newer than it, when its parity equals this. */
   private parity = 0;
   private saver: KeySaver | undefined = undefined;
@@ -47,7 +46,15 @@ export class Database implements Home {
 
   /** The keys that have an expiry, with its time in Unix milliseconds. */
   get expiries(): Positions<Int64> {
-    return this.deadlines;
+    const { dict, expiring } = this;
+    return {
+      get size() {
+        return expiring.size;
+      },
+      keyAt: (slot) => expiring.keyAt(slot),
+      valueAt: (slot) => dict.timeAt(dict.find(expiring.keyAt(slot)))!,
+      scan: (cursor, count, visit) => expiring.scan(cursor, count, visit),
+    };
   }
 
   grow(byteCount: number): void {
@@ -95,18 +102,18 @@ export class Database implements Home {
 
   expiresAtMs(key: Bytes): Int64 | undefined {
     const position = this.locate(key);
-    return position < 0 ? undefined : this.deadlineAt(position);
+    return position < 0 ? undefined : this.dict.timeAt(position);
   }
 
   /** Does nothing if the key is absent. */
   setExpiry(key: Bytes, atMs: Int64): void {
     const position = this.locate(key);
     if (position < 0) return;
-    const slot = this.deadlines.find(key);
-    if (slot < 0) this.insertDeadline(this.deadlines.size, position, atMs);
+    const old = this.dict.timeAt(position);
+    if (old === undefined) this.insertDeadline(this.expiring.size, position, atMs);
     else {
-      this.undo?.record(this.deadlines, this.deadlines.setValueAt, slot, this.deadlines.valueAt(slot));
-      this.deadlines.setValueAt(slot, atMs);
+      this.undo?.record(this.dict, this.dict.setTimeAt, position, old);
+      this.dict.setTimeAt(position, atMs);
     }
   }
 
@@ -123,8 +130,8 @@ export class Database implements Home {
 
   /** Whether the key is held although its time has passed. Unlike a lookup, it changes nothing. */
   isExpired(key: Bytes): boolean {
-    const atMs = this.deadlines.get(key);
-    return atMs !== undefined && this.store.isPast(atMs);
+    const position = this.expiring.size > 0 ? this.dict.find(key) : -1;
+    return position >= 0 && this.isExpiredAt(position);
   }
 
   /** The recency stamp of a key that is held; see `Recency`. */
@@ -134,7 +141,8 @@ export class Database implements Home {
 
   setStamp(key: Bytes, stamp: number): void {
     const position = this.dict.find(key);
-    if (position >= 0) this.dict.setTagAt(position, (stamp << STAMP_SHIFT) | (this.dict.tagAt(position) & FLAGS));
+    if (position >= 0)
+      this.dict.setTagAt(position, (stamp << STAMP_SHIFT) | (this.dict.tagAt(position) & SNAPSHOT_PARITY));
   }
 
   /**
@@ -151,7 +159,7 @@ export class Database implements Home {
     const tag = this.dict.tagAt(position);
     if ((tag & SNAPSHOT_PARITY) === this.parity) return;
     this.dict.setTagAt(position, tag ^ SNAPSHOT_PARITY);
-    this.saver?.(this.dict.keyAt(position), this.dict.valueAt(position), this.deadlineAt(position));
+    this.saver?.(this.dict.keyAt(position), this.dict.valueAt(position), this.dict.timeAt(position));
   }
 
   endSnapshot(): void {
@@ -164,7 +172,7 @@ export class Database implements Home {
     const position = this.dict.find(key);
     if (position < 0) return position;
     if (this.saver !== undefined) this.saveAt(position);
-    if ((this.dict.tagAt(position) & HAS_EXPIRY) === 0 || !this.isExpired(key)) return position;
+    if (!this.isExpiredAt(position)) return position;
     if (store.deletesExpired || isOverwriting) {
       this.removeAt(position);
       store.host.onExpired(this, key);
@@ -173,11 +181,12 @@ export class Database implements Home {
   }
 
   private tagAfterUse(tag: number): number {
-    return (this.store.recency.afterUse(tag >>> STAMP_SHIFT) << STAMP_SHIFT) | (tag & FLAGS);
+    return (this.store.recency.afterUse(tag >>> STAMP_SHIFT) << STAMP_SHIFT) | (tag & SNAPSHOT_PARITY);
   }
 
-  private deadlineAt(position: number): Int64 | undefined {
-    return (this.dict.tagAt(position) & HAS_EXPIRY) === 0 ? undefined : this.deadlines.get(this.dict.keyAt(position));
+  private isExpiredAt(position: number): boolean {
+    const atMs = this.dict.timeAt(position);
+    return atMs !== undefined && this.store.isPast(atMs);
   }
 
   private insertAt(position: number, key: Bytes, value: Value, tag: number): void {
@@ -210,19 +219,19 @@ export class Database implements Home {
   }
 
   private insertDeadline(slot: number, position: number, atMs: Int64): void {
-    this.deadlines.restoreAt(slot, this.dict.keyAt(position), atMs);
-    this.dict.setTagAt(position, this.dict.tagAt(position) | HAS_EXPIRY);
+    this.expiring.restoreAt(slot, this.dict.keyAt(position));
+    this.dict.setTimeAt(position, atMs);
     this.grow(EXPIRY_BYTES);
     this.undo?.record(this, this.clearExpiryAt, position);
   }
 
   private clearExpiryAt(position: number): boolean {
-    const tag = this.dict.tagAt(position);
-    if ((tag & HAS_EXPIRY) === 0) return false;
-    const slot = this.deadlines.find(this.dict.keyAt(position));
-    this.undo?.record(this, this.insertDeadline, slot, position, this.deadlines.valueAt(slot));
-    this.deadlines.removeAt(slot);
-    this.dict.setTagAt(position, tag & ~HAS_EXPIRY);
+    const atMs = this.dict.timeAt(position);
+    if (atMs === undefined) return false;
+    const slot = this.expiring.find(this.dict.keyAt(position));
+    this.undo?.record(this, this.insertDeadline, slot, position, atMs);
+    this.expiring.removeAt(slot);
+    this.dict.setTimeAt(position, undefined);
     this.grow(-EXPIRY_BYTES);
     return true;
   }

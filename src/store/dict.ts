@@ -1,15 +1,17 @@
 import type { Bytes } from '../support/bytes.js';
+import type { Int64 } from '../support/integers.js';
 import { HashIndex, hashOf } from './hash-index.js';
 
 const PAGE_BITS = 12;
+const NO_PAGES: unknown[][] = [];
 const UNKNOWN = -2;
 const EMPTY_KEY_HASH = hashOf('');
 const PAGE_MASK = (1 << PAGE_BITS) - 1;
 /** Up to this size, comparing every key is quicker and smaller than an index. */
 const LARGEST_UNINDEXED_SIZE = 12;
 
-/** What each entry holds: 1 a key, 2 also a value, 3 also a small integer tag. */
-export type DictWidth = 1 | 2 | 3;
+/** What each entry holds: 1 a key, 2 also a value, 4 also a small integer tag and a time. */
+export type DictWidth = 1 | 2 | 4;
 
 /**
  * A hash table whose entries sit at the positions 0 to size - 1, in pages, so that growing never copies much.
@@ -19,7 +21,9 @@ export type DictWidth = 1 | 2 | 3;
  */
 export class Dict<Value = undefined> {
   size = 0;
-  private readonly pages: unknown[][] = [[]];
+  /** Apart from the others, since most Dicts have no more, and each step to an entry can miss the cache. */
+  private firstPage: unknown[] = [];
+  private laterPages: unknown[][] = NO_PAGES;
   private index: HashIndex | undefined = undefined;
   /** Scripts and commands use one key several times in a row, so the last lookup through the index is kept. */
   private lastKey: Bytes = '';
@@ -49,34 +53,42 @@ export class Dict<Value = undefined> {
   }
 
   keyAt(position: number): Bytes {
-    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width] as Bytes;
+    return this.pageOf(position)[(position & PAGE_MASK) * this.width] as Bytes;
   }
 
   valueAt(position: number): Value {
-    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 1] as Value;
+    return this.pageOf(position)[(position & PAGE_MASK) * this.width + 1] as Value;
   }
 
   tagAt(position: number): number {
-    return this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 2] as number;
+    return this.pageOf(position)[(position & PAGE_MASK) * this.width + 2] as number;
+  }
+
+  timeAt(position: number): Int64 | undefined {
+    return this.pageOf(position)[(position & PAGE_MASK) * this.width + 3] as Int64 | undefined;
+  }
+
+  setTimeAt(position: number, time: Int64 | undefined): void {
+    this.pageOf(position)[(position & PAGE_MASK) * this.width + 3] = time;
   }
 
   setValueAt(position: number, value: Value): void {
-    this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 1] = value;
+    this.pageOf(position)[(position & PAGE_MASK) * this.width + 1] = value;
   }
 
   setTagAt(position: number, tag: number): void {
-    this.pages[position >>> PAGE_BITS][(position & PAGE_MASK) * this.width + 2] = tag;
+    this.pageOf(position)[(position & PAGE_MASK) * this.width + 2] = tag;
   }
 
   /** Adds a key that is not there yet, and gives its position. */
   append(key: Bytes, value?: Value, tag = 0): number {
     const position = this.size++;
     this.lastPosition = UNKNOWN;
-    if (position >>> PAGE_BITS === this.pages.length) this.addPage();
-    const page = this.pages[position >>> PAGE_BITS];
+    if (position > 0 && (position & PAGE_MASK) === 0) this.addPage();
+    const page = this.pageOf(position);
     page.push(key);
     if (this.width > 1) page.push(value);
-    if (this.width > 2) page.push(tag);
+    if (this.width > 2) page.push(tag, undefined);
     if (this.index !== undefined) this.index.add(this.hashOfRecent(key), position);
     else if (this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
     return position;
@@ -106,10 +118,10 @@ export class Dict<Value = undefined> {
   removeInOrderAt(position: number): void {
     this.index?.remove(this.hashOfRecent(this.keyAt(position)), position);
     this.index?.shift(position, -1);
-    const { pages, width } = this;
-    pages[position >>> PAGE_BITS].splice((position & PAGE_MASK) * width, width);
-    for (let next = (position >>> PAGE_BITS) + 1; next < pages.length; next++) {
-      pages[next - 1].push(...pages[next].splice(0, width));
+    const { width } = this;
+    this.pageOf(position).splice((position & PAGE_MASK) * width, width);
+    for (let next = (position | PAGE_MASK) + 1; next < this.size; next += PAGE_MASK + 1) {
+      this.pageOf(next - 1).push(...this.pageOf(next).splice(0, width));
     }
     this.shrink();
   }
@@ -132,14 +144,19 @@ export class Dict<Value = undefined> {
   }
 
   private search(key: Bytes): number {
-    const page = this.pages[0];
+    const page = this.firstPage;
     for (let position = 0; position < this.size; position++) if (page[position * this.width] === key) return position;
     return -1;
   }
 
   private addPage(): void {
     // A copy of the full page has none of the spare room that growing left in it.
-    this.pages.push(this.pages.pop()!.slice(), []);
+    if (this.laterPages.length > 0) this.laterPages.push(this.laterPages.pop()!.slice(), []);
+    else [this.firstPage, this.laterPages] = [this.firstPage.slice(), [[]]];
+  }
+
+  private pageOf(position: number): unknown[] {
+    return position <= PAGE_MASK ? this.firstPage : this.laterPages[(position >>> PAGE_BITS) - 1];
   }
 
   private hashOfRecent(key: Bytes): number {
@@ -152,9 +169,9 @@ export class Dict<Value = undefined> {
   }
 
   private copyEntry(from: number, to: number): void {
-    const { pages, width } = this;
-    const source = pages[from >>> PAGE_BITS];
-    const target = pages[to >>> PAGE_BITS];
+    const { width } = this;
+    const source = this.pageOf(from);
+    const target = this.pageOf(to);
     for (let part = 0; part < width; part++) {
       target[(to & PAGE_MASK) * width + part] = source[(from & PAGE_MASK) * width + part];
     }
@@ -162,13 +179,13 @@ export class Dict<Value = undefined> {
 
   private swapEntries(first: number, second: number): void {
     const at = (second & PAGE_MASK) * this.width;
-    const saved = this.pages[second >>> PAGE_BITS].slice(at, at + this.width);
+    const saved = this.pageOf(second).slice(at, at + this.width);
     this.copyEntry(first, second);
-    this.pages[first >>> PAGE_BITS].splice((first & PAGE_MASK) * this.width, this.width, ...saved);
+    this.pageOf(first).splice((first & PAGE_MASK) * this.width, this.width, ...saved);
   }
 
   private dropLast(): void {
-    const page = this.pages[(this.size - 1) >>> PAGE_BITS];
+    const page = this.pageOf(this.size - 1);
     for (let part = 0; part < this.width; part++) page.pop();
     this.shrink();
   }
@@ -176,6 +193,6 @@ export class Dict<Value = undefined> {
   private shrink(): void {
     this.lastPosition = UNKNOWN;
     if (--this.size === 0) this.index = undefined;
-    else if ((this.size & PAGE_MASK) === 0) this.pages.pop();
+    else if ((this.size & PAGE_MASK) === 0) this.laterPages.pop();
   }
 }
