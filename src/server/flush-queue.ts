@@ -2,7 +2,7 @@ import type { Platform } from '../engine/platform.js';
 import type { Output } from './output.js';
 
 /** Enough to spread the cost of a wake-up, and few enough that the clients work while the server does. */
-const BATCH_SIZE = 64;
+const BATCH_SIZE = 32;
 
 /**
  * A write to a client process that sleeps also pays for waking it. So when many sockets have something to read
