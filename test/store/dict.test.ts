@@ -49,7 +49,7 @@ test.for([0, 11, 100, 4090, 32_760])('from %d entries, changes match an array an
 });
 
 test('a tag travels with its entry', () => {
-  const dict = new Dict(3);
+  const dict = new Dict(4);
   for (let at = 0; at < 50; at++) dict.append(`key${at}`, 'value', at);
   dict.removeAt(3);
   expect([dict.keyAt(3), dict.tagAt(3)]).toEqual(['key49', 49]);
