@@ -1,6 +1,6 @@
 import { type Bytes, bytesFromArray, MAX_BYTES_LENGTH } from '../support/bytes.js';
 import { parseInt64 } from '../support/integers.js';
-import { decodeArgument } from './argument-decoder.js';
+import { ArgumentDecoder } from './argument-decoder.js';
 import { splitArguments } from './split-arguments.js';
 
 export class ProtocolError extends Error {}
@@ -27,6 +27,7 @@ const NEGATIVE = -1;
 const INCOMPLETE = -2;
 const INVALID = 2 ** 30 - 1;
 const NO_BYTES = Buffer.alloc(0);
+const NO_DECODER = new ArgumentDecoder(NO_BYTES);
 const NO_ARGUMENTS: Bytes[] = [];
 
 /** Turns a stream of bytes, split anywhere, into requests. A declared length allocates nothing until its bytes arrive. */
@@ -36,6 +37,7 @@ export class RequestParser {
   isRestricted = false;
 
   private buffer: Buffer = NO_BYTES;
+  private decoder = NO_DECODER;
   private position = 0;
   private end = 0;
   private isBorrowed = false;
@@ -78,6 +80,8 @@ export class RequestParser {
   /** Lets go of the chunk that was fed, copying what is still unread. */
   release(): void {
     const unread = this.end - this.position;
+    // Sockets lend the same small buffer for every read, and its decoder is worth keeping.
+    if (!this.isBorrowed || this.buffer.length > MAX_LINE_BYTES) this.decoder = NO_DECODER;
     if (unread === 0) this.setBuffer(NO_BYTES, 0);
     else if (this.isBorrowed) this.setBuffer(Buffer.from(this.buffer.subarray(this.position, this.end)), unread);
   }
@@ -138,6 +142,8 @@ export class RequestParser {
 
   private parseArguments(args: Bytes[], first: number, count: number): Bytes[] | undefined {
     const { buffer, end } = this;
+    if (this.decoder.buffer !== buffer) this.decoder = new ArgumentDecoder(buffer);
+    const { decoder } = this;
     for (let index = first; index < count; index++) {
       const header = this.position;
       const length = this.readLength('bulk');
@@ -151,7 +157,7 @@ export class RequestParser {
         this.argumentCount = count;
         return undefined;
       }
-      args[index] = decodeArgument(buffer, start, length, index);
+      args[index] = decoder.decode(start, length, index);
       this.position = start + length + 2;
     }
     return args;

@@ -108,6 +108,7 @@ function formatPlainG(magnitude: number, precision: number): string | undefined 
 
 /** C's `%.{precision}g`, for a precision from 1 to 100. NaN is `nan` whatever its sign. */
 export function formatG(value: number, precision: number): string {
+  if ((value | 0) === value && value !== 0 && precision >= 10) return `${value | 0}`;
   const magnitude = Math.abs(value);
   const plainLimit = POWERS_OF_TEN[Math.min(precision, SAFE_DIGITS)];
   if (magnitude < plainLimit) {
