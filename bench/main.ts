@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { bullmq } from './suites/bullmq.js';
 import { clients, rollback } from './suites/clients.js';
@@ -12,6 +13,7 @@ import { stalls } from './suites/stalls.js';
 import { startup } from './suites/startup.js';
 import { durable, latency, stock } from './suites/stock.js';
 import { transactions } from './suites/transactions.js';
+import { chartOf } from './support/chart.js';
 import type { Row } from './support/compare.js';
 import { LOAD_CORE, type Options } from './support/servers.js';
 
@@ -41,6 +43,7 @@ const { values, positionals } = parseArgs({
     rounds: { type: 'string', default: '5' },
     seconds: { type: 'string', default: '1' },
     size: { type: 'string', default: '1' },
+    chart: { type: 'string' },
     only: { type: 'string', default: '' },
   },
 });
@@ -58,4 +61,6 @@ if (unknown) throw new Error(`There is no suite '${unknown}'. Choose from: ${Obj
 // Some suites make their load in this process.
 execFileSync('taskset', ['-a', '-p', ...LOAD_CORE.slice(1), String(process.pid)]);
 console.log(`Node ${process.version}; peer: ${execFileSync(options.peer, ['--version'], { encoding: 'utf8' }).trim()}`);
-for (const name of names) await SUITES[name](options);
+const rows: Row[] = [];
+for (const name of names) rows.push(...(await SUITES[name](options)));
+if (values.chart !== undefined) writeFileSync(values.chart, chartOf(rows));

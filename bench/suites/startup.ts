@@ -3,12 +3,16 @@ import { Atomis } from 'atomis';
 import { median, type Row } from '../support/compare.js';
 import type { Options } from '../support/servers.js';
 
-const FIRST_SCRIPT = `
-  const startMs = performance.now();
-  const { Atomis } = await import('atomis');
-  const db = await Atomis.open();
-  await db.connect().call('EVAL', "return redis.call('INCR', KEYS[1])", 1, 'n');
-  console.log(performance.now() - startMs);`;
+const REQUEST = `'EVAL', "return redis.call('INCR', KEYS[1])", '1', 'n'`;
+const FIRST_RESULT = {
+  Atomis: `await (await (await import('atomis')).Atomis.open()).connect().call(${REQUEST})`,
+  'js-redis-server': `await (await (await import('js-redis-server')).createInMemoryClient()).command(${REQUEST})`,
+};
+
+function timeInNewProcess(code: string): number {
+  const program = `const startMs = performance.now(); ${code}; console.log(performance.now() - startMs); process.exit()`;
+  return Number(execFileSync(process.execPath, ['--input-type=module', '--eval', program]));
+}
 
 async function timeOpening(): Promise<number> {
   const startMs = performance.now();
@@ -20,10 +24,10 @@ async function timeOpening(): Promise<number> {
 }
 
 export async function startup({ rounds }: Options): Promise<Row[]> {
-  const coldMs = Array.from({ length: rounds * 2 }, () =>
-    Number(execFileSync(process.execPath, ['--input-type=module', '--eval', FIRST_SCRIPT])),
-  );
-  console.log(`Import to first script result: ${median(coldMs).toFixed(1)} ms`);
+  const runs = Array.from({ length: rounds * 3 }, () => Object.values(FIRST_RESULT).map(timeInNewProcess));
+  for (const [side, name] of Object.keys(FIRST_RESULT).entries()) {
+    console.log(`Import to first script result, ${name}: ${median(runs.map((run) => run[side])).toFixed(1)} ms`);
+  }
   const openingMs: number[] = [];
   while (openingMs.length < 50) openingMs.push(await timeOpening());
   console.log(`Opening a further instance: ${median(openingMs.slice(1)).toFixed(2)} ms`);
