@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { Atomis } from 'atomis';
+import { tempDir } from '../../test/support/processes.js';
 import { median, type Row } from '../support/compare.js';
 import type { Options } from '../support/servers.js';
 
@@ -9,9 +11,9 @@ const FIRST_RESULT = {
   'js-redis-server': `await (await (await import('js-redis-server')).createInMemoryClient()).command(${REQUEST})`,
 };
 
-function timeInNewProcess(code: string): number {
+function timeInNewProcess(code: string, cwd: string): number {
   const program = `const startMs = performance.now(); ${code}; console.log(performance.now() - startMs); process.exit()`;
-  return Number(execFileSync(process.execPath, ['--input-type=module', '--eval', program]));
+  return Number(execFileSync(process.execPath, ['--input-type=module', '--eval', program], { cwd }));
 }
 
 async function timeOpening(): Promise<number> {
@@ -24,7 +26,13 @@ async function timeOpening(): Promise<number> {
 }
 
 export async function startup({ rounds }: Options): Promise<Row[]> {
-  const runs = Array.from({ length: rounds * 3 }, () => Object.values(FIRST_RESULT).map(timeInNewProcess));
+  // Its peer dependencies conflict with this package's, so it gets a folder of its own.
+  const folders = ['.', tempDir()];
+  execFileSync('npm', ['install', '--silent', '--prefix', folders[1], 'js-redis-server@0.3.0']);
+  const runs = Array.from({ length: rounds * 3 }, () =>
+    Object.values(FIRST_RESULT).map((code, side) => timeInNewProcess(code, folders[side])),
+  );
+  rmSync(folders[1], { recursive: true });
   for (const [side, name] of Object.keys(FIRST_RESULT).entries()) {
     console.log(`Import to first script result, ${name}: ${median(runs.map((run) => run[side])).toFixed(1)} ms`);
   }
