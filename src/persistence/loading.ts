@@ -11,7 +11,7 @@ import { type KeyRecord, RdbFileReader, type RdbVisitor, showKey } from '../rdb/
 import { CHECKSUM_BYTES, malformed, RdbError } from '../rdb/format.js';
 import { type ByteSource, RdbReader } from '../rdb/reader.js';
 import { restoreUsage } from '../rdb/usage.js';
-import { LIBRARIES } from '../scripting/libraries.js';
+import { LIBRARIES, type Libraries } from '../scripting/libraries.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
 import { SNAPSHOTS } from './snapshots.js';
 import { ignore, nextTurn, whenIdle } from './waiting.js';
@@ -70,12 +70,16 @@ class Filler implements RdbVisitor {
   }
 
   onLibrary(source: Bytes): void {
-    try {
-      LIBRARIES.of(this.engine).load(source, false);
-    } catch (thrown) {
-      if (!(thrown instanceof ErrorReply)) throw thrown;
-      throw malformed(`a function library does not load: ${bytesToText(thrown.message)}`);
-    }
+    loadLibrary(LIBRARIES.of(this.engine), source);
+  }
+}
+
+export function loadLibrary(libraries: Libraries, source: Bytes): void {
+  try {
+    libraries.load(source, false);
+  } catch (thrown) {
+    if (!(thrown instanceof ErrorReply)) throw thrown;
+    throw malformed(`a function library does not load: ${bytesToText(thrown.message)}`);
   }
 }
 

@@ -1,7 +1,9 @@
 import type { Engine } from '../engine/engine.js';
+import { loadLibrary } from '../persistence/loading.js';
 import { nextTurn } from '../persistence/waiting.js';
 import { RdbFileReader, type RdbVisitor } from '../rdb/file-reader.js';
 import { type ByteSource, RdbReader } from '../rdb/reader.js';
+import { Libraries } from '../scripting/libraries.js';
 import { bytesToBuffer } from '../support/bytes.js';
 import { unexpected } from './handshake.js';
 import type { PrimarySocket } from './primary-socket.js';
@@ -37,11 +39,12 @@ export class Transfer implements ByteSource {
     const { databases } = engine.settings;
     const reader = new RdbReader(this);
     const file = new RdbFileReader(reader);
+    const libraries = new Libraries(engine);
     const visitor: RdbVisitor = {
       onKey({ dbIndex }) {
         if (dbIndex >= databases) throw new Error(`it uses database ${dbIndex}, but 'databases' is ${databases}`);
       },
-      onLibrary() {},
+      onLibrary: (source) => loadLibrary(libraries, source),
     };
     for (let sliceEnd = CHECK_SLICE_BYTES; file.next(visitor); ) {
       if (reader.offset < sliceEnd) continue;
