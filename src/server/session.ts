@@ -15,7 +15,6 @@ const FLUSH_BYTES = 256 * 1024;
 const RUNNING_ARGUMENT_BYTES = 320;
 /** With less input waiting, a client is not to blame for a lack of memory. */
 const LARGE_INPUT_BYTES = 16 * 1024;
-const LONGEST_INPUT_STEP_BYTES = 1024 * 1024;
 const NO_ROOM_FOR_INPUT = new ErrorReply('OOM the request would not fit in the memory that is left.');
 const HTTP_WORDS = /^(post|host:)$/i;
 
@@ -28,7 +27,6 @@ export class Session implements Link, Receiver {
   );
   private isRunning = false;
   private isAwaitingReply = false;
-  private approvedInputBytes = LARGE_INPUT_BYTES;
   private isScheduled = false;
   private isBackedUp = false;
   private hasInputEnded = false;
@@ -96,7 +94,8 @@ export class Session implements Link, Receiver {
     if (parser.pendingBytes + (this.client.transaction?.bytes ?? 0) > engine.settings['client-query-buffer-limit']) {
       engine.log('warning', `Closing the client at ${this.address}: its requests passed client-query-buffer-limit.`);
       this.refuse(error('requests waiting to run passed client-query-buffer-limit'));
-    } else if (!this.hasRoomForInput()) {
+    } else if (parser.pendingBytes >= LARGE_INPUT_BYTES && engine.memory.isMemoryLow(0, 2 * parser.pendingBytes)) {
+      // What waits is copied twice more: into one buffer, and then into strings.
       engine.log('warning', `Closing the client at ${this.address}: its requests do not fit in memory.`);
       this.refuse(NO_ROOM_FOR_INPUT);
     }
@@ -122,16 +121,6 @@ export class Session implements Link, Receiver {
     if (this.isClosing) return;
     this.output.push(reason);
     this.close();
-  }
-
-  /** A look at the heap is costly, so a growing request gets one each time that it has doubled. */
-  private hasRoomForInput(): boolean {
-    const { pendingBytes } = this.parser;
-    if (pendingBytes < LARGE_INPUT_BYTES) this.approvedInputBytes = LARGE_INPUT_BYTES;
-    if (pendingBytes < this.approvedInputBytes) return true;
-    this.approvedInputBytes = Math.min(2 * pendingBytes, pendingBytes + LONGEST_INPUT_STEP_BYTES);
-    // What waits is copied twice more: into one buffer, and then into strings.
-    return !this.engine.memory.isMemoryLow(0, 2 * this.approvedInputBytes);
   }
 
   private runSoon(): void {
