@@ -10,14 +10,13 @@ import type { Settings } from './config/settings.js';
 import { Dispatcher } from './dispatcher.js';
 import { Guards } from './guards.js';
 import { MemoryWatch } from './memory-watch.js';
-import type { Cancel, LogLevel, Platform } from './platform.js';
+import { type Cancel, LOG_LEVELS, type LogLevel, type Platform } from './platform.js';
 import { Stats } from './stats.js';
 import { endTransaction } from './transaction.js';
 import { Unit } from './unit.js';
 import { Watches } from './watches.js';
 
 const TICK_MS = 100;
-const LOG_LEVELS: readonly LogLevel[] = ['debug', 'verbose', 'notice', 'warning'];
 
 /** One instance: its data, its connections, and the parts that run commands. It knows no socket, file or data command. */
 export class Engine {

@@ -42,7 +42,6 @@ export class Execution {
       if (index >= 0) return this.abort(`discarded: ${this.describe(index)} cannot be rolled back`, index);
       this.savepoint = this.client.engine.unit.savepoint();
     }
-    this.transaction.isRunning = true;
     return this.proceed();
   }
 

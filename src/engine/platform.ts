@@ -1,4 +1,7 @@
-export type LogLevel = 'debug' | 'verbose' | 'notice' | 'warning';
+/** From the least severe to the most. Scripts know a level by its position. */
+export const LOG_LEVELS = ['debug', 'verbose', 'notice', 'warning'] as const;
+
+export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export type Cancel = () => void;
 

@@ -15,7 +15,6 @@ export class Transaction {
   bytes = 0;
   /** Set by a command that could not be queued. */
   refusal: Abort | undefined = undefined;
-  isRunning = false;
 
   enqueue(command: Command, args: Bytes[]): void {
     if (this.refusal !== undefined) return;

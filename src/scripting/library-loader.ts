@@ -1,6 +1,5 @@
 import type { Engine } from '../engine/engine.js';
-import { cString, LuaError, type LuaFunction, LuaTable, type LuaValue, toText } from '../lua/index.js';
-import { describe } from '../lua/runtime/describe.js';
+import { cString, describe, LuaError, type LuaFunction, LuaTable, type LuaValue, toText } from '../lua/index.js';
 import { type ErrorReply, error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { scriptFlagNamed, splitShebang } from './flags.js';

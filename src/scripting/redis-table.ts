@@ -1,5 +1,6 @@
 import { mayRun } from '../engine/acl/permissions.js';
-import type { LogLevel } from '../engine/platform.js';
+import type { Command } from '../engine/command.js';
+import { LOG_LEVELS } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
 import { REDIS_VERSION } from '../engine/version.js';
 import {
@@ -21,7 +22,6 @@ import type { Sandbox } from './sandbox.js';
 import { sha1Hex } from './sha1.js';
 import { countedErrorTable, errorTable, replyToLua, statusTable } from './to-lua.js';
 
-const LOG_LEVELS: readonly LogLevel[] = ['debug', 'verbose', 'notice', 'warning'];
 const FUEL_PER_COMMAND = 20;
 const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
 
@@ -68,7 +68,7 @@ function createCall(vm: LuaVm, runner: Runner, raisesErrors: boolean): LuaFuncti
     if (raisesErrors) throw new LuaError(failure);
     return failure;
   };
-  const call = (command: ReturnType<typeof commands.resolve>, values: LuaValue[]): LuaValue => {
+  const call = (command: Command | undefined, values: LuaValue[]): LuaValue => {
     const complaint = makeRequest(values);
     if (complaint !== undefined) return fail(errorTable(`ERR ${complaint}`));
     const args = values as Bytes[];
