@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -56,8 +56,20 @@ export async function startServer(command, args, { port, dir, ready = /Ready to 
 
 const TEST_FLAGS = ['--save', '', '--appendonly', 'no', '--enable-debug-command', 'yes'];
 
-/** Real Redis, with persistence off unless `args` turn it on. */
+/** The installed Redis, for tests that any Redis will do for. Persistence is off unless `args` turn it on. */
 export const startRedis = (args = [], options = {}) => startServer(['redis-server'], [...TEST_FLAGS, ...args], options);
+
+const SERVERS_DIR = process.env.ATOMIS_SERVERS || fileURLToPath(new URL('../../.servers/bin', import.meta.url));
+
+/** A server that `.ci/servers` provides, such as `redis8.0`, with persistence off unless `args` turn it on. */
+export async function startPeer(name, args = [], options = {}) {
+  const launcher = join(SERVERS_DIR, `${name}-server`);
+  if (!existsSync(launcher)) throw new Error(`${launcher} is missing: run .ci/servers ${name}`);
+  return startServer([launcher], [...TEST_FLAGS, ...args], options);
+}
+
+/** Redis 7.0.15 for x86-64, which decides every question of behaviour. Other processors emulate it, slowly. */
+export const startReference = (args = [], options = {}) => startPeer('redis7.0-x86', args, options);
 
 /** The built `atomis` command, with persistence off unless `args` turn it on. */
 export const startAtomis = (args = [], options = {}) =>

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { CASES_DIR, readCases } from './cases.js';
-import { startRedis } from './processes.js';
+import { startReference } from './processes.js';
 import { play } from './transcript.js';
 
 const lines = (items) => `[\n${items.map((item) => `      ${JSON.stringify(item)}`).join(',\n')}\n    ]`;
@@ -19,7 +19,7 @@ function format({ steps, ...fields }) {
 }
 
 for (const file of process.argv.slice(2).map((path) => basename(path))) {
-  const redis = await startRedis();
+  const redis = await startReference();
   try {
     const cases = readCases(file);
     for (const recorded of cases) {

@@ -2,14 +2,14 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Random } from '../../support/generators/index.js';
 import { numbered } from '../../support/generators/values.js';
-import { startRedis } from '../../support/processes.js';
+import { startReference } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';
 import { HAS_WIDE_LONG_DOUBLES, ROUNDS } from './settings.js';
 
 let servers = [];
 beforeAll(async () => {
-  servers = await Promise.all([openServer(), startRedis()]);
+  servers = await Promise.all([openServer(), startReference()]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 

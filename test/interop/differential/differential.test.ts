@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { dataCommands } from '../../../src/commands/data/index.js';
 import { orderedCommands } from '../../../src/commands/ordered/index.js';
 import { generatedCommands } from '../../support/generators/index.js';
-import { startRedis } from '../../support/processes.js';
+import { startReference } from '../../support/processes.js';
 import { RawClient, readFrame } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';
 import { play } from '../../support/transcript.js';
@@ -44,7 +44,7 @@ async function observe(server, takeEffects) {
 beforeAll(async () => {
   // SORT ALPHA follows Redis's locale, and a short tick ends its blocking timeouts promptly.
   vi.stubEnv('LC_ALL', 'C');
-  const [peer, server] = await Promise.all([startRedis(['--hz', '500']), openServer()]);
+  const [peer, server] = await Promise.all([startReference(['--hz', '500']), openServer()]);
   redis = await observe(peer, await watchReplication(peer.port));
   atomis = await observe(server, watchEffects(server.engine));
 });

@@ -3,7 +3,7 @@ import { LuaError } from '../../../src/lua/index.js';
 import cases from '../../lua/language-cases.json';
 import { LIMIT_CASES } from '../../lua/language-limit-cases.js';
 import { createMachine, createStutteringMachine, evaluate, withShow } from '../../lua/language-machine.js';
-import { startRedis } from '../../support/processes.js';
+import { startReference } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { askRedis, outcomeOf } from './language-oracle.js';
 import { generateMutant, generateProgram } from './language-programs.js';
@@ -18,7 +18,7 @@ let redis;
 let client;
 
 beforeAll(async () => {
-  redis = await startRedis();
+  redis = await startReference();
   client = await RawClient.connect(redis.port);
 });
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createMachine, createStutteringMachine } from '../../lua/language-machine.js';
 import { outcomesOf, scriptFor } from '../../lua/library-harness.js';
-import { startRedis } from '../../support/processes.js';
+import { startReference } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { createCases } from './library-cases.js';
 
@@ -10,11 +10,11 @@ const CASE_COUNT = Number(process.env.LUA_LIBRARY_CASES ?? 4000);
 const cases = createCases(Number(process.env.LUA_LIBRARY_SEED ?? 1));
 const CASES_PER_SCRIPT = 50;
 
-let redis: Awaited<ReturnType<typeof startRedis>>;
+let redis: Awaited<ReturnType<typeof startReference>>;
 let client: RawClient;
 
 beforeAll(async () => {
-  redis = await startRedis();
+  redis = await startReference();
   client = await RawClient.connect(redis.port);
 });
 

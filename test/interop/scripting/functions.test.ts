@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startRedis } from '../../support/processes.js';
+import { startReference } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { serverForTest } from '../../support/server.js';
 
@@ -11,7 +11,7 @@ const LIBRARIES = {
 };
 
 test.each(['to Redis', 'from Redis'])('a FUNCTION DUMP payload goes %s', async (direction) => {
-  const redis = await startRedis();
+  const redis = await startReference();
   onTestFinished(() => redis.stop());
   const clients = [await (await serverForTest()).connect(), await RawClient.connect(redis.port)];
   const [source, target] = direction === 'to Redis' ? clients : clients.reverse();
