@@ -1,4 +1,4 @@
-import { mayReadKey, mayUseCommand } from '../engine/acl/permissions.js';
+import { mayReadAllKeys, mayReadKey, mayUseCommand } from '../engine/acl/permissions.js';
 import type { Client } from '../engine/client.js';
 import type { CommandDeclaration } from '../engine/command.js';
 import { DOCTOR } from '../engine/doctor/doctor.js';
@@ -14,7 +14,8 @@ function why(client: Client): Reply {
   const seesOthers = mayUseCommand(client, client.engine.commands.withFullName('client|list')!);
   const by = seesOthers || visible?.by?.id === client.id ? visible?.by : undefined;
   const fields = {
-    cause: abort.cause,
+    // Only a key that exists can expire, be evicted or be flushed.
+    cause: visible === undefined && abort.cause !== 'condition' ? 'write' : abort.cause,
     key: visible?.key,
     db: visible?.dbIndex,
     command: visible?.command,
@@ -41,7 +42,7 @@ export const atomisCommand: CommandDeclaration = {
         const isReset = cursor.accept('reset');
         cursor.expectEnd();
         const doctor = DOCTOR.of(client.engine);
-        if (!isReset) return verbatim(bytesFromText(doctor.report()));
+        if (!isReset) return verbatim(bytesFromText(doctor.report(mayReadAllKeys(client, args))));
         doctor.reset();
         return OK;
       },

@@ -42,10 +42,8 @@ export function readExecOptions(args: readonly Bytes[]): ExecOptions | ErrorRepl
 export function keysOfConditions(args: readonly Bytes[]): KeyUse[] {
   const options = readExecOptions(args);
   if (options instanceof ErrorReply) return [];
-  return options.conditions.map(({ test, keyIndex }) => ({
-    index: keyIndex,
-    flags: comparesValue(test) ? ['RO', 'access'] : ['RO'],
-  }));
+  // NX and XX too: whether the transaction ran tells whether the key exists.
+  return options.conditions.map(({ keyIndex }) => ({ index: keyIndex, flags: ['RO', 'access'] }));
 }
 
 /** Gives WRONGTYPE for a comparison with something that is no string. */

@@ -67,14 +67,17 @@ export class Doctor {
     );
   }
 
-  report(): string {
+  /** The examples name keys, and tell what was done to them. */
+  report(withExamples: boolean): string {
     const findings = this.findings();
     if (findings.length === 0) return 'No pitfalls seen so far.\n';
     const sections = [...new Set(findings.map(({ kind }) => kind))].map((kind) => {
       const shown = findings.filter((finding) => finding.kind === kind).slice(0, SHOWN_SUBJECTS_PER_KIND);
       const heading = `${PITFALLS[kind].title} [${kind}]: ${this.tallies.get(kind)!.total}`;
-      return [heading, ...shown.map(({ count, example }) => `  ${count}x ${example}`), `  Fix: ${PITFALLS[kind].fix}`];
+      const examples = withExamples ? shown.map(({ count, example }) => `  ${count}x ${example}`) : [];
+      return [heading, ...examples, `  Fix: ${PITFALLS[kind].fix}`];
     });
+    if (!withExamples) sections.push(['Examples are shown only to a user who may read all keys.']);
     if (!this.found.isHeard) {
       sections.push([
         'The checks for undeclared-key and cross-slot look at a sample, so their counts are lower bounds.',
