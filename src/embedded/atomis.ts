@@ -5,6 +5,7 @@ import type { Engine } from '../engine/engine.js';
 import { Instance } from '../server/instance.js';
 import type { Endpoint, ListenOptions } from '../server/listeners.js';
 import { nodePlatform } from '../server/node-platform.js';
+import { inMicrotask } from '../support/microtask.js';
 import { Connection } from './connection.js';
 import { clockOf } from './instance-clock.js';
 import { LocalLink } from './local-link.js';
@@ -51,7 +52,7 @@ export class Atomis {
     const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), config);
     if (dir !== undefined) settings.dir = resolve(dir);
     // The caller's code may use the instance, so it never runs in the middle of a command.
-    const platform = nodePlatform((level, message) => log && queueMicrotask(() => log(level, message)));
+    const platform = nodePlatform((level, message) => log && inMicrotask(() => log(level, message)));
     return new Atomis(await Instance.open(platform, settings));
   }
 
@@ -108,7 +109,7 @@ export class Atomis {
    * every transaction and script is checked, and not only a sample. Gives the function that stops listening.
    */
   onFinding(listener: (finding: Finding) => void): () => void {
-    return DOCTOR.of(this.engine).found.listen((finding) => queueMicrotask(() => listener(finding)));
+    return DOCTOR.of(this.engine).found.listen((finding) => inMicrotask(() => listener(finding)));
   }
 
   /** Ends all connections, and with a `dir`, waits until everything is on disk. */

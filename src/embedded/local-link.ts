@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import { NO_ROOM, requireRoomForBytes } from '../engine/room.js';
 import { ErrorReply, error, ListReply, type ProtocolVersion, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
+import { inMicrotask } from '../support/microtask.js';
 import { Signal } from '../support/signal.js';
 import { type Decode, toReplyError, toValue } from './conversion.js';
 import type { Pacer } from './pacer.js';
@@ -87,12 +88,12 @@ export class LocalLink implements Link {
     if (this.client.isClosed) return;
     this.answer(reply);
     if (this.isClosing) this.close();
-    else if (this.calls.length > 0) queueMicrotask(() => this.runQueued());
+    else if (this.calls.length > 0) inMicrotask(() => this.runQueued());
   }
 
   send(reply: Reply): void {
     this.whenDue((failure) => {
-      if (failure === undefined) queueMicrotask(() => this.pushed.emit(reply));
+      if (failure === undefined) inMicrotask(() => this.pushed.emit(reply));
     });
   }
 

@@ -2,6 +2,7 @@ import { Duplex } from 'node:stream';
 import type { Engine } from '../engine/engine.js';
 import { Session } from '../server/session.js';
 import type { Receiver, Transport } from '../server/transport.js';
+import { inMicrotask } from '../support/microtask.js';
 import type { Pacer } from './pacer.js';
 
 /** The server's end of a `MemorySocket`. */
@@ -23,22 +24,26 @@ class MemoryTransport implements Transport {
 
   // The client's code must not run in the middle of a commit, so what it sees waits for a microtask.
   write(chunks: Buffer[]): void {
-    Promise.resolve().then(() => {
+    inMicrotask(() => {
       for (const chunk of chunks) this.socket.push(chunk);
+      // Left alone, the stream may hand the data on only after a `process.nextTick`, which may be faked.
+      while (this.socket.readableFlowing && this.socket.read() !== null);
     });
   }
 
   end(): void {
-    Promise.resolve().then(() => this.socket.push(null));
+    inMicrotask(() => this.socket.push(null));
   }
 
   destroy(): void {
-    Promise.resolve().then(() => this.socket.destroy());
+    inMicrotask(() => this.socket.destroy());
   }
 }
 
 /** What a client library takes for a connected socket, with a session at the other end and no kernel between. */
 export class MemorySocket extends Duplex {
+  /** ioredis waits for `connect` while this is set, and otherwise for `process.nextTick`, which may be faked. */
+  connecting = true;
   private readonly transport = new MemoryTransport(this);
   private unsent: Buffer[] = [];
 
@@ -48,6 +53,14 @@ export class MemorySocket extends Duplex {
   ) {
     super({ allowHalfOpen: false });
     this.transport.address = `embedded:${new Session(engine, this.transport).client.id}`;
+    engine.platform.defer(() => this.announceConnection());
+  }
+
+  private announceConnection(): void {
+    this.connecting = false;
+    if (!this.writable) return;
+    // The second is what a client with the `tls` option waits for.
+    for (const event of ['connect', 'secureConnect']) this.emit(event);
   }
 
   setNoDelay(): this {
@@ -66,13 +79,13 @@ export class MemorySocket extends Duplex {
     // A client notes that it awaits a reply only after it has written the request.
     if (this.unsent.push(chunk) === 1) {
       if (this.pacer.isDue()) this.engine.platform.defer(this.deliver);
-      else Promise.resolve().then(this.deliver);
+      else inMicrotask(this.deliver);
     }
     done();
   }
 
   override _read(): void {
-    if (this.readableLength > 0) Promise.resolve().then(() => this.transport.receiver.onDrained());
+    if (this.readableLength > 0) inMicrotask(() => this.transport.receiver.onDrained());
   }
 
   override _final(done: () => void): void {

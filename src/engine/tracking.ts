@@ -1,6 +1,7 @@
 import { push, type Reply } from '../protocol/reply.js';
 import { Dict } from '../store/dict.js';
 import type { Bytes } from '../support/bytes.js';
+import { inMicrotask } from '../support/microtask.js';
 import type { Client } from './client.js';
 import { type Command, FLAG } from './command.js';
 import type { Engine } from './engine.js';
@@ -171,7 +172,7 @@ export class Tracking {
 
   /** An invalidation that overtook the reply to its own unit would leave a stale value in the cache. */
   private sendAfterReply(tracker: Tracker, keys: Reply): void {
-    queueMicrotask(() => this.send(tracker, keys));
+    inMicrotask(() => this.send(tracker, keys));
   }
 
   /** Null stands for all keys. A RESP2 connection can only be told as a subscriber, on behalf of another. */

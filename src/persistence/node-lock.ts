@@ -29,14 +29,15 @@ async function lockByListening(folder: string): Promise<Unlock | undefined> {
   const path = process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : `\0${name}`.padEnd(SOCKET_NAME_BYTES, '-');
   const server = createServer((socket) => socket.destroy()).unref();
   try {
-    await once(server.listen({ path, exclusive: true }), 'listening');
+    // Binding and closing take effect at once. Their events need `process.nextTick`, which a test may have faked.
+    if (!server.listen({ path, exclusive: true }).listening) await once(server, 'listening');
   } catch (thrown) {
     closeSync(fd);
     if (hasCode(thrown, 'EADDRINUSE')) return undefined;
     throw thrown;
   }
   return async () => {
-    await once(server.close(), 'close');
+    server.close();
     closeSync(fd);
   };
 }

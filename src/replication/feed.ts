@@ -3,6 +3,7 @@ import type { Cancel } from '../engine/platform.js';
 import { type Effect, TO_REPLICAS } from '../engine/unit.js';
 import { EffectEncoder } from '../persistence/effect-encoder.js';
 import type { Bytes } from '../support/bytes.js';
+import { inMicrotask } from '../support/microtask.js';
 import type { History } from './history.js';
 import type { Replicas } from './replicas.js';
 
@@ -69,7 +70,7 @@ export class Feed {
     }
     if (!this.isHurried && this.encoder.output.length >= BATCH_BYTES) {
       this.isHurried = true;
-      queueMicrotask(this.flush);
+      inMicrotask(this.flush);
     }
   }
 }

@@ -6,6 +6,7 @@ import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { RequestParser } from '../protocol/request-parser.js';
 import { SocketTransport } from '../server/socket-transport.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
+import { inMicrotask } from '../support/microtask.js';
 import { countersOf } from './counters.js';
 import { isAheadOfDisk } from './disk-state.js';
 import type { History } from './history.js';
@@ -92,7 +93,7 @@ export class PrimaryLink implements Link {
     this.finishCommand(reply);
     this.publish();
     this.isAwaitingReply = false;
-    queueMicrotask(() => this.runReceived());
+    inMicrotask(() => this.runReceived());
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import { ErrorReply, error, type Reply } from '../protocol/reply.js';
 import { ProtocolError, RequestParser } from '../protocol/request-parser.js';
 import type { Bytes } from '../support/bytes.js';
+import { inMicrotask } from '../support/microtask.js';
 import type { FlushQueue } from './flush-queue.js';
 import { Output } from './output.js';
 import type { Receiver, Transport } from './transport.js';
@@ -126,7 +127,7 @@ export class Session implements Link, Receiver {
   private runSoon(): void {
     if (this.isScheduled || this.isRunning) return;
     this.isScheduled = true;
-    queueMicrotask(() => {
+    inMicrotask(() => {
       this.isScheduled = false;
       this.run();
     });

@@ -5,6 +5,7 @@ import { Feature } from '../../engine/feature.js';
 import { quoteBytes } from '../../protocol/quote.js';
 import { error, NO_REPLY, OK, status } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
+import { inMicrotask } from '../../support/microtask.js';
 
 /** Quoting makes up to four bytes of one, and a value may be as long as the longest string. */
 const MAX_SHOWN_BYTES = 4 * 1024 * 1024;
@@ -50,7 +51,7 @@ class Monitors {
     const line = status(`${time}000 [${client.dbIndex} ${source}] ${words}`);
     for (const monitor of this.clients) {
       // A monitor's own command is shown after its reply.
-      if (monitor === client) queueMicrotask(() => monitor.link.send(line));
+      if (monitor === client) inMicrotask(() => monitor.link.send(line));
       else monitor.link.send(line);
     }
   }
