@@ -50,24 +50,20 @@ export function create<Kind extends Container>(client: Client, key: Bytes, kind:
   return created;
 }
 
-/** Ends a command that stores its result: an empty one deletes the key instead. Gives the size. */
+/** Ends a command that stores its result, as `count` changes. An empty one deletes the key instead. Gives the size. */
 export function storeResult(
   client: Client,
   key: Bytes,
   result: Container,
   eventClass: EventClass,
   event: string,
+  count: number,
 ): number {
   if (result.size > 0) {
     client.db.set(key, result);
-    client.changed(key, eventClass, event);
-  } else if (client.db.delete(key)) client.changed(key, 'generic', 'del');
+    client.changed(key, eventClass, event, count);
+  } else if (client.db.delete(key)) client.changed(key, 'generic', 'del', 1);
   return result.size;
-}
-
-/** Save points count each element that a command writes. Its report of the change stands for the first one. */
-export function countElements(client: Client, count: number): void {
-  if (count > 1) client.wrote(count - 1);
 }
 
 /** A whole command of the form `HDEL key name...`. Gives the number of names that were there. */
@@ -82,8 +78,7 @@ export function deleteNamed(
   if (collection === undefined) return 0;
   let removed = 0;
   for (let at = 2; at < args.length; at++) if (collection.delete(args[at])) removed++;
-  if (removed > 0) client.shrank(args[1], collection, eventClass, event);
-  countElements(client, removed);
+  if (removed > 0) client.shrank(args[1], collection, eventClass, event, removed);
   return removed;
 }
 

@@ -122,30 +122,39 @@ export class Client {
   /**
    * Reports a write to a key: at the commit it trips watches and wakes blocked clients, `event` goes to
    * subscribers, and the command is logged, unless `propagate` replaces it.
+   *
+   * `count` is what the write adds towards save points. It is Redis's figure: as a rule one for each element that
+   * was written or removed, and 0 for a key whose change another report of the same command counts.
    */
-  changed(key: Bytes, eventClass: EventClass, event: string, dbIndex: number = this.dbIndex): void {
-    this.touched(key, dbIndex);
+  changed(key: Bytes, eventClass: EventClass, event: string, count: number, dbIndex: number = this.dbIndex): void {
+    this.touched(key, count, dbIndex);
     this.announce(key, eventClass, event, dbIndex);
   }
 
   /** `changed` for a removal of elements: a collection that is left empty is deleted. */
-  shrank(key: Bytes, container: Container, eventClass: EventClass, event: string): void {
-    this.changed(key, eventClass, event);
+  shrank(key: Bytes, container: Container, eventClass: EventClass, event: string, count: number): void {
+    this.changed(key, eventClass, event, count);
     if (container.size > 0) return;
     this.db.delete(key);
     this.announce(key, 'generic', 'del');
   }
 
   /** `changed` without an event. */
-  touched(key: Bytes, dbIndex: number = this.dbIndex): void {
+  touched(key: Bytes, count: number, dbIndex: number = this.dbIndex): void {
     this.engine.unit.touch(dbIndex, key, 'write', this);
-    this.wrote();
+    this.wrote(count);
   }
 
-  /** Reports a write that must be logged but trips no watch, such as XACK. `count` is for save points. */
-  wrote(count = 1): void {
+  /** Reports a write that must be logged but trips no watch, such as XACK. */
+  wrote(count: number): void {
     this.writeReport |= WROTE;
     this.engine.unit.writeCount += count;
+  }
+
+  /** `wrote` for a command that is never logged as it came, even if it calls `propagate` for nothing. */
+  wroteAsPropagated(count: number): void {
+    this.writeReport |= REWRITTEN;
+    this.wrote(count);
   }
 
   /** Only a keyspace notification. */

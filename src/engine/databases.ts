@@ -19,7 +19,7 @@ export function flushDatabase(client: Client, index: number): void {
 
 export function swapDatabases(client: Client, first: number, second: number): void {
   const { store } = client.engine;
-  client.wrote();
+  client.wrote(1);
   if (first === second) return;
   touchAwaitedKeys(client, first, store.databases[second]);
   touchAwaitedKeys(client, second, store.databases[first]);

@@ -104,21 +104,3 @@ test('the HyperLogLog self-test passes', async () => {
   const { call } = await open();
   expect(await call('PFSELFTEST')).toBe('OK');
 });
-
-test('save points count each element that is written', async () => {
-  const { call, engine } = await open();
-  const counts = [];
-  for (const request of [
-    'RPUSH l a a b c d e',
-    'LREM l 0 a',
-    'LTRIM l 1 1',
-    'SADD s a b b',
-    'SREM s a b c',
-    'HSET h a 1 b 2',
-  ]) {
-    const before = engine.unit.writeCount;
-    await call(...request.split(' '));
-    counts.push(engine.unit.writeCount - before);
-  }
-  expect(counts).toEqual([6, 2, 3, 2, 2, 2]);
-});

@@ -98,19 +98,19 @@ function update(client: Client, key: Bytes, operations: Operation[]): Reply {
   let hasGrown = false;
   for (const operation of operations)
     if (operation.name !== 'get' && value.extend(endByteOf(operation))) hasGrown = true;
-  let isChanged = false;
+  let changeCount = 0;
   const replies = operations.map((operation): Reply => {
     const old = readField(value, operation);
     if (operation.name === 'get') return narrowToInt64(old)!;
     const result = resultOf(operation, old);
     if (result === undefined) return null;
     flipBits(value, operation, old ^ result);
-    isChanged ||= hasGrown || result !== old;
+    if (hasGrown || result !== old) changeCount++;
     return narrowToInt64(operation.name === 'set' ? old : result)!;
   });
-  if (isChanged) client.changed(key, 'string', 'setbit');
+  if (changeCount > 0) client.changed(key, 'string', 'setbit', changeCount);
   // Even when every operation fails the string is longer, which a log and a replica must learn.
-  else if (hasGrown) client.wrote();
+  else if (hasGrown) client.wrote(0);
   return replies;
 }
 

@@ -35,7 +35,7 @@ function setBit(client: Client, args: Bytes[]): number {
   const hasGrown = value.extend(end);
   const old = bitAt(value, offset);
   if (old !== bit) value.setByte(offset >>> 3, value.storage[offset >>> 3] ^ maskOf(offset));
-  if (old !== bit || hasGrown) client.changed(args[1], 'string', 'setbit');
+  if (old !== bit || hasGrown) client.changed(args[1], 'string', 'setbit', 1);
   return old;
 }
 
@@ -146,7 +146,7 @@ function bitOperation(client: Client, args: Bytes[]): number {
   const result = Buffer.alloc(length, name === 'and' || name === 'not' ? 255 : 0);
   const operator = name === 'and' ? 'and' : name === 'or' ? 'or' : 'xor';
   for (const source of sources) combine(result, viewOfString(source), operator);
-  return storeResult(client, args[2], new StringValue(result), 'string', 'set');
+  return storeResult(client, args[2], new StringValue(result), 'string', 'set', 1);
 }
 
 export const bitmapCommands: readonly CommandDeclaration[] = family('bitmap', [

@@ -37,7 +37,7 @@ function increment(client: Client, key: Bytes, step: Int64): Int64 {
   const value = typeof sum === 'number' ? sum : `${sum}`;
   if (old === undefined) client.db.set(key, value);
   else client.db.update(value);
-  client.changed(key, 'string', 'incrby');
+  client.changed(key, 'string', 'incrby', 1);
   return sum;
 }
 
@@ -53,7 +53,7 @@ function incrementByFloat(client: Client, args: Bytes[]): Bytes {
   const key = args[1];
   const sum = checkedFloatSum(longDoubleArg(bytesOfString(findString(client, key) ?? 0)), longDoubleArg(args[2]));
   client.db.set(key, sum, true);
-  client.changed(key, 'string', 'incrbyfloat');
+  client.changed(key, 'string', 'incrbyfloat', 1);
   client.propagate(['SET', key, sum, 'KEEPTTL']);
   return sum;
 }

@@ -43,23 +43,23 @@ export function deadlineArg(client: Client, arg: Bytes, form: TimeForm): Int64 {
 /** Gives a key that exists its expiry. A time that has come deletes it, where this instance decides on that. */
 export function expireAt(client: Client, key: Bytes, atMs: Int64, options: readonly Bytes[] = NO_OPTIONS): void {
   if (atMs <= client.nowMs && client.engine.store.deletesExpired && !(client.caller ?? client).isTrusted) {
-    deleteAndLog(client, key);
+    deleteAndLog(client, key, 1);
     return;
   }
   client.db.setExpiry(key, atMs);
-  client.changed(key, 'generic', 'expire');
+  client.changed(key, 'generic', 'expire', 1);
   if (isLogging(client)) client.propagate(['PEXPIREAT', key, `${atMs}`].concat(options));
 }
 
-export function deleteAndLog(client: Client, key: Bytes): void {
+export function deleteAndLog(client: Client, key: Bytes, count: number): void {
   client.db.delete(key);
-  client.changed(key, 'generic', 'del');
+  client.changed(key, 'generic', 'del', count);
   client.propagate(['DEL', key]);
 }
 
 export function persist(client: Client, key: Bytes): boolean {
   const hadExpiry = client.db.persist(key);
-  if (hadExpiry) client.changed(key, 'generic', 'persist');
+  if (hadExpiry) client.changed(key, 'generic', 'persist', 1);
   return hadExpiry;
 }
 

@@ -6,7 +6,7 @@ import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/hash.js';
 import type { Bytes } from '../../support/bytes.js';
 import { int64Arg } from '../arguments.js';
-import { countElements, create, deleteNamed, find, findOrCreate } from '../lookup.js';
+import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { checkedFloatSum, checkedSum, longDoubleArg } from './counters.js';
 import {
   family,
@@ -32,8 +32,7 @@ function setFields(client: Client, args: Bytes[]): number {
   const hash = findOrCreate(client, args[1], HashValue);
   let added = 0;
   for (let index = 2; index < args.length; index += 2) if (hash.set(args[index], args[index + 1])) added++;
-  client.changed(args[1], 'hash', 'hset');
-  countElements(client, args.length / 2 - 1);
+  client.changed(args[1], 'hash', 'hset', args.length / 2 - 1);
   return added;
 }
 
@@ -42,7 +41,7 @@ const deleteFields = (client: Client, args: Bytes[]): number => deleteNamed(clie
 /** Sets the field that `args` name, in a hash that was already looked up. */
 function setField(client: Client, args: Bytes[], hash: HashValue | undefined, value: Bytes, event: string): void {
   (hash ?? create(client, args[1], HashValue)).set(args[2], value);
-  client.changed(args[1], 'hash', event);
+  client.changed(args[1], 'hash', event, 1);
 }
 
 function setIfAbsent(client: Client, args: Bytes[]): number {

@@ -51,25 +51,25 @@ function unionOf(client: Client, keys: Bytes[]): { ranks: Uint8Array; hasDense: 
   return union;
 }
 
-function reportChange(client: Client, key: Bytes, value: StringValue): void {
+function reportChange(client: Client, key: Bytes, value: StringValue, count: number): void {
   dropCachedCount(value);
-  client.changed(key, 'string', 'pfadd');
+  client.changed(key, 'string', 'pfadd', count);
 }
 
 function add(client: Client, args: Bytes[]): Reply {
   const found = asHyperLogLog(client.lookup(args[1]));
   const value = editable(client, args[1], found ?? EMPTY_HYPERLOGLOG);
   const maxSparseBytes = client.engine.settings['hll-sparse-max-bytes'];
-  let isChanged = found === undefined;
+  let changeCount = found === undefined ? 1 : 0;
   let isCorrupt = false;
   for (let at = 2; at < args.length && !isCorrupt; at++) {
     const outcome = addElement(value, args[at], maxSparseBytes);
-    isChanged ||= outcome === 'raised';
+    if (outcome === 'raised') changeCount++;
     isCorrupt = outcome === 'corrupt';
   }
   // Damage shows only when an element reaches it, and what was added before then must still be logged.
-  if (isChanged) reportChange(client, args[1], value);
-  return isCorrupt ? CORRUPT : Number(isChanged);
+  if (changeCount > 0) reportChange(client, args[1], value, changeCount);
+  return isCorrupt ? CORRUPT : Number(changeCount > 0);
 }
 
 function count(client: Client, args: Bytes[]): Reply {
@@ -80,7 +80,7 @@ function count(client: Client, args: Bytes[]): Reply {
   if (cached !== undefined) return cached;
   const estimated = estimate(ranksOf(value));
   cacheCount(editable(client, args[1], value), estimated);
-  client.touched(args[1]);
+  client.touched(args[1], 1);
   return estimated;
 }
 
@@ -90,7 +90,7 @@ function merge(client: Client, args: Bytes[]): Reply {
   const maxSparseBytes = client.engine.settings['hll-sparse-max-bytes'];
   if (hasDense) makeDense(target);
   for (let at = 0; at < REGISTER_COUNT; at++) if (ranks[at] > 0) raise(target, at, ranks[at], maxSparseBytes);
-  reportChange(client, args[1], target);
+  reportChange(client, args[1], target, 1);
   return OK;
 }
 
@@ -114,7 +114,7 @@ function debug(client: Client, [, subcommand, key]: Bytes[]): Reply {
   const wasSparse = !isDense(value);
   if (wasSparse) {
     makeDense(editable(client, key, value));
-    client.wrote();
+    client.wrote(1);
   }
   return action === 'getreg' ? Array.from(ranks) : Number(wasSparse);
 }

@@ -21,7 +21,7 @@ function deleteKeys(client: Client, args: Bytes[]): number {
   let count = 0;
   for (let at = 1; at < args.length; at++) {
     if (!client.db.delete(args[at])) continue;
-    client.changed(args[at], 'generic', 'del');
+    client.changed(args[at], 'generic', 'del', 1);
     count++;
   }
   return count;
@@ -58,8 +58,8 @@ function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boole
   if (value === undefined) throw NO_SUCH_KEY;
   if (from === to || (!replaces && client.lookup(to) !== undefined)) return false;
   relocate(client.db, from, value, client.db, to);
-  client.changed(from, 'generic', 'rename_from');
-  client.changed(to, 'generic', 'rename_to');
+  client.changed(from, 'generic', 'rename_from', 0);
+  client.changed(to, 'generic', 'rename_to', 1);
   return true;
 }
 
@@ -69,8 +69,8 @@ function move(client: Client, [, key, index]: Bytes[]): number {
   const value = client.lookup(key);
   if (value === undefined || target.get(key) !== undefined) return 0;
   relocate(client.db, key, value, target, key);
-  client.changed(key, 'generic', 'move_from');
-  client.changed(key, 'generic', 'move_to', target.index);
+  client.changed(key, 'generic', 'move_from', 0);
+  client.changed(key, 'generic', 'move_to', 1, target.index);
   return 1;
 }
 
@@ -89,7 +89,7 @@ function copy(client: Client, args: Bytes[]): number {
   if (value instanceof StringValue) requireRoomForBytes(client, 2 * value.size);
   else if (typeof value === 'object') requireRoom(client, value.size);
   place(target, to, typeof value === 'object' ? value.clone() : value, client.db.expiresAtMs(from));
-  client.changed(to, 'generic', 'copy_to', target.index);
+  client.changed(to, 'generic', 'copy_to', 1, target.index);
   return 1;
 }
 

@@ -9,7 +9,7 @@ import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, integerArg, isKeyword, nonNegativeArg, rangedIntegerArg } from '../arguments.js';
-import { countElements, find } from '../lookup.js';
+import { find } from '../lookup.js';
 import { family, INSERTS, INSPECTS, READS, REMOVES, UPDATES } from './family.js';
 
 const ALL = Number.POSITIVE_INFINITY;
@@ -66,10 +66,10 @@ function trim(client: Client, args: Bytes[]): Reply {
     client.announce(args[1], 'list', 'ltrim');
     return OK;
   }
-  countElements(client, list.size - Math.max(0, to - from));
+  const removed = list.size - Math.max(0, to - from);
   while (list.size > to) list.pop(false);
   for (let count = Math.min(from, to); count > 0; count--) list.pop(true);
-  client.shrank(args[1], list, 'list', 'ltrim');
+  client.shrank(args[1], list, 'list', 'ltrim', removed);
   return OK;
 }
 
@@ -86,7 +86,7 @@ function setAt(client: Client, args: Bytes[]): Reply {
   const index = indexArg(args[2], list);
   if (index === undefined) throw error('index out of range');
   list.setAt(index, args[3]);
-  client.changed(args[1], 'list', 'lset');
+  client.changed(args[1], 'list', 'lset', 1);
   return OK;
 }
 
@@ -98,7 +98,7 @@ function insert(client: Client, [, key, where, pivot, element]: Bytes[]): number
   const [index] = indexesOf(list, pivot, 1, 1);
   if (index === undefined) return -1;
   list.insertAll([isAfter ? index + 1 : index], element);
-  client.changed(key, 'list', 'linsert');
+  client.changed(key, 'list', 'linsert', 1);
   return list.size;
 }
 
@@ -109,8 +109,7 @@ function remove(client: Client, args: Bytes[]): number {
   const indexes = indexesOf(list, args[3], count < 0 ? -1 : 1, Math.abs(count) || ALL);
   if (indexes.length === 0) return 0;
   list.removeAll(count < 0 ? indexes.reverse() : indexes);
-  client.shrank(args[1], list, 'list', 'lrem');
-  countElements(client, indexes.length);
+  client.shrank(args[1], list, 'list', 'lrem', indexes.length);
   return indexes.length;
 }
 

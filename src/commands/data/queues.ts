@@ -9,7 +9,7 @@ import { NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isKeyword, nonNegativeArg, timeoutArg } from '../arguments.js';
-import { countElements, find, findOrCreate } from '../lookup.js';
+import { find, findOrCreate } from '../lookup.js';
 import { family, INSERTS, MOVES, TAKES } from './family.js';
 import { type MultiPop, multiPopArgs, popFirst } from './popping.js';
 
@@ -26,17 +26,19 @@ const pushEvent = (atHead: boolean): string => (atHead ? 'lpush' : 'rpush');
 const popEvent = (atHead: boolean): string => (atHead ? 'lpop' : 'rpop');
 const popCommand = (atHead: boolean): string => (atHead ? 'LPOP' : 'RPOP');
 
+/** Towards save points, Redis does not count one element that goes to a client which was waiting for it. */
+const countOfOnePop = (client: Client): number => (client.wait === undefined ? 1 : 0);
+
 function push(client: Client, args: Bytes[], list: ListValue | undefined, atHead: boolean): number {
   if (list === undefined) return 0;
   for (let at = 2; at < args.length; at++) list.push(args[at], atHead);
-  client.changed(args[1], 'list', pushEvent(atHead));
-  countElements(client, args.length - 2);
+  client.changed(args[1], 'list', pushEvent(atHead), args.length - 2);
   return list.size;
 }
 
 function takeOne(client: Client, key: Bytes, list: ListValue, atHead: boolean): Bytes {
   const element = list.pop(atHead);
-  client.shrank(key, list, 'list', popEvent(atHead));
+  client.shrank(key, list, 'list', popEvent(atHead), countOfOnePop(client));
   return element;
 }
 
@@ -44,8 +46,7 @@ function takeMany(client: Client, key: Bytes, list: ListValue, atHead: boolean, 
   requireRoom(client, Math.min(count, list.size), REFERENCE_BYTES);
   const elements: Bytes[] = [];
   while (elements.length < count && list.size > 0) elements.push(list.pop(atHead));
-  if (count > 0) client.shrank(key, list, 'list', popEvent(atHead));
-  countElements(client, elements.length);
+  if (count > 0) client.shrank(key, list, 'list', popEvent(atHead), elements.length);
   return elements;
 }
 
@@ -76,8 +77,8 @@ function move(client: Client, args: Bytes[], source: ListValue | undefined, from
   const target = findOrCreate(client, args[2], ListValue);
   const element = source.pop(fromHead);
   target.push(element, toHead);
-  client.changed(args[2], 'list', pushEvent(toHead));
-  client.shrank(args[1], source, 'list', popEvent(fromHead));
+  client.changed(args[2], 'list', pushEvent(toHead), 0);
+  client.shrank(args[1], source, 'list', popEvent(fromHead), countOfOnePop(client));
   return element;
 }
 

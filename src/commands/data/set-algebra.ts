@@ -97,7 +97,7 @@ const listingAndStoring = (
     keys: [keyAt(1, targetFlags), keyRange(2, -1, 'RO access')],
     run(client, args) {
       const result = operation(setsAt(client, args.slice(2), bound));
-      return storeResult(client, args[1], Array.isArray(result) ? toSet(result) : result, 'set', `${name}store`);
+      return storeResult(client, args[1], Array.isArray(result) ? toSet(result) : result, 'set', `${name}store`, 1);
     },
   },
 ];

@@ -6,7 +6,7 @@ import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg } from '../arguments.js';
-import { countElements, create, deleteNamed, find, findOrCreate } from '../lookup.js';
+import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
 import { deleteAndLog } from './expiry.js';
 import {
   family,
@@ -27,8 +27,7 @@ function addMembers(client: Client, args: Bytes[]): number {
   const set = findOrCreate(client, args[1], SetValue);
   let added = 0;
   for (let at = 2; at < args.length; at++) if (set.add(args[at])) added++;
-  if (added > 0) client.changed(args[1], 'set', 'sadd');
-  countElements(client, added);
+  if (added > 0) client.changed(args[1], 'set', 'sadd', added);
   return added;
 }
 
@@ -40,8 +39,8 @@ function moveMember(client: Client, [, from, to, member]: Bytes[]): number {
   const target = find(client, to, SetValue);
   if (source === target) return source.has(member) ? 1 : 0;
   if (!source.delete(member)) return 0;
-  client.shrank(from, source, 'set', 'srem');
-  if ((target ?? create(client, to, SetValue)).add(member)) client.changed(to, 'set', 'sadd');
+  client.shrank(from, source, 'set', 'srem', 1);
+  if ((target ?? create(client, to, SetValue)).add(member)) client.changed(to, 'set', 'sadd', 1);
   return 1;
 }
 
@@ -51,7 +50,7 @@ function popOne(client: Client, key: Bytes): Reply {
   const set = find(client, key, SetValue);
   if (set === undefined) return null;
   const member = takeRandom(client, set);
-  client.shrank(key, set, 'set', 'spop');
+  client.shrank(key, set, 'set', 'spop', 1);
   if (isLogging(client)) client.propagate(['SREM', key, member]);
   return member;
 }
@@ -65,10 +64,9 @@ function popMany(client: Client, key: Bytes, count: number): Bytes[] {
   const set = find(client, key, SetValue);
   if (set === undefined || count === 0) return [];
   requireRoom(client, Math.min(count, set.size), REFERENCE_BYTES);
-  client.changed(key, 'set', 'spop');
-  countElements(client, Math.min(count, set.size));
+  client.changed(key, 'set', 'spop', Math.min(count, set.size));
   if (count >= set.size) {
-    deleteAndLog(client, key);
+    deleteAndLog(client, key, 0);
     return set.toArray();
   }
   const members = Array.from({ length: count }, () => takeRandom(client, set));

@@ -148,7 +148,7 @@ function sort(client: Client, args: Bytes[], mayStore: boolean): Reply {
   if (target === undefined) return values;
   const list = new ListValue();
   for (const value of values) list.push(value ?? '');
-  return storeResult(client, target, list, 'list', 'sortstore');
+  return storeResult(client, target, list, 'list', 'sortstore', list.size);
 }
 
 function keysOfSort(args: readonly Bytes[], mayStore: boolean): KeyUse[] {

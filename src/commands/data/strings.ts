@@ -63,7 +63,7 @@ const get = (client: Client, key: Bytes): Bytes | null => asReply(read(client, k
 
 function store(client: Client, key: Bytes, value: Bytes, keepsExpiry = false): Reply {
   client.db.set(key, value, keepsExpiry);
-  client.changed(key, 'string', 'set');
+  client.changed(key, 'string', 'set', 1);
   return OK;
 }
 
@@ -106,7 +106,7 @@ function getAndExpire(client: Client, args: Bytes[]): Reply {
 
 function getAndDelete(client: Client, args: Bytes[]): Reply {
   const value = get(client, args[1]);
-  if (value !== null) deleteAndLog(client, args[1]);
+  if (value !== null) deleteAndLog(client, args[1], 1);
   return value;
 }
 

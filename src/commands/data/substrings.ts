@@ -39,7 +39,7 @@ function writeAt(client: Client, key: Bytes, value: AnyString, offset: number, b
   if (offset + bytes.length > longestString(client)) throw TOO_LONG;
   const target = editable(client, key, value, offset + bytes.length);
   target.write(offset, bytes);
-  client.changed(key, 'string', event);
+  client.changed(key, 'string', event, 1);
   return target.size;
 }
 
@@ -47,7 +47,7 @@ function append(client: Client, args: Bytes[]): number {
   const value = findString(client, args[1]);
   if (value !== undefined) return writeAt(client, args[1], value, lengthOfString(value), args[2], 'append');
   client.db.set(args[1], args[2]);
-  client.changed(args[1], 'string', 'append');
+  client.changed(args[1], 'string', 'append', 1);
   return args[2].length;
 }
 

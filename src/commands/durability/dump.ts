@@ -71,14 +71,14 @@ function restore(client: Client, args: Bytes[]): Reply {
   const expiresAtMs = ttlMs === 0 ? undefined : isAbsolute ? ttlMs : (addInt64(ttlMs, client.nowMs) ?? INT64_MAX);
   const decidesExpiry = engine.store.deletesExpired && !engine.store.ignoresExpiry;
   if (decidesExpiry && expiresAtMs !== undefined && expiresAtMs <= client.nowMs) {
-    if (db.peek(key) !== undefined) deleteAndLog(client, key);
+    if (db.peek(key) !== undefined) deleteAndLog(client, key, 1);
     return OK;
   }
   db.delete(key);
   db.set(key, value);
   if (expiresAtMs !== undefined) db.setExpiry(key, expiresAtMs);
   restoreUsage(engine.store, db, key, options);
-  client.changed(key, 'generic', 'restore');
+  client.changed(key, 'generic', 'restore', 1);
   if (expiresAtMs !== undefined && !isAbsolute) client.propagate([...args.with(2, `${expiresAtMs}`), 'ABSTTL']);
   return OK;
 }

@@ -93,7 +93,7 @@ class Search {
       if (result.scoreOf(place.member) !== undefined) continue;
       result.add(place.member, this.storesDistance ? this.distanceOf(place) : place.score);
     }
-    return storeResult(this.client, this.targetKey, result, 'zset', storeEvent);
+    return storeResult(this.client, this.targetKey, result, 'zset', storeEvent, places.length);
   }
 
   private findPlaces(): Place[] {

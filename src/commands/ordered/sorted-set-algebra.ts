@@ -172,7 +172,7 @@ function commandPair(name: string, operate: Operation, bound: Bound, options: re
   };
   const store: Handler = (client, args) => {
     const result = SortedSetValue.from(compute(client, readQuery(client, args, 2, options)));
-    return storeResult(client, args[1], result, 'zset', storeName);
+    return storeResult(client, args[1], result, 'zset', storeName, 1);
   };
   return [
     { name, arity: -3, flags: 'readonly', keys: SOURCES, run: list },

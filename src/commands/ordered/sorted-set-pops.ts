@@ -21,7 +21,7 @@ function take(client: Client, key: Bytes, zset: SortedSetValue, end: End, count:
   const taken = Math.min(count, size);
   requireRoom(client, taken);
   const entries = end === 'zpopmin' ? zset.take(0, taken) : reversed(zset.take(size - taken, size));
-  client.shrank(key, zset, 'zset', end);
+  client.shrank(key, zset, 'zset', end, taken);
   return entries;
 }
 

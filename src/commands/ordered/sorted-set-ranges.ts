@@ -95,7 +95,7 @@ function storeRange(client: Client, args: Bytes[]): number {
   const { start, end } = source === undefined ? { start: 0, end: 0 } : query.spanIn(source);
   requireRoom(client, end - start);
   const result = source === undefined ? new SortedSetValue() : SortedSetValue.from(source.entries(start, end), true);
-  return storeResult(client, args[1], result, 'zset', 'zrangestore');
+  return storeResult(client, args[1], result, 'zset', 'zrangestore', 1);
 }
 
 const counting =
@@ -116,7 +116,7 @@ function removal(name: string, kind: IntervalKind): CommandDeclaration {
     const { start, end } = interval.spanIn(zset, false);
     if (start === end) return 0;
     zset.take(start, end);
-    client.shrank(args[1], zset, 'zset', name);
+    client.shrank(args[1], zset, 'zset', name, end - start);
     return end - start;
   };
   return { name, arity: 4, flags: 'write', keys: REMOVES, run };

@@ -75,7 +75,7 @@ export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): R
       moved++;
     }
   }
-  if (added + moved > 0) client.changed(key, 'zset', options & INCR ? 'zincr' : 'zadd');
+  if (added + moved > 0) client.changed(key, 'zset', options & INCR ? 'zincr' : 'zadd', added + moved);
   if (options & INCR) return scoreReply(score);
   return options & CH ? added + moved : added;
 }
@@ -87,7 +87,7 @@ function removeMembers(client: Client, args: Bytes[]): number {
   if (zset === undefined) return 0;
   let removed = 0;
   for (let at = 2; at < args.length; at++) if (zset.delete(args[at])) removed++;
-  if (removed > 0) client.shrank(args[1], zset, 'zset', 'zrem');
+  if (removed > 0) client.shrank(args[1], zset, 'zset', 'zrem', removed);
   return removed;
 }
 

@@ -1,4 +1,5 @@
 // What reading and claiming have in common: a group's progress, its consumers, and how both are logged.
+// A group's changes trip no watch. They depend on the time, so commands that state their result are logged.
 import type { Client } from '../../engine/client.js';
 import type { StreamValue } from '../../store/stream.js';
 import { type Consumer, type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../../store/stream-group.js';
@@ -39,6 +40,7 @@ export function advanceGroup({ stream, group }: GroupAt, id: StreamId): void {
 }
 
 export function createConsumer(client: Client, { key, group }: GroupAt, name: Bytes): Consumer {
+  client.wrote(1);
   client.announce(key, 'stream', 'xgroup-createconsumer');
   return group.createConsumer(name, client.nowMs);
 }
@@ -51,15 +53,8 @@ export function meetConsumer(client: Client, at: GroupAt, name: Bytes): Consumer
   return consumer;
 }
 
-/** A group's changes trip no watch. They depend on the time, so commands that state their result are logged. */
-export function logGroupChange(client: Client, args: Bytes[]): void {
-  client.wrote();
-  client.propagate(args);
-}
-
 /** Logs a pending entry as it is now. Where the entry is gone from the stream, the same command drops it. */
 export function logPending(client: Client, { key, group }: GroupAt, owner: Bytes, pending: PendingEntry): void {
-  client.wrote();
   if (!isLogging(client)) return;
   const claim = ['XCLAIM', key, group.name, owner, '0', pending.id.toString()];
   claim.push('TIME', `${pending.deliveredAtMs}`, 'RETRYCOUNT', `${pending.deliveryCount}`);
@@ -69,7 +64,7 @@ export function logPending(client: Client, { key, group }: GroupAt, owner: Bytes
 
 export function logPosition(client: Client, { key, group }: GroupAt): void {
   const { name, lastDeliveredId, entriesRead } = group;
-  logGroupChange(client, ['XGROUP', 'SETID', key, name, lastDeliveredId.toString(), 'ENTRIESREAD', `${entriesRead}`]);
+  client.propagate(['XGROUP', 'SETID', key, name, lastDeliveredId.toString(), 'ENTRIESREAD', `${entriesRead}`]);
 }
 
 export function deliver(client: Client, at: GroupAt, pending: PendingEntry): void {

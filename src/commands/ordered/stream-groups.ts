@@ -46,7 +46,7 @@ function namedGroup(client: Client, [, , key, name]: Bytes[]): GroupAt {
 
 /** A change to a group trips no watch. */
 function report(client: Client, key: Bytes, event: string): void {
-  client.wrote();
+  client.wrote(1);
   client.announce(key, 'stream', event);
 }
 
@@ -60,7 +60,7 @@ function createGroup(client: Client, args: Bytes[]): Reply {
   if (stream === undefined) {
     stream = new StreamValue();
     client.db.set(key, stream);
-    client.touched(key);
+    client.touched(key, 0);
   }
   stream.createGroup(name, lastDeliveredId, entriesRead);
   report(client, key, 'xgroup-create');
@@ -90,7 +90,6 @@ function addConsumer(client: Client, args: Bytes[]): number {
   const at = namedGroup(client, args);
   if (at.group.consumer(args[4]) !== undefined) return 0;
   createConsumer(client, at, args[4]);
-  client.wrote();
   return 1;
 }
 

@@ -97,12 +97,14 @@ class Claim {
     let deliveryCount = pending?.deliveryCount ?? 1;
     if (this.deliveryCount >= 0) deliveryCount = this.deliveryCount;
     else if (!this.givesOnlyIds) deliveryCount = countUp(deliveryCount);
+    client.wroteAsPropagated(1);
     deliver(client, at, { id, consumer, deliveredAtMs: this.deliveredAtMs, deliveryCount });
     this.claimed.push(this.givesOnlyIds ? id.toString() : [id.toString(), fields]);
   }
 
   private drop(pending: PendingEntry): void {
     this.at.group.deletePending(pending.id);
+    this.client.wroteAsPropagated(1);
     logPending(this.client, this.at, this.consumerName, pending);
     this.dropped.push(pending.id.toString());
   }
@@ -146,7 +148,10 @@ function claimById(client: Client, args: Bytes[]): Reply {
   if (movesGroup && client.isTrusted && ids.at(0)?.equals(lastId)) advanceGroup(at, lastId);
   else if (movesGroup) group.setPosition(lastId, group.entriesRead);
   for (const id of ids) claim.attempt(id, group.pending.get(id));
-  if (movesGroup && claim.changeCount === 0) logPosition(client, at);
+  if (movesGroup && claim.changeCount === 0) {
+    client.wroteAsPropagated(1);
+    logPosition(client, at);
+  }
   return claim.claimed;
 }
 

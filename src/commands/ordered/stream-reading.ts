@@ -12,7 +12,7 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../arguments.js';
 import { find } from '../lookup.js';
-import { advanceGroup, deliver, logGroupChange, logPosition, meetConsumer } from './stream-delivery.js';
+import { advanceGroup, deliver, logPosition, meetConsumer } from './stream-delivery.js';
 import { entriesReply, type GroupAt, idArg, requireGroup } from './stream-shared.js';
 
 /** What a client that was blocked gets at most, if it named no COUNT. */
@@ -159,7 +159,10 @@ class GroupReader implements Reader {
   }
 
   readNow(): Reply[] | undefined {
-    return this.historyStart === undefined ? this.readNew(this.at) : this.readHistory(this.historyStart);
+    const entries = this.historyStart === undefined ? this.readNew(this.at) : this.readHistory(this.historyStart);
+    // As in Redis, a stream that answers at once is one change, whatever it delivers, and one that answers later is none.
+    if (entries !== undefined) this.client.wroteAsPropagated(1);
+    return entries;
   }
 
   readLater(): Reply[] | undefined {
@@ -202,7 +205,7 @@ class GroupReader implements Reader {
   private meet(at: GroupAt, logsDelivery: boolean): Consumer {
     const { consumerName } = this.request;
     if (!logsDelivery && at.group.consumer(consumerName) === undefined) {
-      logGroupChange(this.client, ['XGROUP', 'CREATECONSUMER', at.key, at.group.name, consumerName]);
+      this.client.propagate(['XGROUP', 'CREATECONSUMER', at.key, at.group.name, consumerName]);
     }
     return meetConsumer(this.client, at, consumerName);
   }

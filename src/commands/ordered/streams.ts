@@ -45,7 +45,7 @@ function addEntry(client: Client, args: Bytes[]): Reply {
   const id = newId(client, stream.lastId, asked, isPartial);
   const fields = args.slice(cursor.position);
   stream.append(id, fields, !stream.nodes.last?.hasRoomFor(fields, client.engine.settings));
-  client.changed(key, 'stream', 'xadd');
+  client.changed(key, 'stream', 'xadd', 1);
   if (trimming.isAsked && trimming.apply(stream) > 0) client.announce(key, 'stream', 'xtrim');
 
   const reply = id.toString();
@@ -65,7 +65,7 @@ function trim(client: Client, args: Bytes[]): number {
   if (stream === undefined) return 0;
   const removed = trimming.apply(stream);
   if (removed === 0) return 0;
-  client.changed(args[1], 'stream', 'xtrim');
+  client.changed(args[1], 'stream', 'xtrim', removed);
   if (trimming.isApproximate) client.propagate(trimming.makeExact(args.slice(), stream));
   return removed;
 }
@@ -78,7 +78,7 @@ function deleteEntries(client: Client, args: Bytes[]): number {
     if (stream.delete(id) && stream.maxDeletedId.isBefore(id))
       stream.setCounters(stream.lastId, stream.entriesAdded, id);
   }
-  if (stream.size < sizeBefore) client.changed(args[1], 'stream', 'xdel');
+  if (stream.size < sizeBefore) client.changed(args[1], 'stream', 'xdel', sizeBefore - stream.size);
   return sizeBefore - stream.size;
 }
 
@@ -116,7 +116,7 @@ function setLastId(client: Client, args: Bytes[]): Reply {
     return error('The entries_added specified in XSETID is smaller than the target stream length');
   }
   stream.setCounters(id, entriesAdded ?? stream.entriesAdded, maxDeletedId.isZero ? stream.maxDeletedId : maxDeletedId);
-  client.wrote();
+  client.wrote(1);
   client.announce(args[1], 'stream', 'xsetid');
   return OK;
 }

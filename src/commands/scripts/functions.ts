@@ -26,7 +26,7 @@ function load(client: Client, args: Bytes[]): Reply {
   const unknown = options.find((option) => !isKeyword(option, 'replace'));
   if (unknown !== undefined) return error(`Unknown option given: ${unknown}`);
   const name = LIBRARIES.of(client.engine).load(args.at(-1)!, options.length > 0, !client.isTrusted);
-  client.wrote();
+  client.wrote(1);
   return name;
 }
 
@@ -81,7 +81,7 @@ function restore(client: Client, args: Bytes[]): Reply {
     return error('Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.');
   }
   LIBRARIES.of(client.engine).restore(sourcesOf(args[2]), policy, !client.isTrusted);
-  client.wrote();
+  client.wrote(1);
   return OK;
 }
 
@@ -89,7 +89,7 @@ function flush(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) return subcommandSyntaxError(args);
   if (!args.slice(2).every(isFlushMode)) return error('FUNCTION FLUSH only supports SYNC|ASYNC option');
   LIBRARIES.of(client.engine).flush();
-  client.wrote();
+  client.wrote(1);
   return OK;
 }
 
@@ -105,7 +105,7 @@ const functionSubcommands: CommandDeclaration[] = [
     tips: ON_ALL_SHARDS,
     run(client, args) {
       LIBRARIES.of(client.engine).delete(args[2]);
-      client.wrote();
+      client.wrote(1);
       return OK;
     },
   },

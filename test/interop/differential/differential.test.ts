@@ -7,7 +7,7 @@ import { startReference } from '../../support/processes.js';
 import { RawClient, readFrame } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';
 import { play } from '../../support/transcript.js';
-import { keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
+import { changeCountOf, keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
 import { CONTEXTS, scenario } from './scenario.js';
 import { FIRST_SEED, HAS_WIDE_LONG_DOUBLES, ROUNDS } from './settings.js';
 import { show } from './views.js';
@@ -51,6 +51,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([redis?.stop(), atomis?.stop()]));
 
 async function outcomeOf(server, steps, protocol) {
+  const changesBefore = await changeCountOf(server.control);
   const replies = await play(
     server.port,
     steps.map(({ step }) => step),
@@ -64,6 +65,7 @@ async function outcomeOf(server, steps, protocol) {
     keyspace: await keyspaceOf(server.control),
     events: await server.takeEvents(),
     effects: await server.takeEffects(),
+    changes: [(await changeCountOf(server.control)) - changesBefore],
   };
 }
 

@@ -38,6 +38,10 @@ export async function keyspaceOf(client) {
   return lines;
 }
 
+/** The changes that count towards save points. */
+export const changeCountOf = async (client) =>
+  Number(/rdb_changes_since_last_save:(\d+)/.exec(await client.call('INFO', 'persistence'))[1]);
+
 const valuesOf = (bytes) => readFrame(bytes).value.map(({ value }) => value);
 
 /** Gives a function that takes the notifications since its last call. */

@@ -1,0 +1,4 @@
+import { atomisNode } from '../replication/nodes.js';
+import { changeCountSuite } from './change-counts.js';
+
+changeCountSuite(atomisNode);
