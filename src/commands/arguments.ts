@@ -3,6 +3,7 @@ import { type ErrorReply, error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { parseDouble } from '../support/float-text.js';
 import { INT64_MAX, type Int64, parseInt64 } from '../support/integers.js';
+import { type LongDouble, parseLongDouble, toMilliseconds } from '../support/long-double.js';
 
 // Each of these throws its error reply, so a handler reads its arguments first and writes afterwards.
 
@@ -41,9 +42,15 @@ export function doubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): number
   return value;
 }
 
+export function longDoubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): LongDouble {
+  const value = parseLongDouble(arg);
+  if (value === undefined) throw failure;
+  return value;
+}
+
 /** A blocking command's timeout in seconds, as milliseconds. 0 waits for ever, and so does a time too far off to count. */
 export function timeoutArg(arg: Bytes, nowMs: number): number {
-  const timeoutMs = Math.ceil(doubleArg(arg, error('timeout is not a float or out of range')) * 1000);
+  const timeoutMs = toMilliseconds(longDoubleArg(arg, error('timeout is not a float or out of range')));
   if (timeoutMs < 0) throw error('timeout is negative');
   return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }

@@ -12,7 +12,7 @@ import {
   verbatim,
 } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
-import { INT64_MAX, INT64_MIN } from '../support/integers.js';
+import { INT64_MIN } from '../support/integers.js';
 import { COUNTED_MARK } from './to-lua.js';
 
 const MAX_DEPTH = 1000;
@@ -84,8 +84,7 @@ export class ReplyConverter {
   }
 
   private truncated(value: number): Reply {
-    if (Number.isNaN(value)) return 0;
-    if (Math.abs(value) >= 2 ** 63) return value > 0 ? INT64_MAX : INT64_MIN;
+    if (!(Math.abs(value) < 2 ** 63)) return INT64_MIN;
     if (Number.isInteger(value)) return BigInt(value);
     this.loss = 'fraction';
     return Math.trunc(value) + 0;

@@ -15,6 +15,7 @@ import {
 } from '../lua/index.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
+import { castToInt } from '../support/casts.js';
 import { formatG } from '../support/float-text.js';
 import { trimLineBreaks } from './from-lua.js';
 import type { Runner } from './runner.js';
@@ -96,7 +97,7 @@ function errorReply(...args: LuaValue[]): LuaTable {
 
 export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind']): LuaTable {
   const { client, engine } = runner;
-  const wholeNumber = (value: LuaValue): number => Math.trunc(toNumber(value) ?? 0);
+  const wholeNumber = (value: LuaValue): number => castToInt(toNumber(value) ?? 0);
   // What Redis answers when no debugger is attached, and always replicating effects.
   const ofScripts = { breakpoint: () => false, debug: () => vm.none(), replicate_commands: () => true };
   return LuaTable.fromFields({
@@ -126,7 +127,7 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       if (targets < 0 || targets > TO_ALL) {
         throw scriptError('Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.');
       }
-      client.effectTargets = targets | 0;
+      client.effectTargets = targets;
       return vm.none();
     },
     acl_check_cmd(...values: LuaValue[]) {

@@ -1,6 +1,7 @@
 // Doubles to text and back, as C's printf and strtod do it. JavaScript's own conversions are exact too, but they
 // round ties away from zero where C rounds them to even, and they choose the exponent form by other rules.
 import type { Bytes } from './bytes.js';
+import { hasMinusSign, positiveNaN } from './nan.js';
 
 /** Every power of ten that a double holds exactly. */
 const POWERS_OF_TEN = [
@@ -15,14 +16,9 @@ const ZERO = 48;
 const POINT = 46;
 const MINUS = 45;
 
-function formatNonFinite(value: number): string {
-  if (Number.isNaN(value)) return 'nan';
-  return value > 0 ? 'inf' : '-inf';
-}
+const signOf = (value: number): string => (hasMinusSign(value) ? '-' : '');
 
-function signOf(value: number): string {
-  return value < 0 || Object.is(value, -0) ? '-' : '';
-}
+const formatNonFinite = (value: number): string => signOf(value) + (Number.isNaN(value) ? 'nan' : 'inf');
 
 /** Whether `magnitude` lies exactly halfway between two numbers with `decimals` places (negative: tens, hundreds). */
 function isTie(magnitude: number, decimals: number): boolean {
@@ -85,6 +81,8 @@ export function formatPaddedG(value: number, precision: number): string {
   if (!Number.isFinite(value)) return formatNonFinite(value);
   const scientific = formatE(value, precision - 1);
   const exponent = Number(scientific.slice(scientific.lastIndexOf('e') + 1));
+  // The GNU C library keeps no zeros where only rounding calls for the exponent form.
+  if (exponent === precision && Math.abs(value) < POWERS_OF_TEN[precision]) return scientific.replace(/\.0+/, '');
   if (exponent < -4 || exponent >= precision) return scientific;
   if (exponent >= 0 || value === 0) return formatF(value, precision - 1 - exponent);
   const digits = scientific.slice(value < 0 ? 1 : 0, -4).replace('.', '');
@@ -106,7 +104,7 @@ function formatPlainG(magnitude: number, precision: number): string | undefined 
   return trimFraction(roundTieToEven(magnitude.toPrecision(precision), magnitude, decimals));
 }
 
-/** C's `%.{precision}g`, for a precision from 1 to 100. NaN is `nan` whatever its sign. */
+/** C's `%.{precision}g`, for a precision from 1 to 100. */
 export function formatG(value: number, precision: number): string {
   if ((value | 0) === value && value !== 0 && precision >= 10) return `${value | 0}`;
   const magnitude = Math.abs(value);
@@ -153,7 +151,8 @@ function parseAnyDouble(bytes: Bytes): number | undefined {
   const hex = HEXADECIMAL.exec(bytes);
   if (hex !== null) return sign * hexadecimalValue(hex[1], hex[2] ?? '', Number(hex[3] ?? 0));
   if (INFINITE.test(bytes)) return sign * Number.POSITIVE_INFINITY;
-  return NOT_A_NUMBER.test(bytes) ? Number.NaN : undefined;
+  if (!NOT_A_NUMBER.test(bytes)) return undefined;
+  return sign < 0 ? Number.NaN : positiveNaN();
 }
 
 /**

@@ -39,6 +39,9 @@ function afterMatchOfOne(pattern: Bytes, at: number, character: string): number 
   return pattern[literalAt] === character ? literalAt + 1 : -1;
 }
 
+/** Ranges compare C's `char`, which is signed on x86-64: the bytes from 128 come before 0. */
+const signedByte = (character: string): number => (character.charCodeAt(0) << 24) >> 24;
+
 function afterMatchOfClass(pattern: Bytes, start: number, character: string): number {
   const isNegated = pattern[start] === '^';
   let isMember = false;
@@ -46,9 +49,10 @@ function afterMatchOfClass(pattern: Bytes, start: number, character: string): nu
   for (; at < pattern.length && pattern[at] !== ']'; at++) {
     if (pattern[at] === '\\' && at + 1 < pattern.length) at++;
     else if (pattern[at + 1] === '-' && at + 2 < pattern.length) {
-      const from = pattern[at];
-      const to = pattern[at + 2];
-      if (from <= to ? character >= from && character <= to : character >= to && character <= from) isMember = true;
+      const from = signedByte(pattern[at]);
+      const to = signedByte(pattern[at + 2]);
+      const byte = signedByte(character);
+      if (byte >= Math.min(from, to) && byte <= Math.max(from, to)) isMember = true;
       at += 2;
       continue;
     }

@@ -14,12 +14,6 @@ describe.each(Object.entries(cases))('%s', (_, group) => {
   });
 });
 
-test('the remainder is taken from an unrounded product', () => {
-  expect(evaluate(machine, 'local seed = 2147483647 return (seed * 1103515245) % 1000000007')).toBe(
-    Number(BigInt(2147483647 * 1103515245) % 1000000007n),
-  );
-});
-
 test('pairs gives the array part first, then the other keys as they were added', () => {
   const source = `local t = {z = 1, 'a'} t.y = 1 t[2] = 'b' t[10] = 1 t.x = 1
     local keys = {} for k in pairs(t) do keys[#keys + 1] = k end return table.concat(keys, ' ')`;

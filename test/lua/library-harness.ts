@@ -4,7 +4,7 @@ import { evaluate } from './language-machine.js';
 /** `show` writes values with sorted keys and every digit, so that neither `pairs` nor rounding hides a difference. */
 const PRELUDE = `local function text(value)
   if type(value) == 'string' then return '"' .. value .. '"' end
-  if type(value) == 'number' then return value ~= value and 'nan' or string.format('%.17g', value) end
+  if type(value) == 'number' then return string.format('%.17g', value) end
   if type(value) == 'function' then return 'function' end
   if type(value) ~= 'table' then return value == cjson.null and 'null' or tostring(value) end
   local entries = {}

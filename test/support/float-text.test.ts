@@ -19,7 +19,7 @@ test.for([
   [0.00001, 14, '1e-05'],
   [5e-324, 17, '4.9406564584124654e-324'],
   [Number.NEGATIVE_INFINITY, 17, '-inf'],
-  [Number.NaN, 14, 'nan'],
+  [Number.NaN, 14, '-nan'],
 ])('%d to %d significant digits is %s', ([value, precision, text]) => {
   expect(formatG(value, precision)).toBe(text);
 });

@@ -1,14 +1,13 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
-import { NOT_A_FLOAT } from '../../engine/errors.js';
-import { type ErrorReply, error } from '../../protocol/reply.js';
+import { error } from '../../protocol/reply.js';
 import { bytesOfString } from '../../store/string.js';
 import type { Bytes } from '../../support/bytes.js';
 import { addInt64, INT64_MIN, type Int64 } from '../../support/integers.js';
-import { int64Arg } from '../arguments.js';
+import { type LongDouble, printSum } from '../../support/long-double.js';
+import { int64Arg, longDoubleArg } from '../arguments.js';
 import { findString } from '../lookup.js';
 import { family, READS_AND_UPDATES } from './family.js';
-import { type LongDouble, parseLongDouble, printSum } from './long-double.js';
 
 const OVERFLOW = error('increment or decrement would overflow');
 const NOT_FINITE = error('increment would produce NaN or Infinity');
@@ -17,12 +16,6 @@ export function checkedSum(left: Int64, right: Int64): Int64 {
   const sum = addInt64(left, right);
   if (sum === undefined) throw OVERFLOW;
   return sum;
-}
-
-export function longDoubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): LongDouble {
-  const value = parseLongDouble(arg);
-  if (value === undefined) throw failure;
-  return value;
 }
 
 export function checkedFloatSum(left: LongDouble, right: LongDouble): Bytes {

@@ -5,9 +5,10 @@ import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/hash.js';
 import type { Bytes } from '../../support/bytes.js';
-import { int64Arg } from '../arguments.js';
+import { INFINITE } from '../../support/long-double.js';
+import { int64Arg, longDoubleArg } from '../arguments.js';
 import { create, deleteNamed, find, findOrCreate } from '../lookup.js';
-import { checkedFloatSum, checkedSum, longDoubleArg } from './counters.js';
+import { checkedFloatSum, checkedSum } from './counters.js';
 import {
   family,
   INSERTS,
@@ -19,7 +20,6 @@ import {
   UNORDERED_OUTPUT,
   UPDATES,
 } from './family.js';
-import { INFINITE } from './long-double.js';
 import { randomPosition, sampleArgs, samplePositions } from './sampling.js';
 import { scanCollection } from './scanning.js';
 

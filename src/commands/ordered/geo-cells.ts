@@ -1,4 +1,5 @@
 // A place is stored as a score: the bits of its column and row in a grid of 2^26 by 2^26 cells, interleaved.
+import { castToUnsignedBits } from '../../support/casts.js';
 
 export const MAX_LONGITUDE = 180;
 /** The edge of the Web Mercator projection. */
@@ -10,7 +11,6 @@ const GEOHASH_DIGITS = '0123456789bcdefghjkmnpqrstuvwxyz';
 const HALF_BITS = 16;
 const HALF_MASK = 0xffff;
 const WORD = 2 ** 32;
-const LARGEST_SCORE = 2 ** 64 - 2 ** 11;
 
 export interface Point {
   readonly longitude: number;
@@ -56,8 +56,8 @@ export const scoreOfPoint = ({ longitude, latitude }: Point): number =>
 
 /** The middle of the score's cell. Any score has one, since ZADD may have set it. */
 export function pointOfScore(score: number): Point {
-  const bits = Math.min(Math.max(score, 0), LARGEST_SCORE);
-  const high = (bits / WORD) >>> 0;
+  const bits = castToUnsignedBits(score);
+  const high = Math.floor(bits / WORD) >>> 0;
   const low = bits >>> 0;
   return {
     longitude: middleOf(gather(high >>> 1) * 2 ** HALF_BITS + gather(low >>> 1), MAX_LONGITUDE),

@@ -1,3 +1,4 @@
+import { magnitudeOf } from '../../support/nan.js';
 import { describe } from '../runtime/describe.js';
 import { toNumber, typeName } from '../runtime/values.js';
 import { type Expression, literalString } from '../syntax/ast.js';
@@ -48,7 +49,7 @@ export const INTRINSICS = new Map<string | undefined, Intrinsic>([
   ['string.len', { gives: 'number', takes: 'string', fits: exactly(1), code: ([text]) => `(${text}).length` }],
   ['math.floor', numeric(1, ([x]) => `Math.floor(${x})`)],
   ['math.ceil', numeric(1, ([x]) => `Math.ceil(${x})`)],
-  ['math.abs', numeric(1, ([x]) => `Math.abs(${x})`)],
+  ['math.abs', numeric(1, ([x], unit) => `${unit.use(magnitudeOf)}(${x})`)],
   ['math.sqrt', numeric(1, ([x]) => `Math.sqrt(${x})`)],
   ['math.min', numeric(2, ([a, b]) => `(${b}<${a}?${b}:${a})`)],
   ['math.max', numeric(2, ([a, b]) => `(${b}>${a}?${b}:${a})`)],

@@ -1,3 +1,4 @@
+import { negated } from '../../support/nan.js';
 import { modulo, power } from '../runtime/arithmetic.js';
 import * as runtime from '../runtime/operators.js';
 import { isTruthy } from '../runtime/values.js';
@@ -78,7 +79,8 @@ export function emitUnary(b: FunctionBuilder, { operator, operand, line }: Unary
       value.type === 'string' ? `${value.code}.length` : b.call(runtime.length, value.code, b.at(line, operand)),
     );
   }
-  if (!b.analysis.hasMetamethods || isScalar(value.type)) return computed(`(-${coerced(b, value, operand, line)})`);
+  if (!b.analysis.hasMetamethods || isScalar(value.type))
+    return computed(b.call(negated, coerced(b, value, operand, line)));
   return b.operation(line, b.call(runtime.negate, value.code, b.at(line, operand)));
 }
 

@@ -1,6 +1,6 @@
 import type { Bytes } from '../../support/bytes.js';
 import { type Arguments, type LuaState, LuaTable, type LuaValue } from '../native.js';
-import { writeFloat, writeInteger, writeWords } from './binary.js';
+import { writeFloat, writeInteger } from './binary.js';
 import type { Output } from './output.js';
 import { AS_MAP, entryCount, fuelToScan, largestIndex, TableWalk } from './table-walk.js';
 import type { Task } from './task.js';
@@ -75,7 +75,7 @@ export class MessagePackEncoder implements Task {
 
   private writeNumber(value: number): void {
     const { output } = this;
-    if (!Number.isInteger(value) || Math.abs(value) > 2 ** 63) {
+    if (!Number.isInteger(value) || value >= 2 ** 63 || value < -(2 ** 63)) {
       const isSingle = Math.fround(value) === value;
       output.byte(isSingle ? 0xca : 0xcb);
       writeFloat(output, value, isSingle ? 4 : 8, false);
@@ -83,12 +83,7 @@ export class MessagePackEncoder implements Task {
     else if (value < 0) this.writeNegative(value);
     else if (value <= 0xff) this.writeTagged(0xcc, value, 1);
     else if (value <= 0xffffffff) this.writeLongLength(0xcd, value);
-    else if (value < 2 ** 63) this.writeTagged(0xcf, value, 8);
-    else {
-      // 2^63 is what the largest 64-bit integer rounds to, and it is written as that.
-      output.byte(0xcf);
-      writeWords(output, 0x7fffffff, -1, 8, false);
-    }
+    else this.writeTagged(0xcf, value, 8);
   }
 
   private writeNegative(value: number): void {

@@ -1,5 +1,7 @@
 import { type Bytes, sliceBytes } from '../../support/bytes.js';
+import { castToInt, castToUnsignedBits } from '../../support/casts.js';
 import { formatE, formatF, formatG, formatPaddedG } from '../../support/float-text.js';
+import { hasMinusSign } from '../../support/nan.js';
 import {
   ArgumentError,
   type Arguments,
@@ -36,29 +38,25 @@ function padNumber(prefix: string, digits: string, directive: Directive, mayPadW
   return prefix + digits.padStart(directive.width - prefix.length, '0');
 }
 
-function digitsOf(magnitude: number, radix: number, largest: bigint, precision: number): string {
+function digitsOf(magnitude: number | bigint, radix: number, precision: number): string {
   let digits: string;
   if (magnitude <= Number.MAX_SAFE_INTEGER) digits = radix === 10 ? `${magnitude}` : magnitude.toString(radix);
-  else digits = (magnitude > largest ? largest : BigInt(magnitude)).toString(radix);
+  else digits = BigInt(magnitude).toString(radix);
   if (precision === NO_PRECISION) return digits;
   return precision === 0 && magnitude === 0 ? '' : digits.padStart(precision, '0');
 }
 
-const SIGNED_LIMIT = 2n ** 63n;
-const LARGEST_SIGNED = SIGNED_LIMIT - 1n;
-const LARGEST_UNSIGNED = 2n ** 64n - 1n;
-
 function formatSigned(value: number, directive: Directive): Bytes {
   const { precision } = directive;
-  const digits = digitsOf(Math.abs(value), 10, value < 0 ? SIGNED_LIMIT : LARGEST_SIGNED, precision);
+  const digits = digitsOf(Math.abs(value), 10, precision);
   return padNumber(value < 0 ? '-' : directive.positiveSign, digits, directive, precision === NO_PRECISION);
 }
 
-/** C leaves numbers out of range to the processor. Arm holds them to the range, so a negative one is 0. */
 function formatUnsigned(value: number, radix: number, directive: Directive): Bytes {
   const { precision, isAlternate } = directive;
-  const magnitude = value > 0 ? Math.trunc(value) : 0;
-  let digits = digitsOf(magnitude, radix, LARGEST_UNSIGNED, precision);
+  const bits = castToUnsignedBits(value);
+  const magnitude = bits < 0 ? BigInt.asUintN(64, BigInt(bits)) : bits;
+  let digits = digitsOf(magnitude, radix, precision);
   if (isAlternate && radix === 8 && !digits.startsWith('0')) digits = `0${digits}`;
   const prefix = isAlternate && radix === 16 && magnitude > 0 ? '0x' : '';
   return padNumber(prefix, digits, directive, precision === NO_PRECISION);
@@ -75,7 +73,7 @@ function formatFloat(value: number, directive: Directive): Bytes {
   let text = floatText(value, directive);
   const hasDigits = Number.isFinite(value);
   if (directive.isAlternate && hasDigits && !text.includes('.')) text = text.replace(/e|$/, '.$&');
-  if (value < 0 || Object.is(value, -0)) return padNumber('-', text.slice(1), directive, hasDigits);
+  if (hasMinusSign(value)) return padNumber('-', text.slice(1), directive, hasDigits);
   return padNumber(directive.positiveSign, text, directive, hasDigits);
 }
 
@@ -86,7 +84,7 @@ function formatString(text: Bytes, directive: Directive): Bytes {
 }
 
 function formatCharacter(value: number, directive: Directive): Bytes {
-  const code = Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1) & 0xff;
+  const code = castToInt(value) & 0xff;
   return cString(pad(String.fromCharCode(code), directive));
 }
 

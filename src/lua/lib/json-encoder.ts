@@ -1,4 +1,5 @@
 import type { Bytes } from '../../support/bytes.js';
+import { castToInt } from '../../support/casts.js';
 import { formatG } from '../../support/float-text.js';
 import { LibraryError, type LuaState, LuaTable, type LuaValue, NULL_USERDATA, typeName } from '../native.js';
 import type { JsonSettings } from './json-settings.js';
@@ -23,10 +24,20 @@ const ESCAPES = escapesFrom((byte) => {
   return byte < 32 || byte === 127 ? `\\u${byte.toString(16).padStart(4, '0')}` : undefined;
 });
 
-const LARGEST_INT = 2 ** 31 - 1;
-
 function refusal(value: LuaValue, reason: string): LibraryError {
   return new LibraryError(`Cannot serialise ${typeName(value)}: ${reason}`);
+}
+
+/** cjson keeps the largest key so far in an `int`, which a key past 32 bits makes negative until the next key. */
+function largestIndexAsInt(table: LuaTable): number {
+  const exact = largestIndex(table);
+  if (exact === castToInt(exact)) return exact;
+  let largest = 0;
+  for (let cursor = table.advance(0); cursor !== 0; cursor = table.advance(cursor)) {
+    const key = table.keyAt(cursor) as number;
+    if (key > largest) largest = castToInt(key);
+  }
+  return largest;
 }
 
 export class JsonEncoder implements Task {
@@ -82,7 +93,8 @@ export class JsonEncoder implements Task {
 
   private writeNumber(value: number): void {
     const { encodeInvalidNumbers, numberPrecision } = this.settings;
-    if (Number.isFinite(value) || encodeInvalidNumbers === true) this.output.text(formatG(value, numberPrecision));
+    if (Number.isFinite(value) || encodeInvalidNumbers === true)
+      this.output.text(Number.isNaN(value) ? 'nan' : formatG(value, numberPrecision));
     else if (encodeInvalidNumbers === 'null') this.output.text('null');
     else throw refusal(value, 'must not be NaN or Inf');
   }
@@ -111,7 +123,7 @@ export class JsonEncoder implements Task {
   }
 
   private listLengthOf(table: LuaTable): number {
-    const length = Math.min(largestIndex(table), LARGEST_INT);
+    const length = largestIndexAsInt(table);
     if (length <= 0) return AS_MAP;
     const { convertsSparse, sparseRatio, sparseSafeLength } = this.settings;
     const isSparse = sparseRatio > 0 && length > sparseSafeLength && length > Math.imul(entryCount(table), sparseRatio);

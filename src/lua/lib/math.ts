@@ -1,3 +1,5 @@
+import { castToLong } from '../../support/casts.js';
+import { hasMinusSign, magnitudeOf, positiveNaN } from '../../support/nan.js';
 import {
   ArgumentError,
   type Arguments,
@@ -44,6 +46,9 @@ function randomIn(fraction: number, args: Arguments): number {
   return Math.floor(fraction * ((most - least + 1) | 0)) + least;
 }
 
+/** Unlike an array literal, which V8 may store as plain doubles, this keeps the sign of a NaN. */
+const pairOf = (...pair: [number, number]): [number, number] => pair;
+
 /** `value` times 2^exponent, rounded once. */
 function scaleByPowerOfTwo(value: number, exponent: number): number {
   if (value === 0 || !Number.isFinite(value)) return value;
@@ -55,7 +60,7 @@ function scaleByPowerOfTwo(value: number, exponent: number): number {
 
 /** A fraction of magnitude in [0.5, 1) and the power of two that it is multiplied by. */
 function splitExponent(value: number): [number, number] {
-  if (value === 0 || !Number.isFinite(value)) return [value, 0];
+  if (value === 0 || !Number.isFinite(value)) return pairOf(value, 0);
   const guess = Math.floor(Math.log2(Math.abs(value)));
   const half = guess >> 1;
   let fraction = value / 2 ** half / 2 ** (guess - half);
@@ -66,20 +71,41 @@ function splitExponent(value: number): [number, number] {
 
 function splitFraction(value: number): [number, number] {
   const whole = Math.trunc(value);
-  return [whole, Number.isFinite(value) ? value % 1 : 1 / value];
+  return pairOf(whole, Number.isFinite(value) ? value % 1 : 1 / value);
 }
 
+/** C's `fmod`. Of two NaNs it gives the one without a minus sign. */
+function remainder(left: number, right: number): number {
+  if (Number.isNaN(right) && !hasMinusSign(right)) return right;
+  return Number.isNaN(left) ? left : left % right;
+}
+
+/** The second argument is checked first, which decides which of two bad ones is named. */
 function binary(combine: (left: number, right: number) => number): LuaFunction {
-  return (...args) => combine(checkNumber(args, 1), checkNumber(args, 2));
+  return (...args) => {
+    const right = checkNumber(args, 2);
+    return combine(checkNumber(args, 1), right);
+  };
 }
 
 function unary(compute: (value: number) => number): LuaFunction {
-  return (...args) => compute(checkNumber(args, 1));
+  return (...args) => {
+    const value = checkNumber(args, 1);
+    return Number.isNaN(value) ? value : compute(value);
+  };
+}
+
+/** For the functions that answer an argument outside their domain with a NaN that has no minus sign. */
+function partial(compute: (value: number) => number): LuaFunction {
+  return unary((value) => {
+    const result = compute(value);
+    return Number.isNaN(result) ? positiveNaN() : result;
+  });
 }
 
 export function createMathLibrary(vm: LuaState): LuaTable {
   const random = new Random48();
-  const fmod = binary((left, right) => left % right);
+  const fmod = binary(remainder);
   return LuaTable.fromFields({
     floor: unary(Math.floor),
     ceil: unary(Math.ceil),
@@ -100,7 +126,7 @@ export function createMathLibrary(vm: LuaState): LuaTable {
       }
       return least;
     },
-    abs: unary(Math.abs),
+    abs: (...args) => magnitudeOf(checkNumber(args, 1)),
     huge: Number.POSITIVE_INFINITY,
     pi: Math.PI,
     random: (...args) => randomIn(random.next(), args),
@@ -114,17 +140,17 @@ export function createMathLibrary(vm: LuaState): LuaTable {
     sqrt: unary(Math.sqrt),
     exp: unary(Math.exp),
     log: unary(Math.log),
-    log10: unary(Math.log10),
+    log10: partial(Math.log10),
     modf: (...args) => vm.many(splitFraction(checkNumber(args, 1))),
     frexp: (...args) => vm.many(splitExponent(checkNumber(args, 1))),
-    ldexp: (...args) => scaleByPowerOfTwo(checkNumber(args, 1), checkInt(args, 2)),
+    ldexp: binary((value, exponent) => scaleByPowerOfTwo(value, castToLong(exponent) | 0)),
     deg: unary((radians) => radians / RADIANS_PER_DEGREE),
     rad: unary((degrees) => degrees * RADIANS_PER_DEGREE),
     sin: unary(Math.sin),
     cos: unary(Math.cos),
     tan: unary(Math.tan),
-    asin: unary(Math.asin),
-    acos: unary(Math.acos),
+    asin: partial(Math.asin),
+    acos: partial(Math.acos),
     atan: unary(Math.atan),
     atan2: binary(Math.atan2),
     sinh: unary(Math.sinh),

@@ -1,4 +1,5 @@
 import { type Bytes, sliceBytes } from '../../support/bytes.js';
+import { castToUnsignedBits } from '../../support/casts.js';
 import {
   ArgumentError,
   type Arguments,
@@ -118,16 +119,11 @@ class Layout {
   }
 }
 
-/** Held to what 64 bits can say, signed or not; -1 is all ones. */
-function toWideInteger(value: number): number {
-  return value >= 2 ** 64 ? -1 : Math.max(Math.trunc(value), -(2 ** 63));
-}
-
 /** Writes a field that takes an argument, and gives its size. */
 function packField(output: Output, { kind, size, isLittleEndian }: Layout, args: Arguments, position: number): number {
   if (kind === 'float') writeFloat(output, checkNumber(args, position), size, isLittleEndian);
   else if (kind === 'signed' || kind === 'unsigned') {
-    writeInteger(output, toWideInteger(checkNumber(args, position)), size, isLittleEndian);
+    writeInteger(output, castToUnsignedBits(checkNumber(args, position)), size, isLittleEndian);
   } else {
     const text = checkString(args, position);
     // Redis names the argument after the one at fault.
@@ -164,7 +160,8 @@ function checkRoom(data: Bytes, offset: number, size: number): void {
 function takePreviousSize(values: LuaValue[]): number {
   const size = toNumber(values.pop());
   if (size === undefined) throw new LibraryError("format 'c0' needs a previous size");
-  return size > 0 ? Math.trunc(size) : 0;
+  const bits = castToUnsignedBits(size);
+  return bits < 0 ? bits + 2 ** 64 : bits;
 }
 
 function unpack(layout: Layout, args: Arguments): LuaValue[] {

@@ -1,4 +1,5 @@
 import type { Bytes } from '../../support/bytes.js';
+import { castToLong } from '../../support/casts.js';
 import { ArgumentError } from './errors.js';
 import { LuaTable } from './table.js';
 import { cString, type LuaFunction, type LuaValue, toNumber, toText, typeName } from './values.js';
@@ -27,20 +28,14 @@ export function checkNumber(args: Arguments, position: number): number {
   return value;
 }
 
-/** Cut toward zero, and held to the range of 64 bits. */
+/** Cut toward zero. What 64 bits cannot hold becomes -2^63. */
 export function checkInteger(args: Arguments, position: number): number {
-  return toInteger(checkNumber(args, position));
+  return castToLong(checkNumber(args, position));
 }
 
 /** The low 32 bits of `checkInteger`: C's `int`. */
 export function checkInt(args: Arguments, position: number): number {
-  const value = checkInteger(args, position);
-  return value >= 2 ** 63 ? -1 : value | 0;
-}
-
-export function toInteger(value: number): number {
-  if ((value | 0) === value) return value | 0;
-  return Math.min(Math.max(Math.trunc(value), -(2 ** 63)), 2 ** 63) || 0;
+  return checkInteger(args, position) | 0;
 }
 
 export function checkString(args: Arguments, position: number): Bytes {

@@ -1,3 +1,5 @@
+import { magnitudeOf } from '../../support/nan.js';
+
 // C's `pow` is rounded correctly in nearly every case, and JavaScript's is not: there 10 ** -5 is not 1e-5.
 // Whole exponents, which scripts use to scale and round, are therefore worked out with twice a double's precision.
 
@@ -49,12 +51,13 @@ export function power(base: number, exponent: number): number {
     if (Math.abs(refined) > SMALLEST_REFINED && Math.abs(refined) < LARGEST_REFINED) return refined;
   }
   if (base === 1 || (base === -1 && Math.abs(exponent) === Number.POSITIVE_INFINITY)) return 1;
+  if (Number.isNaN(base) && exponent !== 0) return Math.abs(exponent % 2) === 1 ? magnitudeOf(base) : base;
+  if (Number.isNaN(exponent)) return exponent;
   return exponent === 0.5 && base > 0 ? Math.sqrt(base) : base ** exponent;
 }
 
-/** Lua's `%`: `a - floor(a / b) * b`, with the product unrounded as on processors that fuse the last two steps. */
+/** Lua's `%`. The product is rounded, so `10 % 0.1` is 0. */
 export function modulo(a: number, b: number): number {
   if ((a | 0) === a && (b | 0) === b && a >= 0 && b > 0) return (a | 0) % (b | 0);
-  const quotient = Math.floor(a / b);
-  return a - quotient * b - (productError(quotient, b) || 0);
+  return a - Math.floor(a / b) * b;
 }

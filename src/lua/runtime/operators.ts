@@ -1,3 +1,4 @@
+import { negated } from '../../support/nan.js';
 import type { ArithmeticOperator } from '../syntax/ast.js';
 import { callMetamethod, metamethod, runtimeError, typeError } from './access.js';
 import { modulo, power } from './arithmetic.js';
@@ -52,7 +53,7 @@ export function arithmetic(operator: ArithmeticOperator, a: LuaValue, b: LuaValu
 
 export function negate(value: LuaValue, site: Site): LuaResult {
   const number = toNumber(value);
-  return number === undefined ? byMetamethod('__unm', value, value, true, site) : -number;
+  return number === undefined ? byMetamethod('__unm', value, value, true, site) : negated(number);
 }
 
 export function length(value: LuaValue, site: Site): number {
@@ -75,10 +76,10 @@ function concatLong(left: string, right: string, site: Site): string {
   return size <= LONGEST_LAZY_STRING ? left + right : [left, right].join('');
 }
 
-function compareByMetamethod(event: string, a: LuaValue, b: LuaValue, site: Site, negated = false): LuaResult {
+function compareByMetamethod(event: string, a: LuaValue, b: LuaValue, site: Site, isNegated = false): LuaResult {
   const handler = metamethod(a, event);
   if (handler === undefined || handler !== metamethod(b, event)) return undefined;
-  return site.vm.after(callMetamethod(site, handler, a, b), (result) => isTruthy(result ?? undefined) !== negated);
+  return site.vm.after(callMetamethod(site, handler, a, b), (result) => isTruthy(result ?? undefined) !== isNegated);
 }
 
 function orFail(result: LuaResult, a: LuaValue, b: LuaValue, site: Site): LuaResult {

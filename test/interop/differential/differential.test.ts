@@ -9,7 +9,7 @@ import { openServer } from '../../support/server.js';
 import { play } from '../../support/transcript.js';
 import { changeCountOf, keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
 import { CONTEXTS, scenario } from './scenario.js';
-import { FIRST_SEED, HAS_WIDE_LONG_DOUBLES, ROUNDS } from './settings.js';
+import { FIRST_SEED, ROUNDS } from './settings.js';
 import { show } from './views.js';
 
 const COMMANDS_PER_SCENARIO = 12;
@@ -19,9 +19,7 @@ const SLOW = 'pfselftest';
 /** Their effects hold what each server drew at random, or what Redis leaves out of its log. */
 const OWN_EFFECTS = new Set(['spop', 'xreadgroup']);
 
-const commands = generatedCommands.filter(
-  (name) => name !== SLOW && (HAS_WIDE_LONG_DOUBLES || !name.endsWith('float')),
-);
+const commands = generatedCommands.filter((name) => name !== SLOW);
 const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
 const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
 const groups = [[...OWN_EFFECTS]];

@@ -30,7 +30,6 @@ afterAll(async () => {
 /** Hides what depends on the machine, and what an error reply cannot carry. */
 function comparable(outcome) {
   return outcome
-    .replaceAll('-nan', 'nan')
     .replace(/0x[0-9a-f]{8,}/g, 'address')
     .replace(/[\r\n]/g, ' ')
     .trimEnd();

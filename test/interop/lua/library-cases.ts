@@ -2,11 +2,10 @@
 import { quote } from '../../lua/library-harness.js';
 import { seededRandom } from './language-programs.js';
 
-/** C leaves casts of numbers out of range to the processor. Atomis follows Arm, so only there can they be compared. */
-const IS_ARM = process.arch === 'arm64';
-const OUT_OF_RANGE = IS_ARM ? ['2^63', '-2^63', '2^64', '1e300', '-1e300', '1/0', '-1/0', '2^31', '2^32+2'] : [];
-
 const words = (text) => text.split(' ');
+const OUT_OF_RANGE = words(
+  '2^63 -2^63 2^63+2^11 2^63-2^10 -2^63-2^11 2^64 2^64-2^11 1e300 -1e300 1/0 -1/0 0/0 -(0/0) 2^31 -2^31-1 2^32+2 -0.5',
+);
 const WRONG = ['nil', 'true', '{}', "'x'", "''", "'2'", "' 0x3 '", '1.5'];
 const EDGES = words('0 1 31 32 33 127 128 129 255 256 32768 32769 65535 65536 2147483647');
 const PATTERN_ATOMS = words(
@@ -32,10 +31,9 @@ const JSON_DAMAGE = [
   ...'{}[]:,"\\ \n\0\f-+.eEx01',
   ...words('\\u \\ud800 \\udc00 \\U0041 inf NaN -Infinity 0x1p4 tru null'),
 ];
-const STRUCT_FIELDS = words(`b B h H i I l L T i1 i2 I3 i5 I7 i8 I8 I16 i0 f d s c c2 c5${IS_ARM ? ' c0' : ''}`);
+const STRUCT_FIELDS = words(`b B h H i I l L T i1 i2 I3 i5 I7 i8 I8 i9 i12 i16 I16 i0 f d s c c2 c5 c0`);
 const STRUCT_OTHERS = [...words('< > > ! !2 !4 x x'), ' '];
-// No digit may extend a size: Redis garbles signed integers wider than eight bytes, and Atomis does not.
-const STRUCT_FAULTS = words('!3 !0 i33 z x7 = c99999999999 \0');
+const STRUCT_FAULTS = words('!3 !0 i33 z x7 7 = c99999999999 \0');
 
 export function createCases(seed) {
   const below = seededRandom(seed);
@@ -50,9 +48,6 @@ export function createCases(seed) {
     const given = oneIn(25) ? args.slice(0, below(args.length)) : args;
     return `${name}(${given.map((arg) => (oneIn(40) ? pick(WRONG) : arg)).join(', ')})`;
   }
-
-  /** Which of two bad arguments is named depends on the order in which the C compiler evaluates them. */
-  const callWithPair = IS_ARM ? call : (name, left, right) => `${name}(${left}, ${right})`;
 
   function damaged(text, makePiece) {
     const at = below(text.length + 1);
@@ -69,9 +64,9 @@ export function createCases(seed) {
       () => `2^${below(62)} + ${below(3)}`,
     ])();
   const inRange = () => (oneIn(3) ? `-(${size()})` : size());
-  const number = () => (IS_ARM && oneIn(12) ? pick(OUT_OF_RANGE) : inRange());
+  const number = () => (oneIn(12) ? pick(OUT_OF_RANGE) : inRange());
   const anyFloat = () => (oneIn(5) ? `${below(1e9)}e${below(640) - 335}` : inRange());
-  const position = () => (IS_ARM && oneIn(20) ? pick(OUT_OF_RANGE) : below(17) - 7);
+  const position = () => (oneIn(20) ? pick(OUT_OF_RANGE) : below(17) - 7);
   const subject = () => quote(joined(14, SUBJECT_PARTS));
 
   function patternText(depth) {
@@ -91,8 +86,8 @@ export function createCases(seed) {
       `${pick(['', '|', '%%'])}%${oneIn(3) ? '' : flags() + count() + (oneIn(2) ? `.${count()}` : '')}${letter}`;
     const argument = (letter) => {
       if ('sq'.includes(letter)) return oneIn(8) ? `(${subject()}):rep(15)` : pick([subject(), quote(anyBytes(6))]);
-      if ('fgeEG'.includes(letter)) return oneIn(20) ? pick(['1/0', '-1/0']) : anyFloat();
-      return IS_ARM ? number() : pick(EDGES);
+      if ('fgeEG'.includes(letter)) return oneIn(20) ? pick(['1/0', '-1/0', '0/0', '-(0/0)']) : anyFloat();
+      return number();
     };
     return call('string.format', quote(letters.map(directive).join('')), ...letters.map(argument));
   }
@@ -155,7 +150,7 @@ export function createCases(seed) {
     const format = quote(options.join(''));
     const fields = options.filter((option) => STRUCT_FIELDS.includes(option));
     const packed = call('struct.pack', format, ...fields.map((field) => (/[sc]/.test(field) ? subject() : number())));
-    const data = quote(some(40, () => String.fromCharCode(pick([0, 1, 2, 50, ...(IS_ARM ? [255] : [])]))).join(''));
+    const data = quote(some(40, () => String.fromCharCode(pick([0, 1, 2, 50, 255]))).join(''));
     return pick([
       packed,
       `struct.unpack(${format}, ${packed})`,
@@ -178,7 +173,7 @@ export function createCases(seed) {
   }
 
   const small = () => `${below(2001) - 1000} / ${pick([1, 8, 100, 1000])}`;
-  const special = () => (oneIn(6) ? pick(['1/0', '-1/0', '0/0', '0', '1', '-1']) : anyFloat());
+  const special = () => (oneIn(6) ? pick(['1/0', '-1/0', '0/0', '-(0/0)', '0', '1', '-1']) : anyFloat());
 
   const kinds = {
     patterns: [
@@ -193,22 +188,37 @@ export function createCases(seed) {
     strings: [
       () => call(`string.${pick(['sub', 'byte'])}`, subject(), ...some(2, position)),
       () => call(`string.${pick(['upper', 'lower', 'reverse', 'len'])}`, quote(anyBytes(12))),
-      () => call('string.rep', subject(), below(5) - 1),
-      () => call('string.char', ...some(4, () => below(270) - 5)),
+      () => call('string.rep', subject(), oneIn(5) ? pick(words('1/0 0/0 2^32+2 2^63 -1e300')) : below(5) - 1),
+      () => call('string.char', ...some(4, () => (oneIn(9) ? number() : below(270) - 5))),
       () => `tostring(${anyFloat()}), '' .. ${anyFloat()}`,
       () => call('tonumber', quote(joined(1, [' ', '\n']) + joined(4, NUMBER_PARTS) + joined(1, [' ', '\0']))),
     ],
     math: [
       () => call(`math.${pick(words('floor ceil abs sqrt modf frexp deg rad'))}`, special()),
       () => call(`math.${pick(['min', 'max'])}`, ...some(3, special)),
-      () => callWithPair(`math.${pick(['fmod', 'mod'])}`, special(), special()),
-      () => callWithPair('math.ldexp', special(), below(2400) - 1200),
+      () => call(`math.${pick(['fmod', 'mod'])}`, special(), special()),
+      () => call('math.ldexp', special(), oneIn(9) ? number() : below(2400) - 1200),
       () => `math.pow(${pick([2, 10, -3, 0.5])}, ${below(45) - 22})`,
+      () => `(${special()}) % (${special()}), (${small()}) % (${small()})`,
+      () => `-(${special()}), (${special()}) ${pick([...'+-*/'])} (${inRange()})`,
+      () => `math.${pick(words('log log10 asin acos sin cos tan sqrt'))}(${pick(words('-1/0 1/0 0/0 -(0/0)'))})`,
+      () =>
+        `math.${pick(words('log log10 asin acos'))}(-2), (${pick(words('-2 0/0 -(0/0)'))}) ^ ${pick(words('0 0.5 3 4 -1'))}`,
       // Only the last bit of these may differ.
-      () => `('%.9g'):format(${callWithPair(`math.${pick(words('pow atan2'))}`, size(), `${below(40) - 20} / 4`)})`,
+      () => `('%.9g'):format(${call(`math.${pick(words('pow atan2'))}`, size(), `${below(40) - 20} / 4`)})`,
       () => `('%.9g'):format(math.${pick(words('exp sin cos tan atan sinh cosh tanh'))}(${small()}))`,
       () => `('%.9g'):format(math.${pick(words('log log10 asin acos'))}(${below(1001)} / 1000))`,
-      () => `math.randomseed(${number()}), math.random(), ${call('math.random', ...some(3, () => below(2e6) - 1000))}`,
+      () =>
+        `math.randomseed(${number()}), math.random(), ${call('math.random', ...some(3, () => (oneIn(5) ? number() : below(2e6) - 1000)))}`,
+    ],
+    positions: [
+      () => call('select', position(), 1, 2, 3),
+      () => `unpack({1, 2, 3}, ${position()}, ${position()})`,
+      () => call('table.concat', '{1, 2, 3}', "'-'", position(), pick([2, position()])),
+      () => call('table.remove', '{1, 2, 3}', position()),
+      () => call('string.gsub', subject(), "'.'", "'x'", position()),
+      () => call('tonumber', "'11'", pick([number(), 2])),
+      () => call('struct.unpack', "'b'", "'abc'", position()),
     ],
     bit: [
       () => call(`bit.${pick(words('tobit bnot bswap tohex'))}`, anyFloat()),
@@ -220,6 +230,7 @@ export function createCases(seed) {
       () => `cjson.decode(cjson.encode(${value(2, false)}))`,
       () => call('cjson.decode', json()),
       () => call('cjson.decode', quote(joined(4, NUMBER_PARTS))),
+      () => `cjson.encode({${pick(['', '1, 2, '])}[${pick(words('2^31 1700000000000 2^64 1/0'))}] = 1})`,
       jsonSettingCase,
     ],
     cmsgpack: [

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createMachine, createStutteringMachine } from '../../lua/language-machine.js';
+import examples from '../../lua/library-examples.json' with { type: 'json' };
 import { outcomesOf, scriptFor } from '../../lua/library-harness.js';
 import { startReference } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
@@ -21,6 +22,11 @@ beforeAll(async () => {
 afterAll(async () => {
   client?.close();
   await redis?.stop();
+});
+
+test.for(Object.entries(examples))("the unit tests' right values are Redis's: %s", async ([, pairs]) => {
+  const outcomes = await client.call('EVAL', scriptFor(pairs.map(([expression]) => expression)), 0);
+  expect(pairs.map(([expression], at) => [expression, outcomes[at]])).toEqual(pairs);
 });
 
 test.for([...cases.keys()])('generated calls give what Redis gives: %s', { timeout: 900_000 }, async (kind) => {

@@ -1,15 +1,18 @@
-// INCRBYFLOAT adds C long doubles and prints 17 decimals. These are the 128-bit kind, as on Arm Linux.
-import type { Bytes } from '../../support/bytes.js';
-import { parseDouble } from '../../support/float-text.js';
+// INCRBYFLOAT adds C long doubles and prints 17 decimals. These are the 80-bit kind of x86-64.
+import type { Bytes } from './bytes.js';
+import { parseDouble } from './float-text.js';
+import { INT64_MIN } from './integers.js';
 
-const MANTISSA_BITS = 113;
-const SMALLEST_BIT_EXPONENT = -16494;
+const MANTISSA_BITS = 64;
+const SMALLEST_BIT_EXPONENT = -16445;
 const OVERFLOW_EXPONENT = 16384;
 /** No text of allowed length with a decimal exponent beyond this is in range; the same holds for four times it in binary. */
 const LARGEST_DECIMAL_EXPONENT = 10_200;
 const LONGEST_TEXT = 5119;
 const PRINTED_DECIMALS = 17;
 const SAFE_DIGITS = 15;
+/** Under this sum of magnitudes, rounding both terms and their sum moves it by less than half of the last printed digit. */
+const EXACTLY_PRINTED_BELOW = 64;
 
 /** `mantissa` times two to the power of `exponent`. */
 interface Binary {
@@ -17,7 +20,7 @@ interface Binary {
   readonly exponent: number;
 }
 
-/** `units` over ten to the power of `decimals`, for a short decimal. Sums of these are exact in all printed digits. */
+/** `units` over ten to the power of `decimals`, for a short decimal. */
 interface Decimal {
   readonly units: number;
   readonly decimals: number;
@@ -29,6 +32,9 @@ export type LongDouble = Decimal | Binary | typeof INFINITE;
 const ZERO: Binary = { mantissa: 0n, exponent: 0 };
 const SHORT_DECIMAL = /^-?\d+(?:\.\d+)?$/;
 const PARTS = /^[+-]?(?:0x([\da-f]*)\.?([\da-f]*)(?:p(.+))?|(\d*)\.?(\d*)(?:e(.+))?)$/i;
+
+const POWERS_OF_TEN = Array.from({ length: 40 }, (_, exponent) => 10n ** BigInt(exponent));
+const powerOfTen = (exponent: number): bigint => POWERS_OF_TEN[exponent] ?? 10n ** BigInt(exponent);
 
 const abs = (value: bigint): bigint => (value < 0n ? -value : value);
 
@@ -61,7 +67,7 @@ function nearest(dividend: bigint, divisor: bigint, scale: number): Binary | und
 }
 
 const nearestToDecimal = (digits: bigint, exponent: number): Binary | undefined =>
-  exponent >= 0 ? nearest(digits * 10n ** BigInt(exponent), 1n, 0) : nearest(digits, 10n ** BigInt(-exponent), 0);
+  exponent >= 0 ? nearest(digits * powerOfTen(exponent), 1n, 0) : nearest(digits, powerOfTen(-exponent), 0);
 
 /** Gives undefined for text that is no number, is NaN, overflows or underflows to zero. */
 export function parseLongDouble(text: Bytes): LongDouble | undefined {
@@ -97,6 +103,8 @@ function print(units: number | bigint, decimals: number): Bytes {
 const toBinary = (value: Decimal | Binary): Binary =>
   'units' in value ? nearestToDecimal(BigInt(value.units), -value.decimals)! : value;
 
+const isExactInBinary = ({ units, decimals }: Decimal): boolean => units % 5 ** decimals === 0;
+
 /** The sum as Redis prints it, or undefined if it is not finite. */
 export function printSum(left: LongDouble, right: LongDouble): Bytes | undefined {
   if (left === INFINITE || right === INFINITE) return undefined;
@@ -104,13 +112,24 @@ export function printSum(left: LongDouble, right: LongDouble): Bytes | undefined
     const decimals = Math.max(left.decimals, right.decimals);
     const first = left.units * 10 ** (decimals - left.decimals);
     const second = right.units * 10 ** (decimals - right.decimals);
-    if (Math.abs(first) + Math.abs(second) < 10 ** SAFE_DIGITS) return print(first + second, decimals);
+    const size = Math.abs(first) + Math.abs(second);
+    const isExact = size < EXACTLY_PRINTED_BELOW * 10 ** decimals || (isExactInBinary(left) && isExactInBinary(right));
+    if (isExact && size < 10 ** SAFE_DIGITS) return print(first + second, decimals);
   }
   const terms = [toBinary(left), toBinary(right)];
   const scale = Math.min(terms[0].exponent, terms[1].exponent);
   const [first, second] = terms.map(({ mantissa, exponent }) => mantissa << BigInt(exponent - scale));
   const sum = nearest(first + second, 1n, scale);
-  return (
-    sum && print(scaledQuotient(sum.mantissa * 10n ** BigInt(PRINTED_DECIMALS), 1n, sum.exponent), PRINTED_DECIMALS)
-  );
+  return sum && print(scaledQuotient(sum.mantissa * powerOfTen(PRINTED_DECIMALS), 1n, sum.exponent), PRINTED_DECIMALS);
+}
+
+/** C's `(long long) ceill(seconds * 1000)`, to the nearest double. */
+export function toMilliseconds(seconds: LongDouble): number {
+  if (seconds === INFINITE) return Number(INT64_MIN);
+  if ('units' in seconds && seconds.decimals === 0) return seconds.units * 1000;
+  const { mantissa, exponent } = toBinary(seconds);
+  const product = nearest(mantissa * 1000n, 1n, exponent);
+  // A shift to the right rounds down, so the negative is shifted.
+  const whole = product && -(-product.mantissa << BigInt(product.exponent));
+  return Number(whole !== undefined && BigInt.asIntN(64, whole) === whole ? whole : INT64_MIN);
 }
