@@ -40,8 +40,9 @@ export class Execution {
     if (this.isAtomic) {
       const index = commands.findIndex((command) => (command.flags & FLAG.undoable) === 0);
       if (index >= 0) return this.abort(`discarded: ${this.describe(index)} cannot be rolled back`, index);
-      this.savepoint = this.client.engine.unit.savepoint();
     }
+    // A primary sends only what succeeded there, so a replica must keep no part of a transaction that fails.
+    if (this.isAtomic || this.client.kind === 'primary') this.savepoint = this.client.engine.unit.savepoint();
     return this.proceed();
   }
 

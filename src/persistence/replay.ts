@@ -1,5 +1,5 @@
 import type { Client } from '../engine/client.js';
-import { FLAG, PENDING } from '../engine/command.js';
+import { type Command, FLAG, PENDING } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { MAGIC } from '../rdb/format.js';
@@ -19,12 +19,21 @@ export interface AofEnd {
   readonly wholeBytes: number;
 }
 
+/** A script that ran, and did not fail for want of a command or an option. */
+const OWN_SCRIPT_FAILURE = /^(?!ERR (Unknown Redis command|Wrong number of args|syntax error)).* script: \w+, on /s;
+
+/** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
+function check(command: Command | undefined, reply: Reply): void {
+  if (!(reply instanceof ErrorReply)) return;
+  // Before 7.0, Redis logged scripts themselves, also those that failed after a write.
+  if (command?.name.startsWith('eval') && OWN_SCRIPT_FAILURE.test(reply.message)) return;
+  throw new Error(`a command fails: ${bytesToText(reply.message)}`);
+}
+
 /** Runs the commands of one file. */
 class Replay {
   private readonly client: Client;
   private lateReply = new Deferred<Reply>();
-  /** Before 7.0, Redis logged scripts themselves, also those that failed after a write. */
-  private holdsScript = false;
 
   constructor(
     private readonly engine: Engine,
@@ -41,8 +50,12 @@ class Replay {
     let pausedAt = start;
     try {
       for (let args = commands.next(); args !== undefined; args = commands.next()) {
+        const queued = client.transaction?.commands;
         const outcome = this.execute(args);
-        this.check(outcome === PENDING ? await this.awaitReply() : outcome);
+        const reply = outcome === PENDING ? await this.awaitReply() : outcome;
+        if (queued !== undefined && Array.isArray(reply))
+          for (const [at, item] of reply.entries()) check(queued[at], item);
+        else check(client.command, reply);
         start = commands.offset;
         if (client.transaction === undefined) wholeBytes = start;
         if (start - pausedAt < SLICE_BYTES) continue;
@@ -58,8 +71,9 @@ class Replay {
 
   private execute(args: Bytes[]): Reply | typeof PENDING {
     const command = this.engine.commands.resolve(args);
-    if (command !== undefined && command.flags & FLAG.admin) throw new Error(`'${command.name}' has no place in a log`);
-    if (command?.name.startsWith('eval')) this.holdsScript = true;
+    if (command !== undefined && (command.flags & (FLAG.admin | FLAG.write)) === FLAG.admin) {
+      throw new Error(`'${command.name}' has no place in a log`);
+    }
     return this.engine.dispatcher.execute(this.client, args);
   }
 
@@ -67,16 +81,6 @@ class Replay {
     const reply = await this.lateReply.promise;
     this.lateReply = new Deferred();
     return reply;
-  }
-
-  /** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
-  private check(reply: Reply): void {
-    const { holdsScript } = this;
-    const isUnitOver = this.client.transaction === undefined;
-    if (isUnitOver) this.holdsScript = false;
-    const failure = Array.isArray(reply) ? reply.find((item) => item instanceof ErrorReply) : reply;
-    if (!(failure instanceof ErrorReply) || (holdsScript && isUnitOver)) return;
-    throw new Error(`a command fails: ${bytesToText(failure.message)}`);
   }
 }
 

@@ -5,15 +5,17 @@ import { loadFullSync } from '../persistence/full-sync.js';
 import { ignore, reasonOf, whenIdle } from '../persistence/waiting.js';
 import { LIBRARIES } from '../scripting/libraries.js';
 import type { Bytes } from '../support/bytes.js';
+import { BackOff } from './back-off.js';
 import { shakeHands } from './handshake.js';
 import { dbIndexOfAux, type History } from './history.js';
 import { PrimaryLink } from './primary-link.js';
-import { PrimarySocket } from './primary-socket.js';
+import { PrimarySocket, sourceAddressOf } from './primary-socket.js';
 import type { Replicas } from './replicas.js';
 import { Transfer } from './transfer.js';
 
 const RETRY_AFTER_FAILURE_MS = 1000;
 const RETRY_AFTER_LOSS_MS = 50;
+const MAX_REASON_LENGTH = 500;
 
 /** As ROLE names them. `connect` is the pause between two attempts. */
 type LinkState = 'connect' | 'connecting' | 'handshake' | 'sync' | 'connected';
@@ -35,13 +37,18 @@ export class Follower {
   link: PrimaryLink | undefined = undefined;
   /** Undefined if the link was never up. */
   lostAtMs: number | undefined = undefined;
+  /** Why the last attempt ended, as one line. Empty while the link is up. */
+  lastFailure = '';
   /** Resolves after `stop`, once it no longer touches the data. */
   readonly stopped: Promise<void>;
   private readonly engine: Engine;
   private isStopped = false;
   private isLoading = false;
   private endPause: Cancel = ignore;
-  private lastFailure = '';
+  private linkedAtMs = 0;
+  /** The history ends just before a unit that was refused. */
+  private isStuck = false;
+  private readonly backOff = new BackOff();
 
   constructor(
     private readonly host: FollowerHost,
@@ -73,19 +80,25 @@ export class Follower {
     while (!this.isStopped) {
       const reason = await this.attempt().catch(reasonOf);
       const wasConnected = this.state === 'connected';
+      if (wasConnected) this.backOff.noteLinkLasted(this.engine.platform.monotonicMs() - this.linkedAtMs);
+      this.isStuck ||= this.link?.hasRefused === true;
+      const backsOff = this.state === 'sync' || this.link?.hasRefused;
       this.hangUp();
       this.socket = this.transfer = this.link = undefined;
       this.isLoading = false;
       if (this.isStopped) return;
-      this.noteFailure(reason, wasConnected);
-      await this.pause(wasConnected ? RETRY_AFTER_LOSS_MS : RETRY_AFTER_FAILURE_MS);
+      this.noteFailure(reason.slice(0, MAX_REASON_LENGTH).replace(/\p{Cc}/gu, ' '), wasConnected);
+      const usualDelayMs = wasConnected ? RETRY_AFTER_LOSS_MS : RETRY_AFTER_FAILURE_MS;
+      await this.pause(backsOff ? this.backOff.nextDelayMs() : usualDelayMs);
     }
   }
 
   private async attempt(): Promise<never> {
     const { engine, history, replicas } = this.host;
     this.state = 'connecting';
-    const socket = new PrimarySocket(engine, this.address);
+    const source = await sourceAddressOf(engine);
+    if (this.isStopped) throw new Error('it is no longer the primary');
+    const socket = new PrimarySocket(engine, this.address, source);
     this.socket = socket;
     await socket.connected();
     this.state = 'handshake';
@@ -98,12 +111,21 @@ export class Follower {
       history.branch(agreement.id);
       replicas.dropAll('it must learn the new replication id');
     }
-    engine.log('notice', `Following ${this.name} from offset ${history.offset}, after a ${agreement.kind} sync.`);
     this.link = new PrimaryLink(engine, socket, history, replicas);
-    this.state = 'connected';
-    this.lastFailure = '';
-    this.host.updateGuard();
+    // The refused unit comes again first. Until it is applied, neither clients nor Sentinel may take the link for up.
+    if (this.isStuck && agreement.kind === 'partial') this.link.onProgress = () => this.noteLinked('partial');
+    else this.noteLinked(agreement.kind);
     return this.link.run();
+  }
+
+  private noteLinked(syncKind: string): void {
+    const { engine, history } = this.host;
+    engine.log('notice', `Following ${this.name} from offset ${history.offset}, after a ${syncKind} sync.`);
+    this.state = 'connected';
+    this.linkedAtMs = engine.platform.monotonicMs();
+    this.lastFailure = '';
+    this.isStuck = false;
+    this.host.updateGuard();
   }
 
   /** The data and its history stay as they are until the whole snapshot has come, and was found readable. */
@@ -139,7 +161,7 @@ export class Follower {
     this.lastFailure = reason;
     engine.log(
       'warning',
-      `${wasConnected ? 'Lost' : 'Cannot follow'} the primary at ${this.name}: ${reason}. Trying again.`,
+      `${wasConnected ? 'Stopped following' : 'Cannot follow'} the primary at ${this.name}: ${reason}. Trying again.`,
     );
   }
 

@@ -12,6 +12,10 @@ export type Agreement =
 export const unexpected = (request: string, answer: Bytes): Error =>
   new Error(`the primary answered ${request} with ${JSON.stringify(bytesToText(answer))}`);
 
+/** An error for an unknown command repeats its arguments, which may be a password or a user's data. */
+export const withoutArguments = (message: Bytes): string =>
+  bytesToText(message.replace(/, with args beginning with.*/s, ''));
+
 function announcedPort(engine: Engine): number {
   const { settings } = engine;
   const tlsPort = settings['tls-replication'] ? settings['tls-port'] : 0;
@@ -27,9 +31,7 @@ async function authenticate({ settings }: Engine, socket: PrimarySocket): Promis
     return;
   }
   const answer = await socket.ask(masteruser === '' ? ['AUTH', masterauth] : ['AUTH', masteruser, masterauth]);
-  // An error for an unknown command repeats its arguments.
-  const shown = bytesToText(answer.replace(/, with args beginning with.*/, ''));
-  if (answer[0] !== '+') throw new Error(`Unable to AUTH to MASTER: ${shown}`);
+  if (answer[0] !== '+') throw new Error(`Unable to AUTH to MASTER: ${withoutArguments(answer)}`);
 }
 
 /** A primary may refuse any of this, and still serve. */

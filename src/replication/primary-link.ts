@@ -5,10 +5,11 @@ import { ignore, reasonOf } from '../persistence/waiting.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { RequestParser } from '../protocol/request-parser.js';
 import { SocketTransport } from '../server/socket-transport.js';
-import { type Bytes, bytesToText } from '../support/bytes.js';
+import type { Bytes } from '../support/bytes.js';
 import { inMicrotask } from '../support/microtask.js';
 import { countersOf } from './counters.js';
 import { isAheadOfDisk } from './disk-state.js';
+import { withoutArguments } from './handshake.js';
 import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
 import type { Replicas } from './replicas.js';
@@ -16,7 +17,7 @@ import { nextOf } from './timing.js';
 
 /**
  * The primary as a client of this replica: it runs the stream, and answers nothing. Bytes enter the history, and
- * reach further replicas, only when the unit that they belong to has run.
+ * reach further replicas, only when the unit that they belong to has run. A unit that fails ends the link.
  */
 export class PrimaryLink implements Link {
   readonly address: string;
@@ -24,6 +25,10 @@ export class PrimaryLink implements Link {
   readonly isLocal: boolean;
   readonly outputBytes = 0;
   readonly send = ignore;
+  /** It ended at something in the stream that it cannot read or apply. */
+  hasRefused = false;
+  /** Called once, when the first unit has been applied. */
+  onProgress: () => void = ignore;
   private readonly client: Client;
   private readonly parser = new RequestParser();
   /** Received, and not yet in the history. */
@@ -110,6 +115,11 @@ export class PrimaryLink implements Link {
     this.engine.disconnect(this.client);
   }
 
+  private refuse(reason: string): void {
+    this.hasRefused = true;
+    this.end(reason);
+  }
+
   private runReceived(): void {
     const { client } = this;
     const { dispatcher } = this.engine;
@@ -130,24 +140,28 @@ export class PrimaryLink implements Link {
     } catch (thrown) {
       // Resuming would only bring the same bytes again.
       this.history.forget();
-      this.end(`its stream cannot be read: ${reasonOf(thrown)}`);
+      this.refuse(`its stream cannot be read: ${reasonOf(thrown)}`);
       return undefined;
     }
   }
 
   private finishCommand(reply: Reply): void {
     const { client } = this;
-    if (reply instanceof ErrorReply) this.report(reply);
-    else if (Array.isArray(reply)) for (const item of reply) if (item instanceof ErrorReply) this.report(item);
-    if (client.transaction !== undefined) return;
-    this.appliedBytes = this.parser.offset;
-    this.history.dbIndex = client.dbIndex;
+    if (reply instanceof ErrorReply) this.refuseUnit(reply);
+    else if (client.transaction === undefined) {
+      if (this.appliedBytes === 0) this.onProgress();
+      this.appliedBytes = this.parser.offset;
+      this.history.dbIndex = client.dbIndex;
+    }
   }
 
-  private report({ message }: ErrorReply): void {
+  /** Nothing of the unit is left: its queue goes with the client, and an EXEC or a script has rolled itself back. */
+  private refuseUnit(failure: ErrorReply): void {
     countersOf(this.engine).unexpected_error_replies++;
+    this.publish();
     const name = this.client.command?.name ?? 'command';
-    this.engine.log('warning', `The primary's ${name} failed here, so the data may differ: ${bytesToText(message)}`);
+    const reason = withoutArguments(failure.message);
+    this.refuse(`its ${name} after offset ${this.history.offset} cannot be applied: ${reason}`);
   }
 
   private publish(): void {

@@ -1,5 +1,6 @@
+import type { LookupAddress } from 'node:dns';
 import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
 import type { Address, Settings } from '../engine/config/settings.js';
 import type { Engine } from '../engine/engine.js';
 import { ignore } from '../persistence/waiting.js';
@@ -13,12 +14,18 @@ const MAX_LINE_BYTES = 4096;
 const LF = 10;
 
 /** As in Redis, the certificate must come from a configured authority, and may be for any name. */
-const connectSecurely = (settings: Settings, address: Address): Socket =>
+const connectSecurely = (settings: Settings, route: TcpNetConnectOpts): Socket =>
   process.getBuiltinModule('node:tls').connect({
     ...tlsClientOptions(settings),
-    ...address,
+    ...route,
     checkServerIdentity: () => undefined,
   });
+
+/** What `bind-source-addr` names. As in Redis, it may be a host name. */
+export async function sourceAddressOf({ settings }: Engine): Promise<LookupAddress | undefined> {
+  const name = settings['bind-source-addr'];
+  return name === '' ? undefined : process.getBuiltinModule('node:dns').promises.lookup(name);
+}
 
 /** One connection to the primary. It is read piece by piece, so what is not asked for stays with the primary. */
 export class PrimarySocket {
@@ -34,9 +41,12 @@ export class PrimarySocket {
   constructor(
     private readonly engine: Engine,
     address: Address,
+    /** The local address to connect from. */
+    source: LookupAddress | undefined,
   ) {
     const { settings } = engine;
-    const socket = settings['tls-replication'] ? connectSecurely(settings, address) : connect(address);
+    const route = { ...address, localAddress: source?.address, family: source?.family };
+    const socket = settings['tls-replication'] ? connectSecurely(settings, route) : connect(route);
     this.socket = socket;
     this.readyEvent = settings['tls-replication'] ? 'secureConnect' : 'connect';
     // Whoever waits on the socket gets the error.

@@ -23,7 +23,7 @@ function transferFields({ size, announcedBytes }: Transfer, silentSeconds: numbe
 
 function followerFields(engine: Engine, { offset }: History, follower: Follower): InfoFields {
   const { settings } = engine;
-  const { address, state, socket, transfer, link, lostAtMs } = follower;
+  const { address, state, socket, transfer, link, lostAtMs, lastFailure } = follower;
   const isUp = state === 'connected';
   const silentSeconds = socket === undefined ? -1 : secondsSince(engine, socket.lastReadAtMs);
   const downSeconds = lostAtMs === undefined ? -1 : secondsSince(engine, lostAtMs);
@@ -37,6 +37,7 @@ function followerFields(engine: Engine, { offset }: History, follower: Follower)
     slave_repl_offset: offset,
     ...(transfer && transferFields(transfer, silentSeconds)),
     master_link_down_since_seconds: isUp ? undefined : downSeconds,
+    master_link_down_reason: lastFailure === '' ? undefined : bytesFromText(lastFailure),
     slave_priority: settings['replica-priority'],
     slave_read_only: settings['replica-read-only'],
     replica_announced: settings['replica-announced'],

@@ -107,7 +107,8 @@ export class Runner implements LuaHost, ScriptTraits {
     this.script = script;
     this.firstWriteCount = engine.unit.writeCount;
     engine.unit.script = script.name;
-    this.savepoint = script.flags & SCRIPT_FLAG.atomic ? engine.unit.savepoint() : undefined;
+    this.savepoint =
+      script.flags & SCRIPT_FLAG.atomic || caller.kind === 'primary' ? engine.unit.savepoint() : undefined;
     this.watcher.begin(script);
     try {
       return this.settle(script.sandbox.start(script.main, request, keyCount));

@@ -2,36 +2,11 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { asking, FULL_RESYNC, following, logged, measured, snapshotAfter } from './following.js';
 import { atomisNode, eventually, skipSeconds } from './nodes.js';
 import { dial, encode, fakePrimary, PRIMARY_ID } from './wire.js';
 
 const END_MARK = 'e7'.repeat(20);
-const FULL_RESYNC = `+FULLRESYNC ${PRIMARY_ID} 1000\r\n`;
-const measured = (snapshot) => `$${snapshot.length}\r\n${snapshot}`;
-
-async function snapshotAfter(...requests) {
-  const source = await atomisNode({ databases: 32 });
-  await source.pipeline(requests);
-  return dial(source, 'SYNC').snapshot();
-}
-
-/** A replica that holds `old`, and has just asked for data. */
-async function asking(settings = {}) {
-  const [primary, replica] = await Promise.all([fakePrimary(), atomisNode(settings)]);
-  await replica.call('SET', 'old', 1);
-  await replica.call('REPLICAOF', '127.0.0.1', primary.port);
-  return { primary, replica, link: await primary.accept() };
-}
-
-/** A replica with no keys, at offset 1000. */
-async function following(settings = {}) {
-  const setup = await asking(settings);
-  setup.link.write(FULL_RESYNC + measured(await snapshotAfter()));
-  expect(await setup.link.command()).toBe('REPLCONF ACK 1000');
-  return setup;
-}
-
-const logged = (node, pattern) => eventually(() => expect(node.log.join('\n')).toMatch(pattern));
 
 test('the stream may follow a snapshot in the same packet, after keep-alives', async () => {
   const { replica, link } = await asking();
@@ -128,13 +103,6 @@ test('CLIENT PAUSE holds the stream, which is still received', async () => {
   }
   await replica.call('CLIENT', 'UNPAUSE');
   await eventually(async () => expect(await replica.call('GET', 'n')).toBe('2'));
-});
-
-test('a command from the primary that fails is logged and counted', async () => {
-  const { replica, link } = await following();
-  link.write(encode('HPEXPIREAT h 1 FIELDS 1 f', 'SET after 1'));
-  await logged(replica, /data may differ: ERR unknown command 'HPEXPIREAT'/);
-  await replica.shows({ unexpected_error_replies: '1', db0: expect.stringContaining('keys=1') });
 });
 
 test('a stream that cannot be parsed leads to a full sync', async () => {

@@ -61,15 +61,17 @@ function add(client: Client, args: Bytes[]): Reply {
   const value = editable(client, args[1], found ?? EMPTY_HYPERLOGLOG);
   const maxSparseBytes = client.engine.settings['hll-sparse-max-bytes'];
   let changeCount = found === undefined ? 1 : 0;
-  let isCorrupt = false;
-  for (let at = 2; at < args.length && !isCorrupt; at++) {
+  let at = 2;
+  for (; at < args.length; at++) {
     const outcome = addElement(value, args[at], maxSparseBytes);
     if (outcome === 'raised') changeCount++;
-    isCorrupt = outcome === 'corrupt';
+    else if (outcome === 'corrupt') break;
   }
-  // Damage shows only when an element reaches it, and what was added before then must still be logged.
   if (changeCount > 0) reportChange(client, args[1], value, changeCount);
-  return isCorrupt ? CORRUPT : Number(changeCount > 0);
+  if (at === args.length) return Number(changeCount > 0);
+  // Damage shows only when an element reaches it. What was added before then is logged, as a command that succeeds.
+  if (changeCount > 0) client.propagate(args.slice(0, at));
+  return CORRUPT;
 }
 
 function count(client: Client, args: Bytes[]): Reply {

@@ -277,7 +277,7 @@ export const SETTINGS = {
   'replica-lazy-flush': ignored(BOOLEAN, false, { alias: 'slave-lazy-flush' }),
   'replica-ignore-disk-write-errors': ignored(BOOLEAN, false),
   'propagation-error-behavior': setting(oneOf('ignore', 'panic', 'panic-on-replicas'), 'ignore', {
-    refusal: 'an error in replayed commands is logged, and never ends the process',
+    refusal: 'a replica always stops following at a command that fails, and keeps serving',
   }),
 
   // Cluster: one node owns every slot, so nothing about gossip or failover applies.
