@@ -1,11 +1,13 @@
 import type { Bytes } from '../support/bytes.js';
 import type { Specialiser } from './compiler/analysis.js';
 import { compileChunk } from './compiler/compile.js';
+import { orderLibraries } from './lib/library-order.js';
 import { createStandardGlobals, nameFunctions } from './lib/standard.js';
 import { errorValue } from './runtime/call-stack.js';
 import { FatalError, LuaError } from './runtime/errors.js';
 import { type LuaHost, LuaState } from './runtime/state.js';
 import { LuaTable } from './runtime/table.js';
+import { chargeTableWorkTo } from './runtime/table-work.js';
 import type { LuaFunction, LuaResult, LuaValue } from './runtime/values.js';
 import { parse } from './syntax/parser.js';
 
@@ -50,6 +52,7 @@ export class LuaVm extends LuaState {
     const globals = LuaTable.fromFields({ _G: true, ...this.standard, ...fields });
     globals.setField('_G', globals);
     globals.metatable = metatable;
+    orderLibraries(globals);
     return globals.freeze();
   }
 
@@ -69,10 +72,13 @@ export class LuaVm extends LuaState {
     // Redis's own call of the script is the first.
     this.nativeDepth = 1;
     let result: LuaResult;
+    chargeTableWorkTo(this);
     try {
       result = first === undefined ? main() : main(first, second);
     } catch (thrown) {
       return this.fail(thrown);
+    } finally {
+      chargeTableWorkTo(undefined);
     }
     if (result === null) result = this.first();
     return result === null ? this.drive(null) : result;
@@ -93,11 +99,14 @@ export class LuaVm extends LuaState {
   private drive(input: LuaResult): LuaResult {
     this.failure = undefined;
     this.depth = 0;
+    chargeTableWorkTo(this);
     try {
       const result = this.mainStack.run(input);
       return result === null ? this.first() : result;
     } catch (thrown) {
       return this.fail(thrown);
+    } finally {
+      chargeTableWorkTo(undefined);
     }
   }
 

@@ -39,6 +39,13 @@ function inheritedErrorOf({ metatable }: LuaTable): LuaValue {
   return parent instanceof LuaTable ? parent.getField('err') : undefined;
 }
 
+function hasItemBeyond({ array, keys, values }: LuaTable, count: number): boolean {
+  return (
+    array.some((item, index) => index >= count && item !== undefined) ||
+    keys.some((key, slot) => Number.isInteger(key) && (key as number) > count && values[slot] !== undefined)
+  );
+}
+
 /** Turns what a script returns into its reply. One converter serves all runs. */
 export class ReplyConverter {
   /** What the last conversion dropped without a word. */
@@ -91,17 +98,12 @@ export class ReplyConverter {
   }
 
   private list(table: LuaTable, depth: number): Reply[] {
-    const { array, keys, values } = table;
     const items: Reply[] = [];
-    this.remainingBytes -= array.length * ITEM_BYTES;
-    for (let index = 0; index < array.length && array[index] !== undefined; index++) {
-      items.push(this.value(array[index], depth));
+    this.remainingBytes -= table.slotCount * ITEM_BYTES;
+    for (let item = table.getItem(1); item !== undefined; item = table.getItem(items.length + 1)) {
+      items.push(this.value(item, depth));
     }
-    if (items.length < array.length) this.loss = 'tail';
-    for (let slot = 0; slot < keys.length; slot++) {
-      if (Number.isInteger(keys[slot]) && (keys[slot] as number) > 0 && values[slot] !== undefined) this.loss = 'tail';
-    }
-    this.remainingBytes -= keys.length;
+    if (!table.isSequence && hasItemBeyond(table, items.length)) this.loss = 'tail';
     return items;
   }
 
@@ -132,7 +134,7 @@ export class ReplyConverter {
       items.push(this.value(table.keyAt(cursor), depth));
       if (withValues) items.push(this.value(table.valueAt(cursor), depth));
     }
-    this.remainingBytes -= items.length * ITEM_BYTES;
+    this.remainingBytes -= items.length * ITEM_BYTES + table.slotCount;
     return items;
   }
 }

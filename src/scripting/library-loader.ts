@@ -107,8 +107,8 @@ export class LibraryLoader {
   constructor(private readonly engine: Engine) {
     this.sandbox = new Sandbox(engine, 'function');
     const redis = LuaTable.fromFields({
-      ...commonFields(this.sandbox.vm, RUNNER.of(engine)),
       register_function: (...args: LuaValue[]) => this.register(args),
+      ...commonFields(this.sandbox.vm, RUNNER.of(engine)),
     });
     this.loadGlobals = LuaTable.fromFields({ redis, server: redis });
     redis.metatable = this.loadGlobals.metatable = strictMetatable();

@@ -56,8 +56,8 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       return vm.none();
     },
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
-    REDIS_VERSION,
     REDIS_VERSION_NUM: REDIS_VERSION.split('.').reduce((number, part) => number * 256 + Number(part), 0),
+    REDIS_VERSION,
   };
 }
 
@@ -100,20 +100,11 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
   const wholeNumber = (value: LuaValue): number => castToInt(toNumber(value) ?? 0);
   // What Redis answers when no debugger is attached, and always replicating effects.
   const ofScripts = { breakpoint: () => false, debug: () => vm.none(), replicate_commands: () => true };
+  // In the order in which Redis adds them, which decides that of `pairs`.
   return LuaTable.fromFields({
-    ...commonFields(vm, runner),
-    ...(kind === 'script' && ofScripts),
     call: createCall(vm, runner, true),
     pcall: createCall(vm, runner, false),
-    error_reply: errorReply,
-    status_reply: (...args: LuaValue[]) =>
-      args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
-    sha1hex(...args: LuaValue[]) {
-      if (args.length !== 1) throw scriptError('wrong number of arguments');
-      const text = toText(args[0]) ?? '';
-      vm.burn(text.length + FUEL_PER_COMMAND);
-      return sha1Hex(text);
-    },
+    ...commonFields(vm, runner),
     setresp(...args: LuaValue[]) {
       if (args.length !== 1) throw scriptError('redis.setresp() requires one argument.');
       const version = wholeNumber(args[0]);
@@ -121,6 +112,15 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       client.protocol = version;
       return vm.none();
     },
+    sha1hex(...args: LuaValue[]) {
+      if (args.length !== 1) throw scriptError('wrong number of arguments');
+      const text = toText(args[0]) ?? '';
+      vm.burn(text.length + FUEL_PER_COMMAND);
+      return sha1Hex(text);
+    },
+    error_reply: errorReply,
+    status_reply: (...args: LuaValue[]) =>
+      args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
     set_repl(...args: LuaValue[]) {
       if (args.length !== 1) throw scriptError('redis.set_repl() requires two arguments.');
       const targets = wholeNumber(args[0]);
@@ -130,6 +130,11 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       client.effectTargets = targets;
       return vm.none();
     },
+    REPL_NONE: 0,
+    REPL_AOF: TO_AOF,
+    REPL_SLAVE: TO_REPLICAS,
+    REPL_REPLICA: TO_REPLICAS,
+    REPL_ALL: TO_ALL,
     acl_check_cmd(...values: LuaValue[]) {
       const complaint = makeRequest(values);
       if (complaint !== undefined) throw scriptError(complaint);
@@ -137,10 +142,6 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       if (command === undefined) throw scriptError('Invalid command passed to redis.acl_check_cmd()');
       return mayRun(client, command, values as Bytes[]);
     },
-    REPL_NONE: 0,
-    REPL_AOF: TO_AOF,
-    REPL_SLAVE: TO_REPLICAS,
-    REPL_REPLICA: TO_REPLICAS,
-    REPL_ALL: TO_ALL,
+    ...(kind === 'script' && ofScripts),
   });
 }

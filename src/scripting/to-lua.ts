@@ -1,4 +1,4 @@
-import { type LuaState, LuaTable, type LuaValue } from '../lua/index.js';
+import { type LuaState, LuaTable, type LuaValue, tableOfStores } from '../lua/index.js';
 import type { ErrorReply, ListReply, ProtocolVersion, Reply, TaggedReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 
@@ -8,12 +8,12 @@ const OK_KEYS = ['ok'];
 const ERROR_KEYS = ['err'];
 /** Redis's mark on an error that INFO errorstats has already counted. Scripts can see it. */
 export const COUNTED_MARK = 'ignore_error_stats_update';
-const COUNTED_ERROR_KEYS = [COUNTED_MARK, 'err'];
+const COUNTED_ERROR_KEYS = ['err', COUNTED_MARK];
 
 export const statusTable = (text: Bytes): LuaTable => new LuaTable([], OK_KEYS, [text]);
 export const errorTable = (message: Bytes): LuaTable => new LuaTable([], ERROR_KEYS, [message]);
 export const countedErrorTable = ({ message }: ErrorReply): LuaTable =>
-  new LuaTable([], COUNTED_ERROR_KEYS, [true, message]);
+  new LuaTable([], COUNTED_ERROR_KEYS, [message, true]);
 
 /** Part of a request, as for KEYS and ARGV. */
 export function stringsToLua(vm: LuaState, request: Bytes[], start: number, end: number): LuaTable {
@@ -43,7 +43,7 @@ function listToLua(vm: LuaState, items: Reply[], protocol: ProtocolVersion): Lua
   vm.burn(items.length);
   const values: LuaValue[] = new Array(items.length);
   for (let index = 0; index < items.length; index++) values[index] = replyToLua(vm, items[index], protocol);
-  return protocol === 2 ? new LuaTable(values) : LuaTable.fromList(values);
+  return protocol === 2 ? new LuaTable(values) : tableOfStores(values);
 }
 
 function taggedToLua(vm: LuaState, reply: TaggedReply, protocol: ProtocolVersion): LuaValue {

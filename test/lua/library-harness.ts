@@ -1,15 +1,18 @@
 import { LuaTable } from '../../src/lua/index.js';
 import { evaluate } from './language-machine.js';
 
-/** `show` writes values with sorted keys and every digit, so that neither `pairs` nor rounding hides a difference. */
-const PRELUDE = `local function text(value)
+/** `show` writes values in the order of `pairs` and with every digit, so that nothing hides a difference. */
+const PRELUDE = `local function hex(bytes) return (bytes:gsub('.', function(c) return ('%02x'):format(c:byte()) end)) end
+local function text(value)
   if type(value) == 'string' then return '"' .. value .. '"' end
   if type(value) == 'number' then return string.format('%.17g', value) end
   if type(value) == 'function' then return 'function' end
   if type(value) ~= 'table' then return value == cjson.null and 'null' or tostring(value) end
-  local entries = {}
-  for key, item in pairs(value) do entries[#entries + 1] = text(key) .. '=' .. text(item) end
-  table.sort(entries, function(a, b) return string.gsub(a, '%z', '~0') < string.gsub(b, '%z', '~0') end)
+  local entries, dependsOnAddress = {}, false
+  for key, item in pairs(value) do
+    entries[#entries + 1] = text(key) .. '=' .. text(item) dependsOnAddress = dependsOnAddress or type(key) == 'table'
+  end
+  if dependsOnAddress then table.sort(entries, function(a, b) return hex(a) < hex(b) end) end
   return '{' .. table.concat(entries, ',') .. '}'
 end
 local function show(...)
@@ -22,7 +25,6 @@ local function all(iterator)
   repeat rounds[#rounds + 1] = show(iterator()) until rounds[#rounds] == ''
   return table.concat(rounds, ';')
 end
-local function hex(bytes) return (bytes:gsub('.', function(c) return ('%02x'):format(c:byte()) end)) end
 local function with(setting, ...) local json = cjson.new() json[setting](...) return json end
 local function nest(depth) local t = {} for _ = 2, depth do t = {t} end return t end
 local results = {}

@@ -36,7 +36,7 @@ describe('state', () => {
     const source = `local a, b = cjson.decode('{"x":1,"y":2}'), cjson.decode('{"x":3,"y":4}')
       a.z, a.x, b[2] = 5, nil, 6
       return cjson.encode({a, b, cjson.decode('{"x":7,"y":8}')})`;
-    expect(evaluate(createMachine(), source)).toBe('[{"y":2,"z":5},{"x":3,"y":4,"2":6},{"x":7,"y":8}]');
+    expect(evaluate(createMachine(), source)).toBe('[{"y":2,"z":5},{"y":4,"x":3,"2":6},{"y":8,"x":7}]');
   });
 
   test('results stay right after the caches of keys, patterns and formats have overflowed', () => {

@@ -1,6 +1,7 @@
 import type { Site } from '../runtime/site.js';
 import type { Frame } from '../runtime/state.js';
-import { argTable, COMPILED_FUNCTION_NAME, checkEntry, MOST_STACK_WORDS } from '../runtime/support.js';
+import { COMPILED_FUNCTION_NAME, checkEntry, MOST_STACK_WORDS } from '../runtime/support.js';
+import { argTable } from '../runtime/table-constructors.js';
 import type { LuaFunction, LuaResult } from '../runtime/values.js';
 import type { Chunk, FunctionNode, Local } from '../syntax/ast.js';
 import { Analysis, type Target } from './analysis.js';

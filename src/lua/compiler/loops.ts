@@ -1,3 +1,4 @@
+import { advanceFrom } from '../runtime/access.js';
 import { loopBound, refuel } from '../runtime/support.js';
 import { LuaTable } from '../runtime/table.js';
 import type { Call, ConditionalLoop, GenericFor, Loop, NumericFor } from '../syntax/ast.js';
@@ -91,12 +92,13 @@ function emitTraversal(b: FunctionBuilder, loop: GenericFor, call: Call, name: '
     ([{ code }], slow) => `${code} instanceof ${b.unit.use(LuaTable)}?${code}:${slow}`,
   );
   b.emit(`${table}=${checked.code};${cursor}=0`);
-  // A single step may pass any number of vacant slots.
-  if (name === 'pairs') b.emit(`vm.burn(${table}.slotCount>>6)`);
   emitLoop(b, loop, () => {
     if (name === 'ipairs') b.emit(`if((${item}=${table}.getItem(++${cursor}))===void 0)break`);
-    else b.emit(`if((${cursor}=${table}.advance(${cursor}))===0)break`);
-    const values = name === 'ipairs' ? [cursor, item] : [`${table}.keyAt(${cursor})`, `${table}.valueAt(${cursor})`];
+    else {
+      const next = b.call(advanceFrom, table, cursor, item, b.at(loop.line));
+      b.emit(`if((${cursor}=${next})===0)break;${item}=${table}.keyAt(${cursor})`);
+    }
+    const values = name === 'ipairs' ? [cursor, item] : [item, `${table}.valueAt(${cursor})`];
     for (const [at, variable] of loop.variables.entries()) {
       if (variable.isRead) b.declare(variable, values[at] ?? NIL.code);
     }

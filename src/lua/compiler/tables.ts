@@ -1,8 +1,9 @@
 import { checkKey } from '../runtime/access.js';
-import { mixedTable } from '../runtime/support.js';
 import { LuaTable } from '../runtime/table.js';
-import { literalString, type Table, type TableItem } from '../syntax/ast.js';
-import { computed, type FunctionBuilder, NIL, type Operand } from './builder.js';
+import { type ConstructorPlan, mixedTable } from '../runtime/table-constructors.js';
+import { powerOfTwoFrom, roomForItems } from '../runtime/table-sizes.js';
+import { isMultiValued, literalString, type Table, type TableItem } from '../syntax/ast.js';
+import { computed, type FunctionBuilder, type Operand } from './builder.js';
 import { emitAll, emitOperands, emitValue, OperandRow, spread } from './expressions.js';
 import { intern } from './unit.js';
 
@@ -18,18 +19,27 @@ export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
     else row.add(() => emitValue(b, item.value));
   });
   const { operands } = row;
+  const isOpenEnded = endsInList(items);
+  const arraySize = roomForItems(isOpenEnded ? listLength - 1 : listLength);
+  const nodeCount = powerOfTwoFrom(items.length - listLength);
   if (!isListThenRecord) {
-    return computed(b.call(mixedTable, b.unit.add(items.map(({ key }) => key !== undefined)), `[${spread(operands)}]`));
+    const plan: ConstructorPlan = { isKeyed: items.map(({ key }) => key !== undefined), arraySize, nodeCount };
+    return computed(b.call(mixedTable, b.unit.add(plan), `[${spread(operands)}]`));
   }
   const list = operands.slice(0, listLength);
-  const fields = fieldNames
-    .map((name, at) => ({ name: intern(name!), value: operands[listLength + at] }))
-    .filter(({ value }) => value.code !== NIL.code);
-  const keys = fields.map(({ name }) => name);
-  const record = keys.length === 0 ? '' : `,${b.unit.add(keys)},[${spread(fields.map(({ value }) => value))}]`;
-  const mayHoldNil = list.some(({ type }) => type === 'any' || type === 'nil' || type === 'list');
+  const keys = fieldNames.map((name) => intern(name!));
+  const record = keys.length === 0 ? 'void 0,void 0' : `${b.unit.add(keys)},[${spread(operands.slice(listLength))}]`;
   const table = b.unit.use(LuaTable);
-  return computed(`(${mayHoldNil ? `${table}.fromList` : `new ${table}`}([${spread(list)}]${record}))`);
+  if (isOpenEnded || list.some(({ type }) => type === 'any' || type === 'nil')) {
+    return computed(`(${table}.fromList([${spread(list)}],${arraySize},${record}))`);
+  }
+  return computed(`(new ${table}([${spread(list)}],${record},${arraySize},${nodeCount}))`);
+}
+
+/** Lua makes no room beforehand for a last call or `...`, even one that is known to give one value. */
+function endsInList(items: readonly TableItem[]): boolean {
+  const last = items.at(-1);
+  return last !== undefined && last.key === undefined && isMultiValued(last.value);
 }
 
 /** A list of the key and its value. */

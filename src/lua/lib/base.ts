@@ -22,7 +22,7 @@ import {
   toNumber,
   typeName,
 } from '../native.js';
-import { checkKey, metatableOf } from '../runtime/access.js';
+import { checkKey, INVALID_NEXT_KEY, metatableOf } from '../runtime/access.js';
 import { describe } from '../runtime/describe.js';
 import { MOST_STACK_SLOTS } from './task.js';
 
@@ -92,16 +92,9 @@ function next(vm: LuaState, args: Arguments): LuaResult {
   const table = checkTable(args, 1);
   const key = argumentAt(args, 2);
   const from = key === undefined ? 0 : table.cursorOf(key);
-  if (from === undefined) throw new LuaError("invalid key to 'next'");
+  if (from === undefined) throw new LuaError(INVALID_NEXT_KEY);
   const cursor = table.advance(from);
-  vm.burn((distance(table, cursor, true) - distance(table, from, false)) >> 4);
   return cursor === 0 ? undefined : vm.many([table.keyAt(cursor), table.valueAt(cursor)]);
-}
-
-/** How many slots, vacant ones too, lie before a cursor. */
-function distance({ array, slotCount }: LuaTable, cursor: number, isEnd: boolean): number {
-  if (cursor === 0 && isEnd) return slotCount;
-  return cursor >= 0 ? Math.min(cursor, array.length) : array.length - cursor;
 }
 
 function select(vm: LuaState, args: Arguments): LuaResult {

@@ -43,12 +43,12 @@ function createModule(vm: LuaState, outputs: OutputPool, shapes: ShapeTree): Lua
       const scanner = new JsonScanner(text, settings.decodeInvalidNumbers, outputs);
       return runTask(vm, new JsonDecoder(vm, scanner, shapes, settings.decodeMaxDepth), decoded);
     },
-    null: NULL_USERDATA,
+    ...createSettingFunctions(vm, settings),
     new: () => {
       vm.allocate(MODULE_BYTES);
       return createModule(vm, outputs, shapes);
     },
-    ...createSettingFunctions(vm, settings),
+    null: NULL_USERDATA,
     _NAME: 'cjson',
     _VERSION: '2.1.0',
   });

@@ -59,17 +59,6 @@ export function createSettingFunctions(vm: LuaState, settings: JsonSettings): Re
       return settings[name];
     };
   return {
-    encode_max_depth: integer('encodeMaxDepth', LARGEST_INT),
-    decode_max_depth: integer('decodeMaxDepth', LARGEST_INT),
-    encode_number_precision: integer('numberPrecision', 14),
-    encode_keep_buffer: onOrOff('keepsBuffer'),
-    decode_invalid_numbers: onOrOff('decodeInvalidNumbers'),
-    encode_invalid_numbers: (...args) => {
-      checkCount(args, 1);
-      const value = argumentAt(args, 1);
-      if (value !== undefined) settings.encodeInvalidNumbers = value === 'null' ? value : switchSetting(args, false);
-      return settings.encodeInvalidNumbers;
-    },
     encode_sparse_array: (...args) => {
       checkCount(args, 3);
       settings.convertsSparse = switchSetting(args, settings.convertsSparse);
@@ -77,5 +66,16 @@ export function createSettingFunctions(vm: LuaState, settings: JsonSettings): Re
       settings.sparseSafeLength = integerSetting(args, 3, settings.sparseSafeLength, 0, LARGEST_INT);
       return vm.many([settings.convertsSparse, settings.sparseRatio, settings.sparseSafeLength]);
     },
+    encode_max_depth: integer('encodeMaxDepth', LARGEST_INT),
+    decode_max_depth: integer('decodeMaxDepth', LARGEST_INT),
+    encode_number_precision: integer('numberPrecision', 14),
+    encode_keep_buffer: onOrOff('keepsBuffer'),
+    encode_invalid_numbers: (...args) => {
+      checkCount(args, 1);
+      const value = argumentAt(args, 1);
+      if (value !== undefined) settings.encodeInvalidNumbers = value === 'null' ? value : switchSetting(args, false);
+      return settings.encodeInvalidNumbers;
+    },
+    decode_invalid_numbers: onOrOff('decodeInvalidNumbers'),
   };
 }

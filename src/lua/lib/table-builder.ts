@@ -1,5 +1,6 @@
 import { type Bytes, sliceBytes } from '../../support/bytes.js';
 import { LuaTable, type LuaValue } from '../native.js';
+import { tableOfStores } from '../runtime/table-constructors.js';
 
 const LONGEST_SHARED_KEY = 64;
 const MOST_SHARED_KEYS = 48;
@@ -54,21 +55,6 @@ export class ShapeTree {
   }
 }
 
-/** Lua's array part grows to the largest power of two that is over half full, which decides what `#` finds. */
-function listWithHoles(items: readonly LuaValue[]): LuaTable {
-  let size = 0;
-  let presentCount = 0;
-  for (let count = 1, power = 1; count <= items.length; count++) {
-    if (count > power) power *= 2;
-    if (items[count - 1] !== undefined && ++presentCount * 2 > power) size = power;
-  }
-  const fitted = items.slice(0, size);
-  while (fitted.length < size) fitted.push(undefined);
-  const table = LuaTable.fromList(fitted);
-  for (let at = size; at < items.length; at++) table.setItem(at + 1, items[at]);
-  return table;
-}
-
 /** A table that a decoder is filling. Builders link to their parents, so nesting never uses the JavaScript stack. */
 export class TableBuilder {
   readonly depth: number;
@@ -116,6 +102,6 @@ export class TableBuilder {
   finish(): LuaTable {
     if (this.table !== undefined) return this.table;
     if (!this.isList) return new LuaTable([], this.shape.keys, this.values);
-    return this.hasNil ? listWithHoles(this.values) : new LuaTable(this.values);
+    return this.hasNil ? tableOfStores(this.values) : new LuaTable(this.values);
   }
 }

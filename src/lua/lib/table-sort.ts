@@ -38,8 +38,11 @@ export function* sort(vm: LuaState, table: LuaTable, order: LuaFunction | undefi
       const a = table.getItem(before);
       const b = table.getItem(after);
       if (!(compare(b, a) ?? isTruthy(yield))) continue;
+      if (pair === 1) {
+        store(after, a, before, b);
+        break;
+      }
       store(before, b, after, a);
-      if (pair === 1) break;
     }
     if (vm.mustYield(3)) yield;
     if (high - low <= 2) continue;

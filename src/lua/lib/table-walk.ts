@@ -10,9 +10,15 @@ export function entryCount(table: LuaTable): number {
   return (table.isSequence ? table.array.length : countPresent(table.array)) + countPresent(table.values);
 }
 
+export function lastItemKey(array: readonly LuaValue[]): number {
+  let key = array.length;
+  while (key > 0 && array[key - 1] === undefined) key--;
+  return key;
+}
+
 /** The largest key if all keys are whole numbers from 1 (0 for an empty table), and otherwise -1. */
 export function largestIndex({ array, keys, values }: LuaTable): number {
-  let largest = array.length;
+  let largest = lastItemKey(array);
   for (let slot = 0; slot < keys.length; slot++) {
     if (values[slot] === undefined) continue;
     const key = keys[slot];
@@ -31,6 +37,7 @@ export class TableWalk {
   readonly depth: number;
   /** How many values Lua's stack would hold while an entry is being encoded. */
   readonly slots: number;
+  /** The last key of a list, or the cursor in a map. */
   private at = 0;
 
   /** @param listLength Visits the keys from 1 to this, present or not; or with `AS_MAP`, all that are present. */
@@ -51,15 +58,11 @@ export class TableWalk {
       this.value = table.getItem(++this.at);
       return true;
     }
-    const { array, keys, values } = table;
-    while (this.at < array.length + keys.length) {
-      const slot = this.at++ - array.length;
-      this.value = slot < 0 ? array[this.at - 1] : values[slot];
-      if (this.value === undefined) continue;
-      this.key = slot < 0 ? this.at : keys[slot];
-      return true;
-    }
-    return false;
+    this.at = table.advance(this.at);
+    if (this.at === 0) return false;
+    this.key = table.keyAt(this.at);
+    this.value = table.valueAt(this.at);
+    return true;
   }
 }
 

@@ -17,8 +17,10 @@ import {
   toText,
   typeName,
 } from '../native.js';
+import { advanceFrom } from '../runtime/access.js';
 import { checkWritable } from './base.js';
 import { sort } from './table-sort.js';
+import { lastItemKey } from './table-walk.js';
 
 /** What `concat` holds for an item that is a number, once it is text. */
 const BYTES_PER_PART = 32;
@@ -40,7 +42,7 @@ export function createTableLibrary(vm: LuaState): LuaTable {
     maxn: (...args: LuaValue[]) => largestKey(vm, checkTable(args, 1)),
     foreach: (...args: LuaValue[]) => {
       const table = checkTable(args, 1);
-      return runSteps(vm, visit(vm, entriesOf(table), checkFunction(args, 2)));
+      return runSteps(vm, visit(vm, entriesOf(vm, table), checkFunction(args, 2)));
     },
     foreachi: (...args: LuaValue[]) => {
       const table = checkTable(args, 1);
@@ -114,8 +116,10 @@ function* shiftItems(
   return vm.many(results);
 }
 
-function largestKey(vm: LuaState, { array, keys, values }: LuaTable): number {
-  let largest = array.length;
+function largestKey(vm: LuaState, table: LuaTable): number {
+  const { array, keys, values } = table;
+  let largest = lastItemKey(array);
+  vm.burn((array.length - largest) >> 3);
   keys.forEach((key, slot) => {
     if (typeof key === 'number' && key > largest && values[slot] !== undefined) largest = key;
   });
@@ -125,9 +129,12 @@ function largestKey(vm: LuaState, { array, keys, values }: LuaTable): number {
 
 type Entries = Iterable<[LuaValue, LuaValue]>;
 
-function* entriesOf(table: LuaTable): Entries {
-  for (let cursor = table.advance(0); cursor !== 0; cursor = table.advance(cursor)) {
-    yield [table.keyAt(cursor), table.valueAt(cursor)];
+function* entriesOf(vm: LuaState, table: LuaTable): Entries {
+  const { site } = vm;
+  for (let cursor = table.advance(0); cursor !== 0; ) {
+    const key = table.keyAt(cursor);
+    yield [key, table.valueAt(cursor)];
+    cursor = advanceFrom(table, cursor, key, site);
   }
 }
 

@@ -7,6 +7,7 @@ import { cString, type LuaFunction, type LuaResult, type LuaValue, typeName } fr
 // Indexing and calling, with metamethods. A result of `null` means that the stack is unwinding.
 
 const LONGEST_METATABLE_CHAIN = 100;
+export const INVALID_NEXT_KEY = "invalid key to 'next'";
 
 export function runtimeError(site: Site, message: string): LuaError {
   site.vm.site = site;
@@ -117,7 +118,7 @@ export function assignItem(target: LuaValue, key: number, value: LuaValue, site:
 export function assignField(target: LuaValue, key: string, value: LuaValue, site: Site): LuaResult {
   if (target instanceof LuaTable && !target.isReadonly) {
     const slot = hintedSlot(target, key, site);
-    if (slot >= 0 && target.values[slot] !== undefined) {
+    if (slot >= 0 && value !== undefined && target.values[slot] !== undefined) {
       target.values[slot] = value;
       return undefined;
     }
@@ -127,6 +128,13 @@ export function assignField(target: LuaValue, key: string, value: LuaValue, site
 
 function isPlain(target: LuaValue): target is LuaTable {
   return target instanceof LuaTable && target.metatable === undefined && !target.isReadonly;
+}
+
+/** The cursor that follows `key`, which had `cursor` before the script last had the chance to change the table. */
+export function advanceFrom(table: LuaTable, cursor: number, key: LuaValue, site: Site): number {
+  const from = table.renewCursor(cursor, key);
+  if (from === undefined) throw runtimeError(site.insideNative, INVALID_NEXT_KEY);
+  return table.advance(from);
 }
 
 export function checkKey(key: LuaValue, site: Site): void {
@@ -145,6 +153,8 @@ function assignByMetatable(target: LuaValue, key: LuaValue, value: LuaValue, sit
       current.set(key, value);
       return undefined;
     }
+    // Lua makes room for the key before it looks for a handler, which shows in the table's order.
+    current.set(key, undefined);
     if (typeof handler === 'function') return callMetamethod(site, handler, current, key, value);
     current = handler;
   }

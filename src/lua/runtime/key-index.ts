@@ -17,7 +17,7 @@ export class KeyIndex {
   private longSlots: Map<number, number[]> | undefined = undefined;
 
   constructor(private readonly keys: readonly LuaValue[]) {
-    for (let slot = 0; slot < keys.length; slot++) if (keys[slot] !== undefined) this.add(keys[slot], slot);
+    for (let slot = 0; slot < keys.length; slot++) this.add(keys[slot], slot);
   }
 
   find(key: LuaValue): number {
@@ -35,8 +35,16 @@ export class KeyIndex {
     this.longSlots.set(hash, [slot].concat(this.longSlots.get(hash) ?? []));
   }
 
-  forget(key: number): void {
-    this.slots.delete(key);
+  /** Call while the key is still in its slot. */
+  forget(key: LuaValue): void {
+    if (!isLong(key)) {
+      this.slots.delete(key);
+      return;
+    }
+    const hash = contentHash(key);
+    const others = this.longSlots!.get(hash)!.filter((slot) => this.keys[slot] !== key);
+    if (others.length === 0) this.longSlots!.delete(hash);
+    else this.longSlots!.set(hash, others);
   }
 
   private findLong(key: string): number {

@@ -65,29 +65,3 @@ export function tryAppend(table: LuaValue, value: LuaValue): boolean {
   table.setItem(table.length() + 1, value);
   return true;
 }
-
-/** Builds a table from a constructor's values in source order; `isKeyed` tells which items come with a key first. */
-export function mixedTable(isKeyed: readonly boolean[], flat: readonly LuaValue[]): LuaTable {
-  const items: LuaValue[] = [];
-  const keyed: number[] = [];
-  for (let at = 0, item = 0; at < flat.length; at++, item++) {
-    if (item < isKeyed.length && isKeyed[item]) keyed.push(at++);
-    else items.push(flat[at]);
-  }
-  const itemCount = items.length;
-  const table = LuaTable.fromList(items);
-  for (const at of keyed) {
-    const key = flat[at];
-    const isOverwritten = typeof key === 'number' && Number.isInteger(key) && key >= 1 && key <= itemCount;
-    if (!isOverwritten) table.set(key, flat[at + 1]);
-  }
-  table.assumeSizes(itemCount, keyed.length);
-  return table;
-}
-
-/** Lua 5.0's `arg`. */
-export function argTable(values: readonly LuaValue[]): LuaTable {
-  const table = LuaTable.fromList(values.slice());
-  table.setField('n', values.length);
-  return table;
-}

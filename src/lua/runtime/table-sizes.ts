@@ -1,56 +1,51 @@
 import type { LuaTable } from './table.js';
+import { chargeTableWork } from './table-work.js';
 import type { LuaValue } from './values.js';
 
-// Among holes, `#` may give any border, and which one Lua gives follows from the size of its table's array part.
-// Scripts do come to rely on that, so a small table with holes keeps track of the sizes that it would have in Lua.
+// The size of a table's array part in Lua decides which keys a traversal gives first, and which border `#` finds.
 
-export const MOST_TRACKED_SLOTS = 128;
-/** A table that keeps changing is not worth recounting for ever. */
-const MOST_TRACKED_RESIZES = 16;
-const LARGEST_PROBED_KEY = 2 ** 31;
+const MOST_ARRAY_BITS = 26;
+export const MOST_ARRAY_ITEMS = 2 ** MOST_ARRAY_BITS;
+const LARGEST_PROBED_KEY = 2 ** 31 - 1;
 
-export const powerOfTwoFrom = (count: number): number => (count <= 1 ? count : 1 << (32 - Math.clz32(count - 1)));
+const bitsFor = (count: number): number => 32 - Math.clz32(count - 1);
+
+export const powerOfTwoFrom = (count: number): number => (count <= 1 ? count : 1 << bitsFor(count));
 
 export const isItemKey = (key: LuaValue): key is number => typeof key === 'number' && (key | 0) === key && key > 0;
 
-export class TableSizes {
-  private freeSlots: number;
-  private resizeCount = 0;
+/** The room that a constructor makes for its items. Lua keeps four binary digits of the count, rounded up. */
+export function roomForItems(count: number): number {
+  const unit = 2 ** Math.max(28 - Math.clz32(count), 0);
+  return Math.ceil(count / unit) * unit;
+}
 
-  constructor(
-    public arraySize: number,
-    otherKeyCount: number,
-  ) {
-    this.freeSlots = powerOfTwoFrom(otherKeyCount) - otherKeyCount;
-  }
+/** For each number of bits, the keys that need just so many. */
+const keyCounts = new Int32Array(32);
 
-  /** Call before storing under a key that the table lacks. False once the table is no longer worth tracking. */
-  admit(table: LuaTable, key: LuaValue, value: LuaValue): boolean {
-    if (isItemKey(key) && key <= this.arraySize) return true;
-    if (table.slotCount > MOST_TRACKED_SLOTS || this.resizeCount > MOST_TRACKED_RESIZES) return false;
-    if (this.freeSlots === 0) this.resize(table, key);
-    if (value !== undefined && !(isItemKey(key) && key <= this.arraySize)) this.freeSlots--;
-    return true;
+/** The largest power of two that would be more than half full, once the table has `newKey` too. */
+export function fittingArraySize({ array, keys, values, isSequence }: LuaTable, newKey: LuaValue): number {
+  let total = 0;
+  keyCounts.fill(0);
+  const denseCount = isSequence ? array.length : 0;
+  for (let at = denseCount; at < array.length; at++) {
+    if (array[at] === undefined) continue;
+    keyCounts[bitsFor(at + 1)]++;
+    total++;
   }
-
-  /** The array part becomes the largest power of two that would be more than half full. */
-  private resize(table: LuaTable, newKey: LuaValue): void {
-    const keys = [newKey];
-    for (let cursor = table.advance(0); cursor !== 0; cursor = table.advance(cursor)) keys.push(table.keyAt(cursor));
-    let arrayCount = 0;
-    this.arraySize = 0;
-    for (let size = 1; size < keys.length * 2; size *= 2) {
-      let count = 0;
-      for (const key of keys) if (isItemKey(key) && key <= size) count++;
-      if (count * 2 <= size) continue;
-      this.arraySize = size;
-      arrayCount = count;
-    }
-    const otherCount = keys.length - arrayCount;
-    const isNewKeyInArray = isItemKey(newKey) && newKey <= this.arraySize;
-    this.freeSlots = powerOfTwoFrom(otherCount) - otherCount + (isNewKeyInArray ? 0 : 1);
-    this.resizeCount++;
+  for (let slot = 0; slot <= keys.length; slot++) {
+    const key = slot === keys.length ? newKey : keys[slot];
+    if (!isItemKey(key) || (slot < keys.length && values[slot] === undefined)) continue;
+    keyCounts[bitsFor(key)]++;
+    total++;
   }
+  let fitting = 0;
+  for (let bits = 0, count = 0; bits <= MOST_ARRAY_BITS && 1 << bits < (denseCount + total) * 2; bits++) {
+    const size = 1 << bits;
+    count += keyCounts[bits];
+    if ((count + Math.min(denseCount, size)) * 2 > size) fitting = size;
+  }
+  return fitting;
 }
 
 /** Bisects within the array part if that ends in nil, and else beyond it, after doubling up to a nil. */
@@ -59,7 +54,11 @@ export function findBorder(table: LuaTable, arraySize: number): number {
   let high = arraySize;
   if (high === 0 || table.getItem(high) !== undefined) {
     low = high++;
-    for (; high < LARGEST_PROBED_KEY && table.getItem(high) !== undefined; high *= 2) low = high;
+    while (table.getItem(high) !== undefined) {
+      low = high;
+      high *= 2;
+      if (high > LARGEST_PROBED_KEY) return firstBorder(table);
+    }
   }
   while (high - low > 1) {
     const middle = Math.floor((low + high) / 2);
@@ -67,4 +66,11 @@ export function findBorder(table: LuaTable, arraySize: number): number {
     else low = middle;
   }
   return low;
+}
+
+function firstBorder(table: LuaTable): number {
+  let count = 0;
+  while (table.getItem(count + 1) !== undefined) count++;
+  chargeTableWork(count);
+  return count;
 }

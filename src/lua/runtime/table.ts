@@ -1,16 +1,15 @@
 import { LuaError, OUT_OF_MEMORY } from './errors.js';
+import { HashNodes, hashOf, NO_NODES } from './hash-nodes.js';
 import { KeyIndex } from './key-index.js';
-import { findBorder, isItemKey, MOST_TRACKED_SLOTS, powerOfTwoFrom, TableSizes } from './table-sizes.js';
+import { nodesOfShape } from './shape-nodes.js';
+import { findBorder, fittingArraySize, isItemKey, MOST_ARRAY_ITEMS, powerOfTwoFrom } from './table-sizes.js';
+import { chargeTableWork } from './table-work.js';
 import type { LuaValue } from './values.js';
 
 /** Up to this many keys are scanned, which is quicker than a Map and costs nothing to set up. */
 const MOST_SCANNED_KEYS = 8;
-/** Both stay under the sizes at which V8 gives up on an array or a Map. */
-const MOST_ARRAY_ITEMS = 2 ** 26;
+/** Stays under the size at which V8 gives up on a Map. */
 const MOST_KEYS = 2 ** 24 - 1;
-
-/** Bounds the work of one store, which a queue that keeps running empty would otherwise repeat. */
-const WIDEST_FILLED_GAP = 32;
 
 const NO_KEYS: LuaValue[] = [];
 
@@ -19,9 +18,9 @@ const NO_KEYS: LuaValue[] = [];
  * Read `array`, `keys` and `values` freely, and write through the methods.
  */
 export class LuaTable {
-  /** The values of the keys 1, 2, 3... It may have holes, but never ends in one. */
+  /** The start of Lua's array part: the values of the keys 1, 2, 3... Unless `isSequence`, any of them may be nil. */
   array: LuaValue[];
-  /** All other keys, oldest first. A slot whose value is nil is vacant. */
+  /** All other keys, in no order that a script can see. A slot whose value is nil is vacant. */
   keys: LuaValue[];
   values: LuaValue[];
   metatable: LuaTable | undefined = undefined;
@@ -29,34 +28,51 @@ export class LuaTable {
   /** Tables from one constructor share their `keys` until one of them gains a key. */
   private ownsKeys = false;
   private index: KeyIndex | undefined = undefined;
-  /** Set for good once the positive integer keys may be anything but 1 to n. */
+  /** Set while the positive integer keys may be anything but those of a full `array`. */
   private mayHaveHoles = false;
-  /** The most items that the array part is known to have had room for. */
-  private reach: number;
-  private sizes: TableSizes | undefined = undefined;
+  /** The size of the array part in Lua. Keys up to this are never in `keys`. */
+  private arraySize: number;
+  /**
+   * The order of `keys`. It is left open while `keys` lists them as they were added, and no value has become or
+   * stopped being nil since. Any other change calls `settle` first.
+   */
+  private nodes: HashNodes | undefined;
+  /** How many nodes there were before the keys whose order is open. */
+  private firstNodeCount: number;
 
-  /** Adopts the arrays, which must hold no nil. `keys` is never written, and holds distinct strings. */
-  constructor(array: LuaValue[] = [], keys: LuaValue[] = NO_KEYS, values: LuaValue[] = NO_KEYS) {
+  /**
+   * Adopts the arrays. `array` holds no nil; `keys` is never written, and holds distinct strings.
+   * Without sizes, the table is one that began empty and got these entries one by one.
+   */
+  constructor(
+    array: LuaValue[] = [],
+    keys: LuaValue[] = NO_KEYS,
+    values: LuaValue[] = NO_KEYS,
+    arraySize: number = powerOfTwoFrom(array.length),
+    nodeCount = 0,
+  ) {
     this.array = array;
     this.keys = keys;
     this.values = values;
-    this.reach = array.length;
+    this.arraySize = arraySize;
+    this.nodes = keys.length === 0 && nodeCount === 0 ? NO_NODES : undefined;
+    this.firstNodeCount = nodeCount;
   }
 
-  /** Adopts a list that may hold nils, as `{...}` does. */
-  static fromList(items: LuaValue[], keys?: LuaValue[], values?: LuaValue[]): LuaTable {
-    const table = new LuaTable(items, keys, values);
-    for (let at = 0; at < items.length; at++) if (items[at] === undefined) table.expectHoles();
+  /** Adopts a list that may hold nils, as `{...}` does, with room for at least `arraySize` items and for the fields. */
+  static fromList(items: LuaValue[], arraySize = 0, keys: LuaValue[] = NO_KEYS, values?: LuaValue[]): LuaTable {
+    const table = new LuaTable(items, keys, values, Math.max(arraySize, items.length), powerOfTwoFrom(keys.length));
     table.trim();
+    for (let at = 0; at < items.length; at++) if (items[at] === undefined) table.mayHaveHoles = true;
     return table;
   }
 
-  /** A table with the given string keys. */
+  /** A table that began empty and got the given string keys. */
   static fromFields(fields: Readonly<Record<string, LuaValue>>): LuaTable {
     return new LuaTable([], Object.keys(fields), Object.values(fields));
   }
 
-  /** Whether `array` is known to hold no nil, so that its length is `#`. */
+  /** Whether `array` is known to hold no nil and all positive integer keys, so that its length is `#`. */
   get isSequence(): boolean {
     return !this.mayHaveHoles;
   }
@@ -81,7 +97,7 @@ export class LuaTable {
     return slot < 0 ? undefined : this.values[slot];
   }
 
-  /** The key's position in `keys` and `values`, or -1. It holds until the table gains a key. */
+  /** The key's position in `keys` and `values`, or -1. It holds until the next call, or for good once frozen. */
   slotOf(key: LuaValue): number {
     const { keys } = this;
     if (keys.length > MOST_SCANNED_KEYS) return (this.index ?? this.buildIndex()).find(key);
@@ -89,7 +105,7 @@ export class LuaTable {
     return -1;
   }
 
-  /** The key is neither nil nor NaN. */
+  /** The key is neither nil nor NaN. As in Lua, a new key takes a node even if its value is nil. */
   set(key: LuaValue, value: LuaValue): void {
     if (typeof key === 'number') this.setItem(key, value);
     else this.setField(key, value);
@@ -98,26 +114,28 @@ export class LuaTable {
   setItem(key: number, value: LuaValue): void {
     const { array } = this;
     if ((key | 0) !== key || key < 1) this.setField(key, value);
-    else if (value === undefined) this.clearItem(key);
+    else if (value === undefined) this.reshapeItems(key, value);
     else if (key <= array.length) array[key - 1] = value;
-    else if (key === array.length + 1 && key <= MOST_ARRAY_ITEMS && this.appendsPlainly()) array.push(value);
-    else this.setBeyondEnd(key, value);
+    else if (key === array.length + 1 && this.hasRoomToAppend(key)) array.push(value);
+    else this.reshapeItems(key, value);
   }
 
-  /** Sets a key that does not belong in the array part, such as any string. */
+  /** Sets a key that is no positive integer, such as any string. */
   setField(key: LuaValue, value: LuaValue): void {
     const slot = this.slotOf(key);
-    if (slot >= 0) {
-      this.values[slot] = value;
-      return;
-    }
-    this.admit(key, value);
-    if (value !== undefined) this.addKey(key, value);
+    if (slot >= 0 && value !== undefined && this.values[slot] !== undefined) this.values[slot] = value;
+    else if (slot < 0 && value !== undefined && this.leavesOrderOpen()) {
+      this.addSlot(key, value);
+      this.nodes = undefined;
+    } else if (this.nodes === undefined) {
+      this.settle();
+      this.setInNodes(this.slotOf(key), key, value);
+    } else this.setInNodes(slot, key, value);
   }
 
   /** Lua's `#`. */
   length(): number {
-    return this.mayHaveHoles ? findBorder(this, this.nominalSize()) : this.array.length;
+    return this.mayHaveHoles ? findBorder(this, this.arraySize) : this.array.length;
   }
 
   /** Inserts a value that is not nil into a sequence, at or before its last item. */
@@ -132,21 +150,22 @@ export class LuaTable {
   /** Takes an item out of a sequence and closes the gap. */
   removeItem(key: number): LuaValue {
     const { array } = this;
+    this.settle();
     if (key === array.length) return array.pop();
     return key === 1 ? array.shift() : array.splice(key - 1, 1)[0];
   }
 
   /**
-   * The next entry's cursor. A cursor is 0 before the first entry and after the last, the key itself in the array
-   * part, and `~slot` among the other keys.
+   * The next entry's cursor, in Lua's order. A cursor is 0 before the first entry and after the last, the key itself in
+   * the array part, and `~slot` among the other keys. It holds until a key that the table lacks is stored.
    */
   advance(cursor: number): number {
-    const { array, values } = this;
-    if (cursor >= 0) for (let at = cursor; at < array.length; at++) if (array[at] !== undefined) return at + 1;
-    for (let slot = cursor < 0 ? -cursor : 0; slot < values.length; slot++) {
-      if (values[slot] !== undefined) return ~slot;
-    }
-    return 0;
+    if (cursor < 0) return this.advanceInNodes(this.nodes!.nodeOf(~cursor) + 1);
+    const { array } = this;
+    let at = cursor;
+    while (at < array.length && array[at] === undefined) at++;
+    if (at > cursor) chargeTableWork(at - cursor);
+    return at < array.length ? at + 1 : this.advanceInNodes(0);
   }
 
   keyAt(cursor: number): LuaValue {
@@ -157,17 +176,24 @@ export class LuaTable {
     return cursor > 0 ? this.array[cursor - 1] : this.values[~cursor];
   }
 
-  /** The cursor of a key that is in the table, or was cleared during a traversal. */
+  /** The cursor of a key that is in the table, or was cleared and still has its place. */
   cursorOf(key: LuaValue): number | undefined {
-    if (isItemKey(key) && key <= this.array.length) return key;
+    this.settle();
+    if (isItemKey(key) && key <= this.arraySize) return key;
     const slot = this.slotOf(key);
-    if (slot >= 0) return ~slot;
-    return isItemKey(key) && key <= Math.max(this.reach, this.nominalSize()) ? key : undefined;
+    return slot < 0 ? undefined : ~slot;
   }
 
-  /** Tells a table that a constructor has just filled how many items and keyed fields Lua made room for. */
-  assumeSizes(itemCount: number, keyedCount: number): void {
-    if (this.sizes !== undefined) this.sizes = new TableSizes(itemCount, keyedCount);
+  /** `cursorOf` for a key that had the given cursor before the table may have changed. */
+  renewCursor(cursor: number, key: LuaValue): number | undefined {
+    const isInPlace = cursor < 0 ? this.nodes !== undefined && this.keys[~cursor] === key : cursor <= this.array.length;
+    return isInPlace ? cursor : this.cursorOf(key);
+  }
+
+  /** Makes room for the values of a constructor's last call. */
+  widenArrayPart(arraySize: number): void {
+    const { size } = this.settle();
+    this.rebuild(arraySize, () => size);
   }
 
   /** Makes this table, its metatable and every table inside them read-only. */
@@ -178,38 +204,153 @@ export class LuaTable {
     return this;
   }
 
-  /** The size that the array part would have in Lua. */
-  private nominalSize(): number {
-    if (this.sizes !== undefined) return this.sizes.arraySize;
-    return this.array.length <= this.reach ? this.reach : powerOfTwoFrom(this.array.length);
+  /** Gives a record that will gain no more keys its order outright. Keys that are not named come last. */
+  fixOrder(names: readonly LuaValue[]): void {
+    const { keys } = this;
+    const ordered = new Set([...names.filter((name) => keys.includes(name)), ...keys]);
+    const nodes = new HashNodes(keys.length);
+    for (const [node, key] of [...ordered].entries()) nodes.put(node, this.slotOf(key), 0);
+    this.nodes = nodes;
   }
 
-  private expectHoles(): void {
-    if (this.mayHaveHoles) return;
-    this.mayHaveHoles = true;
-    if (this.slotCount <= MOST_TRACKED_SLOTS) this.sizes = new TableSizes(this.nominalSize(), this.keys.length);
-  }
-
-  private appendsPlainly(): boolean {
-    return !this.mayHaveHoles || (this.sizes === undefined && this.keys.length === 0);
-  }
-
-  private admit(key: LuaValue, value: LuaValue): void {
-    if (this.sizes === undefined || this.sizes.admit(this, key, value)) return;
-    this.sizes = undefined;
-    // Storing nil must leave a traversal's slots where they are.
-    if (value !== undefined) this.dropVacantSlots();
-  }
-
-  private clearItem(key: number): void {
-    const { array } = this;
-    if (key < array.length || (key > array.length && this.slotCount <= MOST_TRACKED_SLOTS)) this.expectHoles();
-    if (key > array.length) this.setField(key, undefined);
-    else {
-      this.reach = Math.max(this.reach, this.nominalSize(), array.length);
-      array[key - 1] = undefined;
-      this.trim();
+  private advanceInNodes(first: number): number {
+    const nodes = this.settle();
+    const { values } = this;
+    let node = first;
+    let cursor = 0;
+    for (; cursor === 0 && node < nodes.size; node++) {
+      const slot = nodes.slotAt(node);
+      if (slot >= 0 && values[slot] !== undefined) cursor = ~slot;
     }
+    chargeTableWork(node - first);
+    return cursor;
+  }
+
+  /** A plain list doubles its array part as it fills, with nothing else to move. */
+  private hasRoomToAppend(key: number): boolean {
+    if (key <= this.arraySize) return this.nodes !== undefined;
+    if (this.nodes !== NO_NODES || this.mayHaveHoles || key > MOST_ARRAY_ITEMS) return false;
+    this.arraySize = powerOfTwoFrom(key);
+    return true;
+  }
+
+  /** Beside a sequence, a new field moves no item, whether or not it makes Lua rebuild the table. */
+  private leavesOrderOpen(): boolean {
+    return (this.nodes === undefined || this.nodes === NO_NODES) && !this.mayHaveHoles;
+  }
+
+  private settle(): HashNodes {
+    return this.nodes ?? this.placeKeys();
+  }
+
+  private placeKeys(): HashNodes {
+    const { keys, values, firstNodeCount } = this;
+    this.firstNodeCount = 0;
+    chargeTableWork(keys.length * 4);
+    if (!values.includes(undefined)) {
+      if (keys.length > firstNodeCount) this.arraySize = powerOfTwoFrom(this.array.length);
+      this.nodes = nodesOfShape(keys, firstNodeCount, !this.ownsKeys);
+      return this.nodes;
+    }
+    this.keys = [];
+    this.values = [];
+    this.ownsKeys = true;
+    this.index = undefined;
+    this.nodes = new HashNodes(firstNodeCount);
+    for (let slot = 0; slot < keys.length; slot++) this.setInNodes(-1, keys[slot], values[slot]);
+    return this.nodes;
+  }
+
+  /** Any store under a positive integer that may add or remove an entry. */
+  private reshapeItems(key: number, value: LuaValue): void {
+    this.settle();
+    const { array } = this;
+    if (key > this.arraySize) {
+      const slot = this.slotOf(key);
+      if (slot >= 0 && value !== undefined) this.mayHaveHoles = true;
+      this.setInNodes(slot, key, value);
+    } else if (value !== undefined) this.putInArray(key, value);
+    else if (key === array.length) array.pop();
+    else if (key < array.length) {
+      array[key - 1] = undefined;
+      this.mayHaveHoles = true;
+    }
+  }
+
+  private putInArray(key: number, value: LuaValue): void {
+    const { array } = this;
+    if (key > array.length + 1) {
+      this.mayHaveHoles = true;
+      chargeTableWork(key - array.length);
+      while (array.length + 1 < key) array.push(undefined);
+    }
+    array[key - 1] = value;
+  }
+
+  /** Stores outside the array part of a settled table, in the key's slot or, with -1, in a new one. */
+  private setInNodes(slot: number, key: LuaValue, value: LuaValue): void {
+    if (slot >= 0) {
+      this.values[slot] = value;
+      return;
+    }
+    const hash = hashOf(key);
+    if (!this.tryToInsert(key, hash, value)) {
+      const arraySize = fittingArraySize(this, key);
+      const isInArray = isItemKey(key) && key <= arraySize;
+      this.rebuild(arraySize, (keyCount) => powerOfTwoFrom(isInArray ? keyCount : keyCount + 1));
+      if (isInArray) {
+        this.setItem(key, value);
+        return;
+      }
+      this.tryToInsert(key, hash, value);
+    }
+    if (value !== undefined && isItemKey(key)) this.mayHaveHoles = true;
+  }
+
+  /** A new key takes over its home if that is vacant, and otherwise needs a node that was never used. */
+  private tryToInsert(key: LuaValue, hash: number, value: LuaValue): boolean {
+    const { size } = this.nodes!;
+    if (size === 0) return false;
+    const nodes = this.ownNodes();
+    const home = nodes.homeOf(key, hash);
+    const slot = nodes.slotAt(home);
+    if (slot >= 0 && this.values[slot] === undefined) {
+      this.index?.forget(this.keys[slot]);
+      this.fillSlot(slot, key, value);
+      nodes.put(home, slot, hash);
+    } else if (this.keys.length < size) {
+      this.addSlot(key, value);
+      nodes.place(this.keys, this.keys.length - 1, hash);
+    } else return false;
+    return true;
+  }
+
+  /** Gives the array part a new size and the other keys new nodes, as Lua does when it runs out of them. */
+  private rebuild(arraySize: number, nodeCountFor: (keyCount: number) => number): void {
+    const old = this.ownNodes();
+    const { array, keys, values, mayHaveHoles } = this;
+    chargeTableWork(old.size * 4 + (mayHaveHoles ? array.length : 0));
+    this.arraySize = arraySize;
+    for (let slot = keys.length - 1; slot >= 0; slot--) {
+      const key = keys[slot];
+      if (values[slot] !== undefined) {
+        if (!isItemKey(key) || key > arraySize) continue;
+        this.putInArray(key, values[slot]);
+      }
+      old.drop(slot, keys.length - 1);
+      this.dropSlot(slot);
+    }
+    const keptCount = keys.length;
+    for (let at = arraySize; at < array.length; at++) if (array[at] !== undefined) this.addSlot(at + 1, array[at]);
+    if (array.length > arraySize) array.length = arraySize;
+    const nodeCount = nodeCountFor(this.keys.length);
+    const nodes = nodeCount === 0 ? NO_NODES : new HashNodes(nodeCount);
+    for (let slot = keptCount; slot < this.keys.length; slot++) nodes.place(this.keys, slot, hashOf(this.keys[slot]));
+    nodes.takeOver(this.keys, old);
+    this.nodes = nodes;
+    if (!mayHaveHoles) return;
+    this.trim();
+    this.mayHaveHoles = array.includes(undefined) || this.keys.some(isItemKey);
   }
 
   private trim(): void {
@@ -217,99 +358,56 @@ export class LuaTable {
     while (array.length > 0 && array[array.length - 1] === undefined) array.pop();
   }
 
-  /** Moves the keys that now continue the array part into it. */
-  private pullFollowers(): void {
-    const { array } = this;
-    while (array.length < MOST_ARRAY_ITEMS) {
-      const value = this.takeKey(array.length + 1);
-      if (value === undefined) return;
-      array.push(value);
-    }
+  /** Stops sharing keys and nodes, so that they can change. */
+  private ownNodes(): HashNodes {
+    const nodes = this.nodes!;
+    if (nodes.size === 0) return nodes;
+    this.ownKeys();
+    this.nodes = nodes.isShared ? nodes.copy() : nodes;
+    return this.nodes;
   }
 
-  private takeKey(key: number): LuaValue {
-    const slot = this.slotOf(key);
-    if (slot < 0) return undefined;
-    const value = this.values[slot];
-    this.index?.forget(key);
-    this.keys[slot] = undefined;
-    this.values[slot] = undefined;
-    return value;
+  private ownKeys(): void {
+    if (this.ownsKeys) return;
+    this.keys = this.keys.slice();
+    if (this.values === NO_KEYS) this.values = [];
+    this.index = undefined;
+    this.ownsKeys = true;
   }
 
-  /** A key past a short gap joins the array part if it would be there in Lua. */
-  private setBeyondEnd(key: number, value: LuaValue): void {
-    const { array } = this;
-    const gap = key - array.length - 1;
-    this.expectHoles();
-    const slot = this.slotOf(key);
-    if (slot < 0) this.admit(key, value);
-    if (key <= MOST_ARRAY_ITEMS && (gap === 0 || (gap <= WIDEST_FILLED_GAP && key <= this.nominalSize()))) {
-      while (array.length + 1 < key) array.push(this.takeKey(array.length + 1));
-      if (slot >= 0) this.takeKey(key);
-      array.push(value);
-      this.pullFollowers();
-    } else if (slot >= 0) this.values[slot] = value;
-    else {
-      this.addKey(key, value);
-      const count = this.keys.length;
-      if (count > MOST_TRACKED_SLOTS && (count & (count - 1)) === 0) this.absorbDenseKeys();
-    }
-  }
-
-  /** Moves all positive integer keys to the array part if they would fill a quarter of what they add to it. */
-  private absorbDenseKeys(): void {
-    const { array, keys, values } = this;
-    let count = 0;
-    let largest = 0;
-    keys.forEach((key, slot) => {
-      if (!isItemKey(key) || values[slot] === undefined) return;
-      count++;
-      largest = Math.max(largest, key);
-    });
-    if (largest > MOST_ARRAY_ITEMS || largest - array.length > count * 4) return;
-    while (array.length < largest) array.push(undefined);
-    keys.forEach((key, slot) => {
-      if (!isItemKey(key) || key > largest) return;
-      array[key - 1] = values[slot];
-      values[slot] = undefined;
-    });
-    this.compact();
-  }
-
-  private addKey(key: LuaValue, value: LuaValue): void {
+  private addSlot(key: LuaValue, value: LuaValue): void {
     const count = this.keys.length;
     if (count === 0) {
       this.keys = [key];
       this.values = [value];
+      this.index = undefined;
       this.ownsKeys = true;
       return;
     }
-    if (!this.ownsKeys) {
-      this.keys = this.keys.slice();
-      this.index = undefined;
-      this.ownsKeys = true;
-    }
-    if (count >= MOST_SCANNED_KEYS && ((count & (count - 1)) === 0 || count === MOST_KEYS)) this.dropVacantSlots();
-    this.index?.add(key, this.keys.length);
+    if (count === MOST_KEYS) throw new LuaError(OUT_OF_MEMORY);
+    this.ownKeys();
+    this.index?.add(key, count);
     this.keys.push(key);
     this.values.push(value);
   }
 
-  /** Runs when the slots reach a power of two, and acts only if that frees half of them, so its cost is amortised. */
-  private dropVacantSlots(): void {
-    const { keys, values } = this;
-    let used = 0;
-    for (let slot = 0; slot < values.length; slot++) if (values[slot] !== undefined) used++;
-    if (used * 2 <= keys.length) this.compact();
-    else if (keys.length === MOST_KEYS) throw new LuaError(OUT_OF_MEMORY);
+  private fillSlot(slot: number, key: LuaValue, value: LuaValue): void {
+    this.index?.add(key, slot);
+    this.keys[slot] = key;
+    this.values[slot] = value;
   }
 
-  private compact(): void {
-    const { keys, values } = this;
-    this.keys = keys.filter((_, slot) => values[slot] !== undefined);
-    this.values = values.filter((value) => value !== undefined);
-    this.index = undefined;
+  /** The last slot takes its place. */
+  private dropSlot(slot: number): void {
+    const { keys, values, index } = this;
+    const last = keys.length - 1;
+    index?.forget(keys[slot]);
+    if (slot < last) {
+      index?.forget(keys[last]);
+      this.fillSlot(slot, keys[last], values[last]);
+    }
+    keys.pop();
+    values.pop();
   }
 
   private buildIndex(): KeyIndex {

@@ -10,7 +10,10 @@ export function seededRandom(seed) {
   };
 }
 
-/** `cut` keeps strings from doubling and `tick` ends loops: Redis has no bound on a script's memory or time. */
+/**
+ * `cut` keeps strings from doubling and `tick` ends loops: Redis has no bound on a script's memory or time.
+ * `ordered` keeps back a table whose order depends on addresses.
+ */
 const PRELUDE = `local out, steps = {}, 0
 local function log(...)
   for i = 1, select('#', ...) do
@@ -21,6 +24,10 @@ local function log(...)
   out[#out + 1] = ';'
 end
 local function cut(v) return type(v) == 'string' and v:sub(1, 24) or v end
+local function ordered(t)
+  for k in pairs(t) do if type(k) == 'table' or type(k) == 'function' or type(k) == 'thread' then return {} end end
+  return t
+end
 local function tick() steps = steps + 1 if steps > 150 then error('too long', 0) end end
 `;
 
@@ -160,7 +167,7 @@ const STATEMENTS = [
   'rawset(<record>, <string>, <any>)',
   'do local t = {5, <number>, 2, 8, 2, <number>, 1} table.sort(t, <function>) log(unpack(t, 0, 9)) end',
   'do local t = <list> table.sort(t) log(unpack(t)) end',
-  'do local n = 0 for k, v in pairs(<record>) do n = n + 1 end log(n) end',
+  'for k, v in pairs(ordered(<record>)) do log(k, v) end',
   'do local co = coroutine.create(<function>) for i = 1, 3 do log(coroutine.resume(co, <*>)) log(coroutine.status(co)) end end',
   'if <boolean> then error(<string>, LEVEL) end',
 ];
@@ -271,7 +278,7 @@ class ProgramWriter {
     const writers = [
       (range = head(this.pick(['1, 3', '3, 1, -1', '0.1, 0.35, 0.1', '<number>,~4~', '1, 3, <number>']))) =>
         `for ${this.declare('number')} = ${range} do ${body()}end`,
-      (list = head(this.pick(['ipairs(<list>)', 'pairs({4, 5})', 'next, {6, 7}', 'ipairs(<list>, 1)']))) =>
+      (list = head(this.pick(['ipairs(<list>)', 'pairs(ordered(<list>))', 'next, {6, 7}', 'ipairs(<list>, 1)']))) =>
         `for ${this.declare('number')}, ${this.declare('number')} in ${list} do ${body()}end`,
       (iterator = `function ${this.functionBody(1)}`) => `for ${this.declare('any')} in ${iterator} do ${body()}end`,
       () => `do local i = 0 while i < 3 and ${head('<any>')} do i = i + 1 ${body()}end end`,

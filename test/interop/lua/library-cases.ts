@@ -92,23 +92,23 @@ export function createCases(seed) {
     return call('string.format', quote(letters.map(directive).join('')), ...letters.map(argument));
   }
 
-  /** With `hasOrder`, no table has two keys outside its list, whose order would be that of `pairs`. */
-  function value(depth, hasOrder) {
-    const child = () => value(depth - 1, hasOrder);
+  /** With `mayBeRefused`, it may hold what an encoder refuses. */
+  function value(depth, mayBeRefused) {
+    const child = () => value(depth - 1, mayBeRefused);
     const scalars = [
       inRange,
-      hasOrder ? number : anyFloat,
+      mayBeRefused ? number : anyFloat,
       subject,
       () => quote(anyBytes(5)),
       () => pick(['true', 'false', 'cjson.null', '{}', `('s'):rep(${pick([31, 32, 255, 256, 300])})`]),
-      ...(hasOrder && oneIn(8) ? [() => pick(['type', '1/0', '{[true] = 1}', '{[{}] = 1}'])] : []),
+      ...(mayBeRefused && oneIn(8) ? [() => pick(['type', '1/0', '{[true] = 1}', '{[{}] = 1}'])] : []),
     ];
     const key = () => pick([subject(), quote(pick([...'abc'])), below(4) - 3.5, -below(3)]);
     const tables = [
       () => `{${some(oneIn(10) ? 18 : 4, child).join(', ')}}`,
-      () => `{${some(hasOrder ? 1 : 11, () => `[${key()}] = ${child()}`).join(', ')}}`,
-      () => `{[${1 + below(hasOrder ? 14 : 9)}] = ${child()}}`,
-      ...(hasOrder ? [] : [() => `{${child()}, nil, ${child()}${pick(['', ', n = 3'])}}`]),
+      () => `{${some(11, () => `[${key()}] = ${child()}`).join(', ')}}`,
+      () => `{[${1 + below(14)}] = ${child()}}`,
+      () => `{${child()}, nil, ${child()}${pick(['', ', n = 3'])}}`,
     ];
     return pick(depth > 0 && !oneIn(3) ? tables : scalars)();
   }
