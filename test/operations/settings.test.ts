@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readConfiguration } from '../../src/cli/configuration.js';
@@ -45,6 +45,17 @@ test('the manual names every setting, under what becomes of it', () => {
     return !sections.find((section) => section.startsWith(heading)).includes(`\`${name}\``);
   });
   expect(misplaced).toEqual([]);
+});
+
+test('every setting that works has a test of its effect', () => {
+  const sources = ['./', '../interop/operations/'].flatMap((folder) =>
+    readdirSync(new URL(folder, import.meta.url))
+      .filter((name) => name.endsWith('-effects.test.ts'))
+      .map((name) => readText(folder + name)),
+  );
+  const checked = [...sources.join('\n').matchAll(/^effectOf\(\s*'(.+?)'/gm)].flatMap(([, names]) => names.split(' '));
+  const working = SETTING_NAMES.filter((name) => !settingOf(name).isIgnored && !settingOf(name).refusal);
+  expect(checked.toSorted()).toEqual(working.toSorted());
 });
 
 describe('options from a program', () => {
