@@ -9,8 +9,11 @@ export type Agreement =
   | { readonly kind: 'full'; readonly id: Bytes; readonly offset: number }
   | { readonly kind: 'partial'; readonly id: Bytes };
 
-export const unexpected = (request: string, answer: Bytes): Error =>
-  new Error(`the primary answered ${request} with ${JSON.stringify(bytesToText(answer))}`);
+/** INFO shows this, so it does not repeat what some other kind of service has said. */
+export function unexpected(request: string, answer: Bytes): Error {
+  const shown = /^[-+$]/.test(answer) ? JSON.stringify(bytesToText(answer)) : "something other than Redis's protocol";
+  return new Error(`the primary answered ${request} with ${shown}`);
+}
 
 /** An error for an unknown command repeats its arguments, which may be a password or a user's data. */
 export const withoutArguments = (message: Bytes): string =>

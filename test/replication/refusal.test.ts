@@ -4,7 +4,7 @@ import { askAfterRestart, openOn } from '../persistence/harness.js';
 import { SimulatedDisk } from '../persistence/simulated-disk.js';
 import { encodeRequest } from '../support/raw-client.js';
 import { asking, FULL_RESYNC, following, logged, measured, recordPauses, snapshotAfter } from './following.js';
-import { eventually, LIBRARY, skipSeconds } from './nodes.js';
+import { atomisNode, eventually, LIBRARY, skipSeconds } from './nodes.js';
 import { dial, encode, fakePrimary, PRIMARY_ID } from './wire.js';
 
 const script = (source) => encodeRequest(['EVAL', `redis.call('incr', 'n') ${source}`, 0]);
@@ -111,6 +111,15 @@ test("the primary's bytes cannot add a line to INFO", async () => {
   const { replica, link } = await following();
   link.write(encodeRequest(['x\r\nrole:master']));
   await replica.shows({ master_link_down_reason: expect.stringContaining('role:master'), role: 'slave' });
+});
+
+test('INFO does not repeat the greeting of a service that is no primary', async () => {
+  const service = await fakePrimary();
+  const replica = await atomisNode({ replicaof: { host: '127.0.0.1', port: service.port } });
+  (await service.next()).write('220 private mail server\r\n');
+  await replica.shows({
+    master_link_down_reason: "the primary answered PING with something other than Redis's protocol",
+  });
 });
 
 test('a replica with a log does not have the refused transaction after a restart', async () => {
