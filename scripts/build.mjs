@@ -5,7 +5,7 @@ import { build } from 'rolldown';
 import { buildPlayground } from './build-playground.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
-const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const packages = Object.keys(manifest.dependencies);
 const external = (id) => id.startsWith('node:') || packages.some((name) => id === name || id.startsWith(`${name}/`));
 const libraries = { index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' };
 

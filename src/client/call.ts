@@ -1,3 +1,4 @@
+import { scheduler } from 'node:timers/promises';
 import { checkWholeNumber } from './checks.js';
 import { ignore, LinkError } from './drivers/driver.js';
 import { CrossSlotError, messageOf, UnavailableError } from './errors.js';
@@ -78,12 +79,9 @@ export class Call {
   }
 
   /** Waits a random time, up to a limit that doubles with each failure. */
-  async backOff(failures: number, longestMs: number): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    const pause = new Promise((resolve) => {
-      timer = setTimeout(resolve, Math.random() * Math.min(2 ** failures, longestMs));
-    });
-    await this.until(pause).finally(() => clearTimeout(timer));
+  backOff(failures: number, longestMs: number): Promise<void> {
+    // Not `setTimeout`: under a test runner's fake timers, the first conflict would hang.
+    return this.until(scheduler.wait(Math.random() * Math.min(2 ** failures, longestMs)));
   }
 
   pool(): Pool {

@@ -1,20 +1,14 @@
 import { checkCommandAllowed, isKey } from './checks.js';
-import { type Draft, ignore, type Link } from './drivers/driver.js';
+import { type Draft, ignore, type Link, type Method } from './drivers/driver.js';
 import type { Pool } from './pool.js';
 import { MigrationError } from './replies.js';
 import type { Key } from './types.js';
 
 const LEASE = Symbol('lease');
 const LEASE_IS_OVER = 'This connection was lent to a transact callback, and that run has ended';
-const RAW_SENDERS = new Set(['call', 'callBuffer', 'send_command', 'sendCommand']);
 
 /** Finds the lease behind the `conn` or `multi` that a callback was given. */
 export const leaseOf = (value: unknown): Lease | undefined => (value as { [LEASE]?: Lease } | undefined)?.[LEASE];
-
-/** The name in `call('get', …)`, `sendCommand(['GET', …])` or `sendCommand(new Command('get', …))`. */
-function rawCommandName(first: unknown): string {
-  return String(Array.isArray(first) ? first[0] : ((first as { name?: string } | undefined)?.name ?? first));
-}
 
 /**
  * One run of a callback on a borrowed link. It is also the handler of the proxy that the callback knows as `conn`,
@@ -36,19 +30,25 @@ export class Lease implements ProxyHandler<object> {
     /** Whether the link leads to a node that is still importing the slot. */
     private readonly isImporting: boolean,
   ) {
-    this.conn = new Proxy(draft.conn, this);
+    this.conn = this.proxyFor(draft.conn);
     (draft.multi as { [LEASE]?: Lease })[LEASE] = this;
   }
 
-  get(target: object, property: string | symbol): unknown {
+  /** A proxy may not replace a frozen property of its own target, as each module of node-redis 5 is. */
+  private proxyFor(view: object): object {
+    return new Proxy(Object.create(view), this);
+  }
+
+  get(standIn: object, property: string | symbol): unknown {
     if (property === LEASE) return this;
+    const target: object = Object.getPrototypeOf(standIn);
     const member: unknown = Reflect.get(target, property);
     if (typeof member !== 'function') return this.guard(member);
     if (typeof property !== 'string' || property === 'constructor') return member;
     return (...args: unknown[]): unknown => {
-      checkCommandAllowed(RAW_SENDERS.has(property) ? rawCommandName(args[0]) : property);
+      checkCommandAllowed(property);
       const refusal = this.admit(args[0]);
-      if (refusal === undefined) return this.guard(Reflect.apply(member, target, args));
+      if (refusal === undefined) return this.guard(this.draft.invoke(member as Method, target, args));
       if (property === 'pipeline') throw refusal;
       const rejection = Promise.reject(refusal);
       // Not every method is awaited, and a stale callback should not bring the process down.
@@ -57,12 +57,15 @@ export class Lease implements ProxyHandler<object> {
     };
   }
 
+  set(standIn: object, property: string | symbol, value: unknown): boolean {
+    return Reflect.set(Object.getPrototypeOf(standIn), property, value);
+  }
+
   /** Extends the guard to what a client hands out that leads to the same connection. */
   private guard(value: unknown): unknown {
     if (typeof value !== 'object' || value === null || value instanceof Promise) return value;
-    if (this.draft.isView(value)) return new Proxy(value, this);
-    this.draft.beforePipelineRuns?.(value, (commands) => {
-      for (const command of commands) checkCommandAllowed(command);
+    if (this.draft.isView(value)) return this.proxyFor(value);
+    this.draft.beforePipelineRuns?.(value, () => {
       if (this.isOver) throw new Error(LEASE_IS_OVER);
     });
     return value;

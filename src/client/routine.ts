@@ -4,6 +4,7 @@ import { checkKeys, isKey } from './checks.js';
 import type { Link } from './drivers/driver.js';
 import { type Lease, leaseOf } from './lease.js';
 import type { Pool } from './pool.js';
+import { readOnlyFormOf, rethrowScriptFailure } from './reads.js';
 import { sendRequest } from './request.js';
 import { sessionOf } from './session.js';
 import type { Argument, CallOptions, Client, Key } from './types.js';
@@ -20,7 +21,7 @@ export interface RoutineOptions<Result> {
 
 /** A script, or a function of a library. */
 export interface Routine<Keys extends readonly Key[], Args extends readonly Argument[], Result> {
-  /** Runs it through a client, or at once on the `conn` of a `transact` callback. */
+  /** Runs it through a client, or at once on the `conn` of a `transact` callback, where it may only read. */
   run(client: Client, keys: Keys, args: Args, options?: CallOptions): Promise<Result>;
   /** Queues it on the `multi` of a `transact` callback. Its reply is among the transaction's, not decoded. */
   queue(multi: object, keys: Keys, args: Args): void;
@@ -81,7 +82,8 @@ function runOnLease(invoker: Invoker, lease: Lease, keys: Key[], args: Key[]): P
   return invoker.run(async (command, target) => {
     const refusal = lease.admit(keys[0]);
     if (refusal) throw refusal;
-    return link.send(command, commandArguments(link, target, keys, args));
+    const reply = link.send(readOnlyFormOf(command) ?? command, commandArguments(link, target, keys, args));
+    return reply.catch(rethrowScriptFailure);
   }, link);
 }
 

@@ -1,7 +1,6 @@
 import { checkWholeNumber } from './checks.js';
 import type { Driver } from './drivers/driver.js';
-import { ioredisDriver } from './drivers/ioredis.js';
-import { nodeRedisDriver } from './drivers/node-redis.js';
+import { driverFor } from './drivers/index.js';
 import { ClientClosedError } from './errors.js';
 import { leaseOf } from './lease.js';
 import { Pool } from './pool.js';
@@ -77,11 +76,7 @@ export function sessionOf(client: Client): Session {
   const root: object = Object(client)._self ?? Object(client);
   let session = sessions.get(root);
   if (!session) {
-    const driver = ioredisDriver(root) ?? nodeRedisDriver(root);
-    if (!driver) {
-      throw new TypeError('Expected an ioredis Redis or Cluster, or the result of createClient or createCluster');
-    }
-    session = new Session(driver);
+    session = new Session(driverFor(root));
     sessions.set(root, session);
   }
   return session;

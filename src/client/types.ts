@@ -5,7 +5,7 @@ export type Key = string | Buffer;
 /** A value that can be passed to a script or function. */
 export type Argument = string | number | bigint | Buffer;
 
-/** An ioredis 5 or 6 `Redis` or `Cluster`, or a node-redis 6 client or cluster. */
+/** An ioredis 5 or 6 `Redis` or `Cluster`, or a node-redis 5 or 6 client or cluster. */
 export interface Client {
   duplicate(...args: never[]): unknown;
   multi(...args: never[]): unknown;

@@ -137,3 +137,10 @@ describe('a reply that never comes', () => {
     expect(await t.other.get(stock)).toBe('8');
   });
 });
+
+it('tries again after a conflict while timers are fake and stand still', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  let runs = 0;
+  const { attempts } = await transact(t.client, [t.a], () => runs++ < 2 && t.other.incr(t.a));
+  expect(attempts).toBe(3);
+});

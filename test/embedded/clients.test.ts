@@ -1,5 +1,8 @@
 import { Redis } from 'ioredis';
+import Redis4 from 'ioredis4';
 import { Redis as Redis5 } from 'ioredis5';
+import Redis500 from 'ioredis5-oldest';
+import Redis600 from 'ioredis6-oldest';
 import { createClient } from 'redis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { embeddedForTest } from '../support/embedded.js';
@@ -8,7 +11,10 @@ const BUY = "if tonumber(redis.call('GET', KEYS[1])) < 1 then return 0 end redis
 
 describe.each([
   ['6', Redis],
+  ['6.0.0', Redis600],
   ['5', Redis5],
+  ['5.0.0', Redis500],
+  ['4', Redis4],
 ])('ioredis %s', (_version, Client) => {
   function attach(options) {
     const redis = new Client(options);

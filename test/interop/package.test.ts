@@ -29,12 +29,14 @@ const PROGRAMS = {
 };
 
 let packedFiles;
+let tarball;
 beforeAll(async () => {
   const [{ filename, files }] = JSON.parse(
     await run('.', 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', root),
   );
   packedFiles = files.map(({ path }) => path);
-  await install(project, join(root, filename));
+  tarball = join(root, filename);
+  await install(project, tarball);
   for (const [name, code] of Object.entries(PROGRAMS)) writeFileSync(join(project, name), code);
 });
 afterAll(() => rmSync(root, { recursive: true }));
@@ -49,14 +51,14 @@ test('it holds the build and the playground, and no tests or benchmarks', () => 
   expect(packedFiles).toContain('dist/playground/index.html');
 });
 
-test('its types work from both module systems, with neither client installed', async () => {
+async function checkTypes(folder) {
   const code = `import { Atomis } from 'atomis'; import { transact } from 'atomis/client';
     import { explore } from 'atomis/testing';
     export const port = async (): Promise<number> => (await (await Atomis.open()).listen()).port;
     // @ts-expect-error An object is no argument.
     export const wrong = (db: Atomis) => db.connect().call('SET', 'k', {});
     export const used = [transact, explore];`;
-  for (const name of ['types.mts', 'types.cts']) writeFileSync(join(project, name), code);
+  for (const name of ['types.mts', 'types.cts']) writeFileSync(join(folder, name), code);
   const flags = [
     '--noEmit',
     '--strict',
@@ -67,7 +69,17 @@ test('its types work from both module systems, with neither client installed', a
     '--typeRoots',
     resolve('node_modules/@types'),
   ];
-  expect(await run(project, resolve('node_modules/.bin/tsc'), ...flags, 'types.mts', 'types.cts')).toBe('');
+  expect(await run(folder, resolve('node_modules/.bin/tsc'), ...flags, 'types.mts', 'types.cts')).toBe('');
+}
+
+test('its types work from both module systems, with neither client installed', () => checkTypes(project));
+
+test.each(['redis@4 ioredis@4', 'redis@5 ioredis@5'])('it installs, runs and checks beside %s', async (clients) => {
+  const folder = join(root, clients.replace(/\W/g, '-'));
+  await install(folder, ...clients.split(' '));
+  await run(folder, 'npm', 'install', '--prefer-offline', tarball);
+  expect(await run(folder, process.execPath, '-e', PROGRAMS['use.cjs'])).toBe('1 function function\n');
+  await checkTypes(folder);
 });
 
 test('it installs from a git URL', async () => {

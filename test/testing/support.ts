@@ -8,7 +8,7 @@ export const CLEARED = { ok: true, exhaustive: true };
 const BUY_SCRIPT = `if tonumber(redis.call('GET', KEYS[1])) < 1 then return 0 end
 redis.call('DECR', KEYS[1]) redis.call('RPUSH', KEYS[2], 'order') return 1`;
 
-const ioredisKind = (name, Class) => ({
+export const ioredisKind = (name, Class) => ({
   name,
   connect: (url) => new Class(url),
   send: (redis, ...args) => redis.call(...args),
@@ -19,9 +19,9 @@ const ioredisKind = (name, Class) => ({
 
 export const IOREDIS = ioredisKind('ioredis 6', Redis);
 export const IOREDIS_5 = ioredisKind('ioredis 5', Redis5);
-export const NODE_REDIS = {
-  name: 'node-redis 6',
-  connect: (url) => createClient({ url }).connect(),
+export const nodeRedisKind = (name, create) => ({
+  name,
+  connect: (url) => create({ url }).connect(),
   send: (redis, ...args) => redis.sendCommand(args),
   commit: (redis) =>
     redis
@@ -35,7 +35,8 @@ export const NODE_REDIS = {
       ),
   pipeline: (redis) => redis.multi().decr('stock').rPush('orders', 'order').execAsPipeline(),
   script: (redis) => redis.eval(BUY_SCRIPT, { keys: ['stock', 'orders'] }),
-};
+});
+export const NODE_REDIS = nodeRedisKind('node-redis 6', createClient);
 export const KINDS = [IOREDIS, IOREDIS_5, NODE_REDIS];
 
 const inStock = async (redis) => Number(await redis.get('stock')) > 0;

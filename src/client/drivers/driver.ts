@@ -15,14 +15,19 @@ export interface Driver {
   onEnd(listener: () => void): void;
 }
 
+export type Method = (...args: unknown[]) => unknown;
+
 /** A transaction while it is being built, in the client's own terms. */
 export interface Draft {
+  /** Whichever method a command comes from, it must pass `checkIsRead`, and a script goes in its read-only form. */
   readonly conn: object;
   readonly multi: object;
   /** Whether a value is `conn` again, or another face of it. */
   isView(value: object): boolean;
-  /** If the value is a pipeline, has `check` see the names of its commands before they are sent. */
-  beforePipelineRuns?(value: object, check: (commands: string[]) => void): void;
+  /** Calls a method of `conn` or of a view. A command that is refused throws at once, so it cannot go unnoticed. */
+  invoke(method: Method, target: object, args: unknown[]): unknown;
+  /** If the value is a pipeline, calls `check` and checks all its commands before any is sent. */
+  beforePipelineRuns?(value: object, check: () => void): void;
   queue(command: string, args: Key[]): void;
   /** Sends MULTI, the queue and EXEC at once. Gives the replies, with errors in place, or null for a conflict. */
   commit(isAtomic: boolean): Promise<unknown[] | null>;

@@ -1,12 +1,14 @@
 import type { EventEmitter } from 'node:events';
 import { checkCommandAllowed, refuseExec } from '../checks.js';
+import { checkIsRead, explainScriptFailure, readOnlyFormOf } from '../reads.js';
 import type { Key } from '../types.js';
-import { type Draft, type Driver, ignore, Link } from './driver.js';
+import { type Draft, type Driver, ignore, Link, type Method } from './driver.js';
 
 // The parts of ioredis 5 and 6 that are used here.
 interface Command {
   name: string;
   args: Key[];
+  reject(error: Error): void;
 }
 
 interface Pipeline {
@@ -44,6 +46,7 @@ interface Redis extends Commander {
   duplicate(options: object): Redis;
   disconnect(): void;
   call(command: string, args: Key[]): Promise<unknown>;
+  sendCommand(command: Command, stream?: unknown): unknown;
   multi(): Pipeline;
 }
 
@@ -54,7 +57,7 @@ interface Cluster extends Commander {
   natMapper(address: string): Endpoint;
 }
 
-type Methods = Record<string, (...args: unknown[]) => unknown>;
+type Methods = Record<string, Method>;
 
 const LINK_OPTIONS = {
   lazyConnect: true,
@@ -69,8 +72,6 @@ const LINK_OPTIONS = {
 
 const addressText = ({ host, port }: Endpoint): string => `${host}:${port}`;
 
-const commandNames = (pipeline: Pipeline): string[] => pipeline._queue.map(({ name }) => name.toLowerCase());
-
 function unwrapReplies(results: [Error | null, unknown?][] | null): unknown[] | null {
   return results === null ? null : results.map((result) => result[0] ?? result[1]);
 }
@@ -80,12 +81,39 @@ function throwFirstRefusal(error: Error & { previousErrors?: Error[] }): never {
   throw error.previousErrors?.[0] ?? error;
 }
 
+function sendAsReadOnly(script: Command): void {
+  const { reject } = script;
+  let { name } = script;
+  // A command of `defineCommand` changes its own name while it is written.
+  Object.defineProperty(script, 'name', {
+    get: () => readOnlyFormOf(name) ?? name,
+    set(newName: string) {
+      name = newName;
+    },
+  });
+  script.reject = (error: Error): void => reject.call(script, explainScriptFailure(error));
+}
+
+/** Every method, pipeline and scan stream sends through the `sendCommand` of the object that it was called on. */
+function readOnlyView(redis: Redis): Redis {
+  const view: Redis = Object.create(redis);
+  view.sendCommand = (command: Command, stream?: unknown): unknown => {
+    checkIsRead(command.name, command.args);
+    if (readOnlyFormOf(command.name)) sendAsReadOnly(command);
+    return redis.sendCommand(command, stream);
+  };
+  return view;
+}
+
 class IoredisDraft implements Draft {
   readonly multi: Pipeline;
   private readonly exec: Pipeline['exec'];
 
-  constructor(readonly conn: Redis) {
-    this.multi = conn.multi();
+  constructor(
+    redis: Redis,
+    readonly conn: Redis,
+  ) {
+    this.multi = redis.multi();
     this.exec = this.multi.exec;
     this.multi.exec = refuseExec;
     this.multi.execBuffer = refuseExec;
@@ -95,12 +123,17 @@ class IoredisDraft implements Draft {
     return value === this.conn;
   }
 
-  beforePipelineRuns(value: object, check: (commands: string[]) => void): void {
+  invoke(method: Method, target: object, args: unknown[]): unknown {
+    return method.apply(target, args);
+  }
+
+  beforePipelineRuns(value: object, check: () => void): void {
     if (!('isPipeline' in value)) return;
     const pipeline = value as unknown as Pipeline;
     const { exec } = pipeline;
     pipeline.exec = (...args): ReturnType<Pipeline['exec']> => {
-      check(commandNames(pipeline));
+      check();
+      for (const command of pipeline._queue) checkIsRead(command.name, command.args);
       return exec.apply(pipeline, args);
     };
   }
@@ -124,7 +157,7 @@ class IoredisDraft implements Draft {
   }
 
   commands(): string[] {
-    return commandNames(this.multi).slice(1, -1);
+    return this.multi._queue.slice(1, -1).map(({ name }) => name.toLowerCase());
   }
 
   /** ioredis writes at once, so a commit on an open link has always left. */
@@ -135,10 +168,12 @@ class IoredisDraft implements Draft {
 
 class IoredisLink extends Link {
   private readonly scripts = new Map<string, CustomScript>();
+  private readonly conn: Redis;
   private firstError: Error | undefined;
 
   constructor(private readonly redis: Redis) {
     super();
+    this.conn = readOnlyView(redis);
     redis.on('error', (error: Error) => {
       this.firstError ??= error;
     });
@@ -175,7 +210,7 @@ class IoredisLink extends Link {
     for (const name in client.scriptsSet) {
       if (this.scripts.get(name) !== client.scriptsSet[name]) this.defineAsEval(name, client.scriptsSet[name]);
     }
-    return new IoredisDraft(this.redis);
+    return new IoredisDraft(this.redis, this.conn);
   }
 
   /** Copies a `defineCommand` script. ioredis would queue its SHA, which fails in mid-transaction after a flush. */

@@ -1,5 +1,11 @@
 import { expect, it } from 'vitest';
-import { ClientClosedError, OutcomeUnknownError, setPoolSize, transact } from '../../../src/client/index.js';
+import {
+  ClientClosedError,
+  defineScript,
+  OutcomeUnknownError,
+  setPoolSize,
+  transact,
+} from '../../../src/client/index.js';
 import { eventually, failureOf, gate, increment, never, times } from '../support/fixture.js';
 
 export const EXEC = /\nexec\r/i;
@@ -55,6 +61,14 @@ export function lifecycleTests(t) {
     expect(await failureOf(increment(t.client, t.a))).toBeInstanceOf(OutcomeUnknownError);
     await increment(t.client, t.a);
     expect(await t.other.get(t.a)).toBe('2');
+  });
+
+  it('runs scripts again after its connections were dropped', async () => {
+    const one = defineScript('return 1', { idempotent: true });
+    for (let round = 0; round < 3; round++) {
+      expect(await one.run(t.client, [t.a], [])).toBe(1);
+      t.relay.cut();
+    }
   });
 
   it('reruns when the reply to an EXEC with nothing queued is lost', async () => {

@@ -13,6 +13,8 @@ export function counterLibrary(name, step = 1) {
 }
 
 export function scriptTests(t) {
+  const keyPrefix = t.kind.hasKeyPrefix ? 'app:' : '';
+
   it('runs a script by its SHA, and survives a flush', async () => {
     expect(await add.run(t.client, [t.a], [2])).toBe(2);
     t.relay.sent = '';
@@ -45,14 +47,14 @@ export function scriptTests(t) {
 
   it('runs and queues scripts inside transact, across flushes', async () => {
     const read = defineScript("return redis.call('GET', KEYS[1])");
-    const client = await t.connect({ keyPrefix: 'app:' });
+    const client = await t.connect({ keyPrefix });
     await add.run(client, [t.a], [10]);
     await t.everywhere('SCRIPT', 'FLUSH');
     const { replies } = await transact(client, [t.a], async (conn, multi) => {
       add.queue(multi.incr(t.b), [t.a], [await read.run(conn, [t.a], [])]);
       await t.everywhere('SCRIPT', 'FLUSH');
     });
-    expect([replies, await t.other.get(`app:${t.a}`)]).toEqual([[1, 20], '20']);
+    expect([replies, await t.other.get(keyPrefix + t.a)]).toEqual([[1, 20], '20']);
   });
 
   it('loads a library on every primary, and only where it is lacking', async () => {
@@ -66,14 +68,14 @@ export function scriptTests(t) {
 
   it('loads a library when a function is called, queued, flushed or out of date', async () => {
     const { bump } = counterLibrary(t.tag);
-    const client = await t.connect({ keyPrefix: 'app:' });
+    const client = await t.connect({ keyPrefix });
     expect(await bump.run(client, [t.a], [])).toBe(1);
     await t.everywhere('FUNCTION', 'FLUSH');
     expect(await bump.run(client, [t.a], [])).toBe(2);
     await t.everywhere('FUNCTION', 'FLUSH');
     expect((await transact(client, [t.a], (_, multi) => bump.queue(multi, [t.a], []))).replies).toEqual([3]);
     expect(await counterLibrary(t.tag, 100).bump.run(client, [t.a], [])).toBe(103);
-    expect(await t.other.get(`app:${t.a}`)).toBe('103');
+    expect(await t.other.get(keyPrefix + t.a)).toBe('103');
   });
 
   it('rejects a function that the library does not have, and a write through FCALL_RO', async () => {

@@ -1,15 +1,14 @@
-import { Redis } from 'ioredis';
 import { RESP_TYPES } from 'redis';
 import { describe, expect, it } from 'vitest';
 import { deductStock, defineScript, stockKeys, transact, UnavailableError } from '../../../src/client/index.js';
-import { IOREDIS_6, KINDS, NODE_REDIS } from '../support/clients.js';
+import { KINDS } from '../support/clients.js';
 import { direct, eventually, failureOf, increment, useClient } from '../support/fixture.js';
 import { EXEC } from './lifecycle.js';
 import { ADD_LUA } from './scripts.js';
 
 /** How the settings and state of a client that is not a cluster carry over to pooled connections. */
-export function singleServerTests(target) {
-  describe.each(KINDS)('$name on one server', (kind) => {
+export function singleServerTests(target, kinds = KINDS) {
+  describe.each(kinds)('$name on one server', (kind) => {
     const t = useClient(target, kind);
 
     async function connectAs(...rules) {
@@ -70,8 +69,8 @@ export function singleServerTests(target) {
     });
   });
 
-  describe('ioredis options', () => {
-    const t = useClient(target, IOREDIS_6);
+  describe.each(kinds.filter((kind) => kind.isIoredis))('the options of $name', (kind) => {
+    const t = useClient(target, kind);
 
     it('takes a timed-out EXEC for an unknown outcome', async () => {
       const client = await t.connect({ enableAutoPipelining: true });
@@ -92,18 +91,18 @@ export function singleServerTests(target) {
     });
 
     it('lends a connection of the same class, with pipelines and custom commands', async () => {
-      const client = await t.connect({ scripts: { add: { lua: ADD_LUA } } });
+      const client = await t.connect({ scripts: { add: { lua: ADD_LUA }, size: { lua: 'return #ARGV[1]' } } });
       const { value, replies } = await transact(client, [t.a], async (conn, multi) => {
         multi.add(1, t.a, 2).getBuffer(t.a);
-        return [conn instanceof Redis, await conn.pipeline().get(t.a).exec(), await conn.add(1, t.b, 7)];
+        return [conn instanceof kind.Redis, await conn.pipeline().get(t.a).exec(), await conn.size(1, t.b, 'seventh')];
       });
       expect(value).toEqual([true, [[null, null]], 7]);
       expect(replies).toEqual([2, Buffer.from('2')]);
     });
   });
 
-  describe('node-redis options', () => {
-    const t = useClient(target, NODE_REDIS);
+  describe.each(kinds.filter((kind) => !kind.isIoredis))('the options of $name', (kind) => {
+    const t = useClient(target, kind);
 
     it('keeps the type mapping of the view that it is given', async () => {
       await t.other.set(t.a, 'x');
@@ -133,8 +132,9 @@ export function singleServerTests(target) {
 }
 
 /** For a server that closes a killed connection before it answers CLIENT KILL. */
-export function killTests(target) {
-  describe.each(KINDS)('$name after CLIENT KILL', (kind) => {
+export function killTests(target, kinds = KINDS) {
+  // node-redis 5 writes to a socket that has ended, so there the outcome counts as unknown.
+  describe.each(kinds.filter(({ name }) => !name.startsWith('node-redis 5')))('$name after CLIENT KILL', (kind) => {
     const t = useClient(target, kind);
 
     it('reruns when the server closes the connection just before the callback returns', async () => {

@@ -142,7 +142,7 @@ export function transactTests(t, { isAtomis }) {
     expect(await t.other.get(t.a)).toBeNull();
   });
 
-  it("watches, reads and writes under the client's key prefix", async () => {
+  it.runIf(t.kind.hasKeyPrefix)("watches, reads and writes under the client's key prefix", async () => {
     const client = await t.connect({ keyPrefix: '{app}:' });
     let runs = 0;
     await transact(client, [t.tag, 'in another slot without the prefix'], async (conn, multi) => {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import * as ioredis6 from 'ioredis';
 import * as ioredis5 from 'ioredis5';
-import { createClient, createCluster } from 'redis';
+import * as redis6 from 'redis';
+import * as redis5 from 'redis5';
 
 const host = '127.0.0.1';
 const ignore = () => {};
@@ -9,8 +10,10 @@ const ignore = () => {};
 /** `ports` maps each server's port to the port that the client should use for it. */
 const addressMap = (ports) => Object.fromEntries([...ports].map(([from, port]) => [`${host}:${from}`, { host, port }]));
 
-const ioredisKind = (name, { Redis, Cluster }) => ({
+export const ioredisKind = (name, { default: Redis, Cluster }) => ({
   name,
+  Redis,
+  hasKeyPrefix: true,
   isIoredis: true,
   async connect(ports, options = {}) {
     const nodes = [...ports.values()].map((port) => ({ host, port }));
@@ -28,18 +31,20 @@ const ioredisKind = (name, { Redis, Cluster }) => ({
   reconnected: (client) => once(client, 'ready'),
 });
 
-const nodeRedisKind = (name, RESP) => ({
+export const nodeRedisKind = (name, { createClient, createCluster }, RESP) => ({
   name,
+  hasKeyPrefix: createClient({ keyPrefix: 'p' })._self._keyPrefix === 'p',
   isIoredis: false,
-  connect(ports, options = {}) {
+  async connect(ports, options = {}) {
     const rootNodes = [...ports.values()].map((port) => ({ socket: { host, port, reconnectStrategy: 5 } }));
     const client =
       rootNodes.length === 1
         ? createClient({ ...rootNodes[0], RESP, ...options })
         : createCluster({ rootNodes, nodeAddressMap: addressMap(ports), RESP, ...options });
-    return client.on('error', ignore).connect();
+    await client.on('error', ignore).connect();
+    return client;
   },
-  close: (client) => client.destroy(),
+  close: (client) => client.isOpen && client.destroy(),
   send: (conn, ...args) => conn.sendCommand(args),
   queue: (multi, ...args) => multi.addCommand(args),
   reconnected: (client) => new Promise((resolve) => client.once('ready', resolve)),
@@ -47,6 +52,7 @@ const nodeRedisKind = (name, RESP) => ({
 
 export const IOREDIS_5 = ioredisKind('ioredis 5', ioredis5);
 export const IOREDIS_6 = ioredisKind('ioredis 6', ioredis6);
-export const NODE_REDIS = nodeRedisKind('node-redis 6', 3);
-export const NODE_REDIS_RESP2 = nodeRedisKind('node-redis 6 on RESP2', 2);
-export const KINDS = [IOREDIS_5, IOREDIS_6, NODE_REDIS];
+export const NODE_REDIS = nodeRedisKind('node-redis 6', redis6, 3);
+export const NODE_REDIS_RESP2 = nodeRedisKind('node-redis 6 on RESP2', redis6, 2);
+export const NODE_REDIS_5 = nodeRedisKind('node-redis 5', redis5, 2);
+export const KINDS = [IOREDIS_5, IOREDIS_6, NODE_REDIS_5, NODE_REDIS];

@@ -6,16 +6,13 @@ import { commonSlot } from '../../../src/client/slots.js';
 import { clientSuite } from '../../client/suite/index.js';
 import { openLedger } from '../../client/suite/recipes.js';
 import { ADD_LUA, counterLibrary } from '../../client/suite/scripts.js';
-import { KINDS } from '../../client/support/clients.js';
 import { eventually, failureOf, increment, times, useClient, useTarget } from '../../client/support/fixture.js';
+import { ALL_KINDS } from '../../client/support/oldest-clients.js';
 import { startCluster } from './redis-cluster.js';
 
-const cluster = useTarget(startCluster);
 const add = defineScript(ADD_LUA);
 /** A hash tag in the slots of each of the three primaries. */
 const TAG_OF_SHARD = ['b', 'c', 'a'];
-
-clientSuite(cluster, { isAtomis: false });
 
 /** Keeps four callers busy with each job before, during and after `event`. */
 async function underLoad(jobs, event) {
@@ -41,7 +38,7 @@ async function underLoad(jobs, event) {
   return done;
 }
 
-describe.each(KINDS)('$name on a cluster', (kind) => {
+function clusterTests(cluster, kind, tag) {
   const t = useClient(cluster, kind);
 
   it('refuses keys in different slots, and suggests a hash tag', async () => {
@@ -119,48 +116,47 @@ describe.each(KINDS)('$name on a cluster', (kind) => {
     ['a slot migration', async (key) => (await cluster.beginMigration(key)).finish()],
     ['a failover', (key) => cluster.failOver(key)],
   ])('loses and repeats nothing through %s under load', async (_, event) => {
-    const tag = `{${TAG_OF_SHARD[KINDS.indexOf(kind)]}}`;
-    const prefix = `${tag}${t.tag}:`;
-    const [client, other] = [await t.connect({ keyPrefix: prefix }), t.other.duplicate([], { keyPrefix: prefix })];
-    const ledger = await openLedger(client, other, t.tag);
+    const [a, b, c] = ['a', 'b', 'c'].map((name) => `${tag}${t.tag}:${name}`);
+    const { client, other } = t;
+    const ledger = await openLedger(client, other, nameInSlotOf(tag, t.tag));
     const { bump } = counterLibrary(t.tag);
-    const jobs = [() => increment(client, 'a'), () => add.run(client, ['b'], [1]), () => bump.run(client, ['c'], [])];
+    const jobs = [() => increment(client, a), () => add.run(client, [b], [1]), () => bump.run(client, [c], [])];
     const { primary } = await cluster.shardOf(tag);
     const done = await underLoad([...jobs, ledger.move], () => event(tag));
     expect((await cluster.shardOf(tag)).primary).not.toBe(primary);
-    expect((await other.mget('a', 'b', 'c')).map(Number)).toEqual(done.slice(0, 3));
+    expect((await other.mget(a, b, c)).map(Number)).toEqual(done.slice(0, 3));
     expect(await ledger.balances()).toEqual(ledger.expected);
-    other.disconnect();
   });
-});
+}
 
-it('computes slots as Redis does', async () => {
-  for (const key of [
-    '',
-    'a',
-    '{a}b',
-    '{}',
-    '{}{a}',
-    'é{}x}',
-    '}{a',
-    '{{a}}',
-    '{a}{b}',
-    Buffer.from('ff7b7d617d', 'hex'),
-  ]) {
-    expect(commonSlot(undefined, [key])).toBe(await cluster.other.cluster('KEYSLOT', key));
-  }
-});
-
-describe('an ioredis cluster client that connects lazily', () => {
-  it('is connected by the first call', async () => {
-    const client = new Cluster([{ host: '127.0.0.1', port: cluster.ports[0] }], { lazyConnect: true });
-    expect((await increment(client, 'lazy').finally(() => client.disconnect())).replies).toEqual(['OK']);
+function generalTests(cluster) {
+  it('computes slots as Redis does', async () => {
+    for (const key of [
+      '',
+      'a',
+      '{a}b',
+      '{}',
+      '{}{a}',
+      'é{}x}',
+      '}{a',
+      '{{a}}',
+      '{a}{b}',
+      Buffer.from('ff7b7d617d', 'hex'),
+    ]) {
+      expect(commonSlot(undefined, [key])).toBe(await cluster.other.cluster('KEYSLOT', key));
+    }
   });
-});
 
-// Last, since it leaves a shard without a replica.
-describe('the death of a primary under load', () => {
-  const fixtures = KINDS.map((kind) => useClient(cluster, kind));
+  describe('an ioredis cluster client that connects lazily', () => {
+    it('is connected by the first call', async () => {
+      const client = new Cluster([{ host: '127.0.0.1', port: cluster.ports[0] }], { lazyConnect: true });
+      expect((await increment(client, 'lazy').finally(() => client.disconnect())).replies).toEqual(['OK']);
+    });
+  });
+}
+
+function deathTests(cluster, kinds) {
+  const fixtures = kinds.map((kind) => useClient(cluster, kind));
 
   it('is survived by every client, and no money is made or lost', async () => {
     const ledgers = await Promise.all(fixtures.map((t) => openLedger(t.client, t.other, nameInSlotOf('dying', t.tag))));
@@ -168,13 +164,29 @@ describe('the death of a primary under load', () => {
     const increments = fixtures.map((t) => () => increment(t.client, `{dying}${t.tag}`).catch(allowUnknown));
     // The replica must have the accounts, at least.
     const { replica } = await cluster.shardOf('dying');
-    await eventually(async () => expect(await replica.call('CLUSTER', 'COUNTKEYSINSLOT', slotOf('dying'))).toBe(30));
+    await eventually(async () =>
+      expect(await replica.call('CLUSTER', 'COUNTKEYSINSLOT', slotOf('dying'))).toBe(10 * kinds.length),
+    );
     const jobs = [...ledgers.map((ledger) => ledger.move), ...increments];
     await underLoad(jobs, () => cluster.failOver('dying', { kill: true }));
     for (const ledger of ledgers) expect(await ledger.total()).toBe(10_000n);
   });
-});
+}
 
 function nameInSlotOf(key, stem) {
   for (let count = 0; ; count++) if (slotOf(`${stem}-${count}`) === slotOf(key)) return `${stem}-${count}`;
 }
+
+// Each client moves the slot of a shard of its own, so one cluster serves three.
+const GROUPS = times(Math.ceil(ALL_KINDS.length / 3), (group) => ALL_KINDS.slice(group * 3, group * 3 + 3));
+
+describe.each(GROUPS.map((kinds, group) => ({ kinds, group })))('cluster $group', ({ kinds, group }) => {
+  const cluster = useTarget(startCluster);
+  clientSuite(cluster, { isAtomis: false }, kinds);
+  describe.each(kinds)('$name on a cluster', (kind) =>
+    clusterTests(cluster, kind, `{${TAG_OF_SHARD[kinds.indexOf(kind)]}}`),
+  );
+  if (group === 0) generalTests(cluster);
+  // Last, since it leaves a shard without a replica.
+  describe('the death of a primary under load', () => deathTests(cluster, kinds));
+});

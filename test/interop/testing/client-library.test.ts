@@ -1,4 +1,8 @@
 import assert from 'node:assert/strict';
+import Redis500 from 'ioredis5-oldest';
+import * as redis5 from 'redis5';
+import * as redis500 from 'redis5-oldest';
+import * as redis600 from 'redis6-oldest';
 import { describe, expect, test } from 'vitest';
 import {
   balanceKey,
@@ -9,9 +13,16 @@ import {
   transfer,
 } from '../../../src/client/index.js';
 import { explore } from '../../../src/testing/index.js';
-import { CLEARED, IOREDIS, lastItem, NODE_REDIS } from '../../testing/support.js';
+import { CLEARED, IOREDIS, ioredisKind, lastItem, NODE_REDIS, nodeRedisKind } from '../../testing/support.js';
 
-describe.each([IOREDIS, NODE_REDIS])('with faults on $name', (kind) => {
+describe.each([
+  IOREDIS,
+  NODE_REDIS,
+  ioredisKind('ioredis 5.0.0', Redis500),
+  nodeRedisKind('node-redis 5.0.0', redis500.createClient),
+  nodeRedisKind('node-redis 5', redis5.createClient),
+  nodeRedisKind('node-redis 6.0.0', redis600.createClient),
+])('with faults on $name', (kind) => {
   const common = { connect: kind.connect, faults: true, maxTimeMs: Infinity, onProgress() {} };
 
   test('clears transact', async () => {
