@@ -12,6 +12,6 @@
 export type { SiteFunction, Specialiser } from './compiler/analysis.js';
 export * from './native.js';
 export { describe } from './runtime/describe.js';
-export type { LuaHost } from './runtime/state.js';
+export { type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
 export { type CompileOptions, type LuaFailure, LuaVm } from './vm.js';

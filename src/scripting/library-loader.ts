@@ -139,7 +139,7 @@ export class LibraryLoader {
     const { platform } = this.engine;
     const failed = (reason: Bytes): ErrorReply => error(`Error registering functions: ${reason}`);
     const deadlineMs = platform.monotonicMs() + limitMs;
-    vm.reset();
+    vm.reset(true);
     for (let result = vm.run(main); result === null; result = vm.resume()) {
       const { failure } = vm;
       if (failure?.value instanceof LuaTable) throw failed(errorOfTable(failure.value).message);

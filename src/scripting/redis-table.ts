@@ -24,6 +24,7 @@ import { sha1Hex } from './sha1.js';
 import { countedErrorTable, errorTable, replyToLua, statusTable } from './to-lua.js';
 
 const FUEL_PER_COMMAND = 20;
+const FUEL_PER_LOG_LINE = 200;
 const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
 
 /** A Lua error that reaches the client as `ERR message`, with no position in front. */
@@ -48,6 +49,7 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       const level = toNumber(args[0]);
       if (level === undefined) throw scriptError('First argument must be a number (log level).');
       if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError('Invalid debug level.');
+      vm.burn(FUEL_PER_LOG_LINE);
       const words = args.slice(1).flatMap((value) => toText(value) ?? []);
       engine.log(
         LOG_LEVELS[Math.trunc(level)],

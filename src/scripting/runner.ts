@@ -127,7 +127,10 @@ export class Runner implements LuaHost, ScriptTraits {
     if (command.flags & FLAG.timed) this.startClock();
     if (this.watcher.isInspecting) this.watcher.inspectCall(command, args);
     // Neither blocking nor another script is possible from here, so the reply is never pending.
-    return dispatcher.call(this.client, command, args) as Reply;
+    const reply = dispatcher.call(this.client, command, args) as Reply;
+    // Such a command may work through any amount of data, whatever the size of its arguments and its reply.
+    if (command.flags & FLAG.timed && this.shouldSuspend()) this.script!.sandbox.vm.endSlice();
+    return reply;
   }
 
   kill(kind: Sandbox['kind']): Reply {

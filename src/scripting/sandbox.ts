@@ -64,7 +64,7 @@ export class Sandbox {
   /** Starts `main` with the keys and arguments of an EVAL or FCALL request. */
   start(main: LuaFunction, request: Bytes[], keyCount: number): LuaResult {
     const { vm } = this;
-    vm.reset();
+    vm.reset(this.kind === 'function');
     const keys = stringsToLua(vm, request, 3, 3 + keyCount);
     const argv = stringsToLua(vm, request, 3 + keyCount, request.length);
     if (this.kind === 'function') return vm.run(main, keys, argv);

@@ -1,9 +1,7 @@
-import { type LuaState, LuaTable, type LuaValue, tableOfStores } from '../lua/index.js';
+import { type LuaState, LuaTable, type LuaValue, NOTABLE_SIZE, tableOfStores } from '../lua/index.js';
 import type { ErrorReply, ListReply, ProtocolVersion, Reply, TaggedReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 
-/** From this length on, a string or list shortens the script's slices, so that it stays killable. */
-const NOTABLE_SIZE = 4096;
 const OK_KEYS = ['ok'];
 const ERROR_KEYS = ['err'];
 /** Redis's mark on an error that INFO errorstats has already counted. Scripts can see it. */

@@ -10,6 +10,7 @@ describe('a script that never ends', () => {
     ['a loop', FOREVER],
     ['pcall', `while true do pcall(function() ${FOREVER} end) end`],
     ['tail calls', 'local function f() return f() end f()'],
+    ['a growing list of arguments', 'local function f(...) return f(1, ...) end return f()'],
     ['a coroutine', `while true do coroutine.resume(coroutine.create(function() ${FOREVER} end)) end`],
     ['a metamethod', `return setmetatable({}, {__index = function() ${FOREVER} end}).x`],
     ['a sort callback', `table.sort({1, 2}, function() ${FOREVER} end)`],
@@ -24,6 +25,15 @@ describe('a script that never ends', () => {
     expect(await send(other, 'SCRIPT KILL')).toBe('OK');
     expect((await running).message).toMatch(/^ERR Script killed by user with SCRIPT KILL\.\.\. script: /);
     expect(await send(other, 'PING')).toBe('PONG');
+  });
+
+  test('is stopped between commands that are slow', async () => {
+    const { a, b } = await embeddedForTest(BUSY_SOON);
+    await send(a, 'SETBIT bits 100000000 1');
+    const running = send(a, evalOf("for i = 1, 500 do redis.call('BITCOUNT', 'bits') end"));
+    expect((await send(b, 'PING')).code).toBe('BUSY');
+    await send(b, 'SCRIPT KILL');
+    expect((await running).message).toMatch(/killed/);
   });
 
   test('is UNKILLABLE after a write, and SHUTDOWN NOSAVE ends it', async () => {

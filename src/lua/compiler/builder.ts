@@ -1,5 +1,5 @@
 import { Site, type VariableName } from '../runtime/site.js';
-import { COMPILED_FUNCTION_NAME } from '../runtime/support.js';
+import { COMPILED_FUNCTION_NAME, refuel } from '../runtime/support.js';
 import type { Expression, FunctionNode, Local } from '../syntax/ast.js';
 import type { Analysis, StaticType } from './analysis.js';
 import type { Code } from './code.js';
@@ -23,6 +23,12 @@ export const isBoxed = (local: Local): boolean => local.isCaptured && local.assi
 
 const TOKENS_PER_FUEL = 32;
 export const fuelFor = (tokenCount: number): number => 1 + Math.floor(tokenCount / TOKENS_PER_FUEL);
+
+/** The code for the fuel that passing on a list of values takes. */
+export const fuelForList = (list: string): string => `(${list}.length>>3)`;
+
+/** Any operation may pass over a long string, so code without loops checks its fuel after this many. */
+const MOST_UNCHECKED_OPERATIONS = 32;
 
 /** The point that every function keeps for the check on entry. */
 export const ENTRY_POINT = 1;
@@ -50,6 +56,7 @@ export class FunctionBuilder {
   /** Lua keeps 0 and -0 as one constant, so a function has only the one that it uses first. */
   zero: number | undefined = undefined;
   readonly stages = new Map<Expression, Operand>();
+  private uncheckedOperations = 0;
 
   /** @param self The local that is known to hold this very closure. */
   constructor(
@@ -123,6 +130,23 @@ export class FunctionBuilder {
     this.block.push({ kind: 'point', last: this.pointCount, setUp, open, action, close });
   }
 
+  /** A point that pays for work, and where the script can be suspended or killed. */
+  checkFuel(line: number, fuel: number | string): void {
+    const site = this.site(line);
+    this.point(site, '', '', `(vm.fuel-=${fuel})<0&&${this.call(refuel, this.unit.add(site))}`, '');
+    this.uncheckedOperations = 0;
+  }
+
+  countOperations(line: number, count = 1): void {
+    this.uncheckedOperations += count;
+    if (this.uncheckedOperations > MOST_UNCHECKED_OPERATIONS) this.checkFuel(line, 1);
+  }
+
+  /** Whether this is a script's main function, which nothing in the script can call. */
+  get isCalledOnce(): boolean {
+    return this.node.line === 0 && !this.analysis.target.isFromScript;
+  }
+
   /** An operation that runs a metamethod if it must. It is a point in a chunk that can have any. */
   operation(line: number, code: string): Operand {
     if (!this.analysis.hasMetamethods) return computed(code);
@@ -134,11 +158,13 @@ export class FunctionBuilder {
 
   /** Sets aside the code that `build` emits. */
   capture(build: () => void): { body: Code[]; last: number } {
-    const { block, pointCount } = this;
+    const { block, pointCount, uncheckedOperations } = this;
     const body: Code[] = [];
     this.block = body;
     build();
     this.block = block;
+    // A check in the code may never be reached.
+    this.uncheckedOperations = Math.max(this.uncheckedOperations, uncheckedOperations);
     return { body, last: this.pointCount > pointCount ? this.pointCount : 0 };
   }
 

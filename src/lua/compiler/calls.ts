@@ -4,15 +4,19 @@ import { calledFrom, callSimple, leaveByLibraryCall, leaveByTailCall, tryAppend 
 import { LuaTable } from '../runtime/table.js';
 import type { Call, Method } from '../syntax/ast.js';
 import type { Shortcut } from './analysis.js';
-import { computed, type FunctionBuilder, fixed, NIL, type Operand, typeTest } from './builder.js';
+import { computed, type FunctionBuilder, fixed, fuelForList, NIL, type Operand, typeTest } from './builder.js';
 import { emitList, emitValue, OperandRow, spread } from './expressions.js';
 import { nameOf } from './names.js';
 
 /** How many of a call's results are wanted. */
 export type Wanted = 'none' | 'first' | 'all';
 
+/** A library function or a command counts as this many operations. */
+const OPERATIONS_PER_CALL = 8;
+
 export function emitCall(b: FunctionBuilder, call: Call, wanted: Wanted): Operand {
   const shortcut = b.analysis.shortcutOf(call);
+  b.countOperations(call.line, shortcut !== undefined && 'intrinsic' in shortcut ? 1 : OPERATIONS_PER_CALL);
   if (shortcut !== undefined) return emitShortcut(b, call, shortcut);
   const { args } = call;
   const isAppend =
@@ -21,7 +25,12 @@ export function emitCall(b: FunctionBuilder, call: Call, wanted: Wanted): Operan
     return emitKnownCall(b, call, (operands, slow) => `${b.call(tryAppend, spread(operands))}||${slow}`);
   }
   const { site, operands } = emitCalleeAndArguments(b, call);
-  return emitInvocation(b, site, operands, wanted);
+  const result = emitInvocation(b, site, operands, wanted);
+  // The way back from a recursion passes no loop and no entry.
+  const mayRecurse = !b.isCalledOnce && b.analysis.libraryNameOf(call) === undefined;
+  if (mayRecurse) b.checkFuel(call.line, wanted === 'all' ? `1+${fuelForList(result.code)}` : 1);
+  else if (wanted === 'all') b.emit(`vm.burn(${fuelForList(result.code)})`);
+  return result;
 }
 
 /** `operands` are the callee and its arguments. `blamed` is the site for a callee that cannot be called. */

@@ -5,7 +5,7 @@ import { argTable } from '../runtime/table-constructors.js';
 import type { LuaFunction, LuaResult } from '../runtime/values.js';
 import type { Chunk, FunctionNode, Local } from '../syntax/ast.js';
 import { Analysis, type Target } from './analysis.js';
-import { ENTRY_POINT, type FactoryLookup, FunctionBuilder, fuelFor, isBoxed, NIL } from './builder.js';
+import { ENTRY_POINT, type FactoryLookup, FunctionBuilder, fuelFor, fuelForList, isBoxed, NIL } from './builder.js';
 import { renderFromTop, renderResumable } from './code.js';
 import { passedUpvalues } from './expressions.js';
 import { emitBlock } from './statements.js';
@@ -112,15 +112,14 @@ class FunctionFrame implements Frame {
 
 const keepsVarargs = (node: FunctionNode): boolean => node.usesVararg || node.argTable?.isRead === true;
 
-/** A short function that calls nothing can neither recurse nor take long. A script's main function is called once. */
+/** A short function that calls nothing can neither recurse nor take long. */
 function needsEntryCheck(b: FunctionBuilder): boolean {
-  const isCalledOnce = b.node.line === 0 && !b.analysis.target.isFromScript;
-  return !isCalledOnce && (b.callsOut || fuelFor(b.node.tokenCount) > 2);
+  return !b.isCalledOnce && (b.callsOut || fuelFor(b.node.tokenCount) > 2);
 }
 
 function emitEntryCheck(b: FunctionBuilder): void {
   const site = b.site(Math.max(b.node.line, 1));
-  const fuel = `${fuelFor(b.node.tokenCount)}${keepsVarargs(b.node) ? '+(va.length>>3)' : ''}`;
+  const fuel = `${fuelFor(b.node.tokenCount)}${keepsVarargs(b.node) ? `+${fuelForList('va')}` : ''}`;
   const action = `((vm.fuel-=${fuel})<0||d>${MOST_STACK_WORDS})&&${b.call(checkEntry, 'd', b.unit.add(site))}`;
   b.pointSites[ENTRY_POINT] = site;
   b.block.unshift({ kind: 'point', last: ENTRY_POINT, setUp: '', open: '', action, close: '' });

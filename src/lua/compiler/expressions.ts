@@ -1,7 +1,11 @@
 import { index, indexField, indexItem } from '../runtime/access.js';
+import { NOTABLE_SIZE } from '../runtime/state.js';
 import { requirePath } from '../runtime/support.js';
 import { type LuaValue, typeName } from '../runtime/values.js';
 import {
+  type Arithmetic,
+  type Comparison,
+  type Concat,
   type Expression,
   type FunctionNode,
   type Global,
@@ -9,9 +13,10 @@ import {
   type Local,
   literalString,
   type Stage,
+  type Unary,
 } from '../syntax/ast.js';
 import type { Analysis, Binding } from './analysis.js';
-import { computed, type FunctionBuilder, fixed, isBoxed, NIL, type Operand } from './builder.js';
+import { computed, type FunctionBuilder, fixed, fuelForList, isBoxed, NIL, type Operand } from './builder.js';
 import { emitCall } from './calls.js';
 import { emitArithmetic, emitComparison, emitConcat, emitLogical, emitUnary } from './operators.js';
 import { emitTable } from './tables.js';
@@ -21,7 +26,15 @@ export function emitValue(b: FunctionBuilder, expression: Expression): Operand {
   const binding = b.analysis.bindingOf(expression);
   if (binding !== undefined) return emitBound(b, expression, binding);
   const { code, form } = emitUntyped(b, expression);
+  if (mayReadLongString(expression)) b.countOperations(expression.line);
   return { code, type: b.analysis.typeOf(expression), form };
+}
+
+function mayReadLongString(expression: Expression): expression is Arithmetic | Comparison | Concat | Index | Unary {
+  const { kind } = expression;
+  if (kind === 'index') return expression.key.kind !== 'constant';
+  if (kind === 'unary') return expression.operator === '-';
+  return kind === 'arithmetic' || kind === 'comparison' || kind === 'concat';
 }
 
 function emitUntyped(b: FunctionBuilder, expression: Expression): Operand {
@@ -67,6 +80,9 @@ function emitUntyped(b: FunctionBuilder, expression: Expression): Operand {
 function literal(b: FunctionBuilder, value: LuaValue): Operand {
   if (value === undefined) return NIL;
   if (typeof value === 'boolean') return fixed(`${value}`, 'boolean');
+  if (typeof value === 'string' && value.length >= NOTABLE_SIZE) {
+    return computed(`(vm.noteSize(${value.length}),${b.unit.use(value)})`, 'string');
+  }
   if (typeof value !== 'number') return fixed(b.unit.use(value), typeName(value));
   return fixed(value < 0 || Object.is(value, -0) ? `(-${-value})` : `${value}`, 'number');
 }
@@ -144,7 +160,10 @@ export class OperandRow {
 
 export function emitAll(b: FunctionBuilder, expression: Expression): Operand {
   if (!b.analysis.isList(expression)) return emitValue(b, expression);
-  return expression.kind === 'call' ? emitCall(b, expression, 'all') : fixed('va', 'list');
+  if (expression.kind === 'call') return emitCall(b, expression, 'all');
+  b.emit(`vm.burn(${fuelForList('va')})`);
+  b.countOperations(Math.max(b.node.line, 1));
+  return fixed('va', 'list');
 }
 
 export function emitList(b: FunctionBuilder, expressions: readonly Expression[]): Operand[] {

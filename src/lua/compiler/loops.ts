@@ -1,5 +1,5 @@
 import { advanceFrom } from '../runtime/access.js';
-import { loopBound, refuel } from '../runtime/support.js';
+import { loopBound } from '../runtime/support.js';
 import { LuaTable } from '../runtime/table.js';
 import type { Call, ConditionalLoop, GenericFor, Loop, NumericFor } from '../syntax/ast.js';
 import { type FunctionBuilder, fixed, fuelFor, NIL } from './builder.js';
@@ -14,8 +14,7 @@ function emitLoop(b: FunctionBuilder, loop: Loop, emitHead: () => void, emitFoot
     emitHead();
     emitBlock(b, loop.body);
     emitFoot?.();
-    const site = b.site(loop.line);
-    b.point(site, '', '', `(vm.fuel-=${fuelFor(loop.tokenCount)})<0&&${b.call(refuel, b.unit.add(site))}`, '');
+    b.checkFuel(loop.line, fuelFor(loop.tokenCount));
   });
 }
 
@@ -33,6 +32,7 @@ export function emitConditionalLoop(b: FunctionBuilder, loop: ConditionalLoop): 
 const hiddenRegisters = ({ base }: NumericFor | GenericFor): string[] => [`r${base}`, `r${base + 1}`, `r${base + 2}`];
 
 export function emitNumericFor(b: FunctionBuilder, loop: NumericFor): void {
+  b.countOperations(loop.line);
   const registers = hiddenRegisters(loop);
   const bounds = emitAdjusted(b, loop.bounds, registers.length);
   for (const [at, { code }] of bounds.entries()) b.emit(`${registers[at]}=${code}`);

@@ -80,6 +80,7 @@ function emitLocalFunction(b: FunctionBuilder, local: Local, node: FunctionNode)
 const partsOf = (target: Assignable): Expression[] => (target.kind === 'index' ? [target.target, target.key] : []);
 
 function emitAssignment(b: FunctionBuilder, { targets, values, line }: Assignment): void {
+  b.countOperations(line, targets.filter(({ kind }) => kind === 'index').length);
   if (targets.length === 1 && values.length === 1) {
     const operands = emitOperands(b, [...partsOf(targets[0]), values[0]]);
     emitStore(b, targets[0], operands, line);

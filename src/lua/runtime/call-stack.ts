@@ -61,6 +61,7 @@ export class CallStack {
   /** Where the call at this level is waiting, counting from 1 for the innermost. */
   siteAt(level: number): Site | undefined {
     let remaining = level;
+    this.vm.burn(Math.min(level, this.frames.length) >> 3);
     for (let at = this.frames.length - 1; at >= 0; at--) {
       const frame = this.frames[at];
       if (frame instanceof TailCalls) remaining -= frame.count;

@@ -35,6 +35,10 @@ const FUEL_PER_SLICE = 20_000;
 const BYTES_PER_FUEL = 64;
 /** Any step may copy or compare the longest string around, so slices shrink to keep that work under this bound. */
 const MOST_BYTES_PER_SLICE = 2 ** 25;
+/** From this length on, a string that enters a script shortens its slices. */
+export const NOTABLE_SIZE = 4096;
+/** For the long strings that an earlier run may have kept, slices shrink no further than this, which costs little. */
+const LEAST_INHERITED_FUEL = 1024;
 const SMALLEST_PROBED_BYTES = 2 ** 20;
 /** Lua's limit on calls made by libraries and metamethods, inside one another. */
 export const MOST_NATIVE_DEPTH = 200;
@@ -169,10 +173,18 @@ export class LuaState {
     return this.isUnwinding(result) ? this.save({ site: undefined, resume: next }) : next(result);
   }
 
-  /** Gives a new run a full slice. Call it before noting the size of the run's input. */
-  reset(): void {
-    this.fuel = FUEL_PER_SLICE;
-    this.sliceFuel = FUEL_PER_SLICE;
+  /** Makes the next check ask the embedder. */
+  endSlice(): void {
+    this.fuel = -1;
+  }
+
+  /**
+   * Gives a new run a full slice. Call it before noting the size of the run's input.
+   * @param seesEarlierValues Whether the run can reach what earlier ones left in upvalues.
+   */
+  reset(seesEarlierValues = false): void {
+    this.sliceFuel = seesEarlierValues ? Math.max(this.sliceFuel, LEAST_INHERITED_FUEL) : FUEL_PER_SLICE;
+    this.fuel = this.sliceFuel;
   }
 }
 

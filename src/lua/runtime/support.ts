@@ -19,8 +19,10 @@ export function refuel(site: Site): boolean {
   return site.vm.refuel();
 }
 
+/** Fuel comes first: a function with very many arguments is too deep at every entry. */
 export function checkEntry(depth: number, site: Site): boolean {
-  if (depth <= MOST_STACK_WORDS) return refuel(site);
+  if (site.vm.fuel < 0 && refuel(site)) return true;
+  if (depth <= MOST_STACK_WORDS) return false;
   site.vm.unwind('depth');
   return true;
 }
