@@ -76,3 +76,7 @@ test('a search for the level of an error pays for the calls that it passes', () 
   const step = "for j = 1, 4 do pcall(error, 'x', 20000) end";
   expectFrequentQuestions(`local function f(n) if n > 0 then f(n - 1) else ${looped(step)} end end f(10000)`);
 });
+test('a walk pays for the vacant slots that it passes', () => {
+  const emptied = 'local t = {} for i = 1, 1e5 do t[-i] = i end for i = 1, 1e5 do t[-i] = nil end';
+  expectFrequentQuestions(`${emptied} ${looped('table.foreach(t, error)')}`);
+});

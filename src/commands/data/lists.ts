@@ -7,8 +7,8 @@ import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/list.js';
 import type { Bytes } from '../../support/bytes.js';
-import { INT64_MAX } from '../../support/integers.js';
-import { ArgumentCursor, integerArg, isKeyword, nonNegativeArg, rangedIntegerArg } from '../arguments.js';
+import { INT64_MIN, type Int64 } from '../../support/integers.js';
+import { ArgumentCursor, int64Arg, integerArg, isKeyword, nonNegativeArg } from '../arguments.js';
 import { find } from '../lookup.js';
 import { family, INSERTS, INSPECTS, READS, REMOVES, UPDATES } from './family.js';
 
@@ -114,18 +114,20 @@ function remove(client: Client, args: Bytes[]): number {
 }
 
 function positions(client: Client, args: Bytes[]): Reply {
-  let rank = 1;
+  let rank: Int64 = 1;
   let count: number | undefined;
   let reach = ALL;
   for (const rest = new ArgumentCursor(args, 3); rest.remaining > 0; ) {
-    if (rest.accept('rank')) rank = rangedIntegerArg(rest.next(), -INT64_MAX);
+    if (rest.accept('rank')) rank = int64Arg(rest.next());
     else if (rest.accept('count')) count = nonNegativeArg(rest.next(), NEGATIVE_COUNT) || ALL;
     else if (rest.accept('maxlen')) reach = nonNegativeArg(rest.next(), NEGATIVE_MAXLEN) || ALL;
     else throw SYNTAX_ERROR;
     if (rank === 0) throw ZERO_RANK;
   }
   const list = find(client, args[1], ListValue);
-  const indexes = list === undefined ? [] : indexesOf(list, args[2], rank, count ?? 1, reach);
+  // Redis's negation of the lowest rank overflows: the search starts at the tail, and no COUNT is ever reached.
+  if (rank === INT64_MIN) [rank, count] = [-1, count && ALL];
+  const indexes = list === undefined ? [] : indexesOf(list, args[2], Number(rank), count ?? 1, reach);
   return count === undefined ? (indexes[0] ?? null) : indexes;
 }
 

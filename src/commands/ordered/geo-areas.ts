@@ -51,13 +51,15 @@ const radians = (degrees: number): number => degrees * RADIANS_PER_DEGREE;
 const metersAlongMeridian = (from: Point, to: Point): number =>
   EARTH_RADIUS_METERS * Math.abs(radians(to.latitude) - radians(from.latitude));
 
-/** By the haversine formula. */
-export function metersBetween(from: Point, to: Point): number {
-  const across = Math.sin((radians(to.longitude) - radians(from.longitude)) / 2);
+type Trigonometry = Pick<Math, 'sin' | 'cos' | 'asin'>;
+
+/** By the haversine formula. JavaScript's quick functions will do unless every digit is shown. */
+export function metersBetween(from: Point, to: Point, math: Trigonometry = Math): number {
+  const across = math.sin((radians(to.longitude) - radians(from.longitude)) / 2);
   if (across === 0) return metersAlongMeridian(from, to);
-  const along = Math.sin((radians(to.latitude) - radians(from.latitude)) / 2);
-  const squeeze = Math.cos(radians(from.latitude)) * Math.cos(radians(to.latitude));
-  return 2 * EARTH_RADIUS_METERS * Math.asin(Math.sqrt(along * along + squeeze * across * across));
+  const along = math.sin((radians(to.latitude) - radians(from.latitude)) / 2);
+  const squeeze = math.cos(radians(from.latitude)) * math.cos(radians(to.latitude));
+  return 2 * EARTH_RADIUS_METERS * math.asin(Math.sqrt(along * along + squeeze * across * across));
 }
 
 /** Gives undefined for a point outside the shape. */

@@ -6,11 +6,12 @@ import { requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
+import * as trigonometry from '../../support/math/trigonometry.js';
 import { ArgumentCursor, doubleArg, integerArg, isKeyword } from '../arguments.js';
 import { family, OVERWRITES, READS } from '../data/family.js';
 import { asKind, read, storeResult } from '../lookup.js';
 import { distanceReply, pointOfMember, pointReply, readPoint, unitArg } from './geo.js';
-import { type Place, placesWithin, type Shape } from './geo-areas.js';
+import { metersBetween, type Place, placesWithin, type Shape } from './geo-areas.js';
 import { type Point, pointOfScore } from './geo-cells.js';
 
 const BAD_RADIUS = error('need numeric radius');
@@ -91,7 +92,7 @@ class Search {
     for (const place of places) {
       // The cells of a search that spans the globe may overlap.
       if (result.scoreOf(place.member) !== undefined) continue;
-      result.add(place.member, this.storesDistance ? this.distanceOf(place) : place.score);
+      result.add(place.member, this.storesDistance ? this.exactDistanceOf(place) : place.score);
     }
     return storeResult(this.client, this.targetKey, result, 'zset', storeEvent, places.length);
   }
@@ -107,6 +108,10 @@ class Search {
 
   private distanceOf({ meters }: Place): number {
     return meters / this.shape!.metersPerUnit;
+  }
+
+  private exactDistanceOf({ score }: Place): number {
+    return metersBetween(this.center!, pointOfScore(score), trigonometry) / this.shape!.metersPerUnit;
   }
 
   private placeReply(place: Place): Reply {

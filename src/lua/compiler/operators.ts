@@ -1,5 +1,5 @@
+import { power } from '../../support/math/exponential.js';
 import { negated } from '../../support/nan.js';
-import { modulo, power } from '../runtime/arithmetic.js';
 import * as runtime from '../runtime/operators.js';
 import { isTruthy } from '../runtime/values.js';
 import type { Arithmetic, ArithmeticOperator, Comparison, Concat, Expression, Logical, Unary } from '../syntax/ast.js';
@@ -8,7 +8,7 @@ import { computed, type FunctionBuilder, fixed, type Operand, typeTest } from '.
 import { emitOperands, emitValue, OperandRow } from './expressions.js';
 
 function calculation(b: FunctionBuilder, operator: ArithmeticOperator, left: string, right: string): string {
-  if (operator === '%') return b.call(modulo, left, right);
+  if (operator === '%') return b.call(runtime.modulo, left, right);
   return operator === '^' ? b.call(power, left, right) : `(${left}${operator}${right})`;
 }
 

@@ -1,4 +1,6 @@
 import { castToLong } from '../../support/casts.js';
+import { cosh, exp, log, log10, power, sinh } from '../../support/math/exponential.js';
+import { acos, asin, atan2, cos, sin, tan } from '../../support/math/trigonometry.js';
 import { hasMinusSign, magnitudeOf, positiveNaN } from '../../support/nan.js';
 import {
   ArgumentError,
@@ -10,7 +12,7 @@ import {
   type LuaState,
   LuaTable,
 } from '../native.js';
-import { power } from '../runtime/arithmetic.js';
+import type { LuaHost } from '../runtime/state.js';
 
 const RADIANS_PER_DEGREE = Math.PI / 180;
 const HALF = 2 ** 24;
@@ -36,6 +38,9 @@ class Random48 {
     return (((this.high << 7) | (this.low >>> 17)) % LARGEST_DRAW) / LARGEST_DRAW;
   }
 }
+
+/** As in Redis, all machines of one server draw from one sequence. */
+const sequences = new WeakMap<LuaHost, Random48>();
 
 function randomIn(fraction: number, args: Arguments): number {
   if (args.length === 0) return fraction;
@@ -104,7 +109,8 @@ function partial(compute: (value: number) => number): LuaFunction {
 }
 
 export function createMathLibrary(vm: LuaState): LuaTable {
-  const random = new Random48();
+  const random = sequences.get(vm.host) ?? new Random48();
+  sequences.set(vm.host, random);
   const fmod = binary(remainder);
   return LuaTable.fromFields({
     floor: unary(Math.floor),
@@ -138,23 +144,23 @@ export function createMathLibrary(vm: LuaState): LuaTable {
     mod: fmod,
     pow: binary(power),
     sqrt: unary(Math.sqrt),
-    exp: unary(Math.exp),
-    log: unary(Math.log),
-    log10: partial(Math.log10),
+    exp: unary(exp),
+    log: unary(log),
+    log10: partial(log10),
     modf: (...args) => vm.many(splitFraction(checkNumber(args, 1))),
     frexp: (...args) => vm.many(splitExponent(checkNumber(args, 1))),
     ldexp: binary((value, exponent) => scaleByPowerOfTwo(value, castToLong(exponent) | 0)),
     deg: unary((radians) => radians / RADIANS_PER_DEGREE),
     rad: unary((degrees) => degrees * RADIANS_PER_DEGREE),
-    sin: unary(Math.sin),
-    cos: unary(Math.cos),
-    tan: unary(Math.tan),
-    asin: partial(Math.asin),
-    acos: partial(Math.acos),
-    atan: unary(Math.atan),
-    atan2: binary(Math.atan2),
-    sinh: unary(Math.sinh),
-    cosh: unary(Math.cosh),
+    sin: unary(sin),
+    cos: unary(cos),
+    tan: unary(tan),
+    asin: partial(asin),
+    acos: partial(acos),
+    atan: unary((slope) => atan2(slope, 1)),
+    atan2: binary(atan2),
+    sinh: unary(sinh),
+    cosh: unary(cosh),
     tanh: unary(Math.tanh),
   });
 }

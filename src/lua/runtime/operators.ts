@@ -1,7 +1,7 @@
+import { power } from '../../support/math/exponential.js';
 import { negated } from '../../support/nan.js';
 import type { ArithmeticOperator } from '../syntax/ast.js';
 import { callMetamethod, metamethod, runtimeError, typeError } from './access.js';
-import { modulo, power } from './arithmetic.js';
 import type { Site } from './site.js';
 import { LuaTable } from './table.js';
 import { isTruthy, type LuaResult, type LuaValue, toNumber, toText, typeName } from './values.js';
@@ -12,6 +12,12 @@ const ARITHMETIC_EVENTS = { '+': '__add', '-': '__sub', '*': '__mul', '/': '__di
 const LONGEST_UNCOUNTED_STRING = 1024;
 /** V8 joins strings lazily. Past this length we make it copy at once, while the memory has just been asked for. */
 const LONGEST_LAZY_STRING = 65_536;
+
+/** Lua's `%`. The product is rounded, so `10 % 0.1` is 0. */
+export function modulo(a: number, b: number): number {
+  if ((a | 0) === a && (b | 0) === b && a >= 0 && b > 0) return (a | 0) % (b | 0);
+  return a - Math.floor(a / b) * b;
+}
 
 export function calculate(operator: ArithmeticOperator, a: number, b: number): number {
   switch (operator) {
