@@ -49,15 +49,9 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   const settings = Object.assign(defaultSettings(), given);
   const log = openLog(settings.logfile);
   if (settings.loglevel !== 'warning') log('notice', `Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION}) is starting`);
-  const instance = await Instance.open(nodePlatform(log), settings);
+  const instance = await Instance.serve(nodePlatform(log), settings);
   const { engine } = instance;
   if (configPath !== undefined) configFile.install(engine, configFileAt(configPath, given));
-  try {
-    await instance.listeners.start();
-  } catch (thrown) {
-    await instance.shutdown(['nosave', 'now', 'force']);
-    throw thrown;
-  }
   const removePidFile = writePidFile(engine);
   control.on('message', (signal: StopSignal) => {
     engine.log('warning', `Received ${signal}, shutting down`);

@@ -1,8 +1,10 @@
 import type { Engine } from '../engine/engine.js';
 import { type Effect, TO_AOF } from '../engine/unit.js';
+import { headerOfBlock } from './block-header.js';
 import type { WritableFile } from './disk.js';
 import type { DiskGuard } from './disk-guard.js';
 import { EffectEncoder } from './effect-encoder.js';
+import type { LogPosition } from './stamps.js';
 import { Deferred, ignore } from './waiting.js';
 
 /** `no` syncs as seldom as Linux would by itself, since bytes are kept in memory until they are synced. */
@@ -12,6 +14,11 @@ const LONGEST_GATHERING_MS = 1;
 /** Behind a sync that takes longer, replies wait under any policy. */
 const SLOW_SYNC_MS = 2000;
 const REPAIR_INTERVAL_MS = 1000;
+
+export interface Increment {
+  readonly file: WritableFile;
+  readonly name: string;
+}
 
 /**
  * Appends each commit to the open file, and opens the barrier once `appendfsync` is satisfied. The commits of one
@@ -26,10 +33,12 @@ export class AppendLog {
   /** Bytes of the base, and of the increments before the open one. */
   earlierBytes = 0;
   private file: WritableFile | undefined = undefined;
-  private readonly encoder = new EffectEncoder(TO_AOF);
+  private name = '';
+  private readonly encoder = new EffectEncoder(TO_AOF, () => this.endBlock());
   private readonly stopListening: () => void;
 
-  // Bytes go from the encoder to `collected`, then to `unsynced`. Each mark is the barrier's, for the last of them.
+  // Bytes go from the encoder to `blocks`, `collected` and `unsynced`. Each mark is the barrier's, for the last of them.
+  private blocks: Buffer[] = [];
   private collected: Buffer[] = [];
   private unsynced: Buffer[] = [];
   private mark = 0;
@@ -63,12 +72,18 @@ export class AppendLog {
   }
 
   get bufferedBytes(): number {
-    return this.collected.reduce((total, chunk) => total + chunk.length, this.encoder.output.length);
+    return this.collected.concat(this.blocks).reduce((total, { length }) => total + length, this.encoder.output.length);
+  }
+
+  /** A file whose whole blocks reach this far holds every commit so far. */
+  get position(): LogPosition | undefined {
+    return this.file && { name: this.name, offset: this.size + this.bufferedBytes };
   }
 
   /** Goes on in a file whose first `size` bytes are on disk. */
-  attach(file: WritableFile, size: number): void {
+  attach({ file, name }: Increment, size: number): void {
     this.file = file;
+    this.name = name;
     this.earlierBytes += this.size;
     this.size = this.syncedSize = this.answeredSize = size;
     this.recover();
@@ -78,7 +93,7 @@ export class AppendLog {
    * Call it between units. The commits so far end the open file, and later ones wait for the file that `open` gives.
    * If it fails, all of them go on in the open file.
    */
-  async switchFile(open: () => Promise<WritableFile>): Promise<void> {
+  async switchFile(open: () => Promise<Increment>): Promise<void> {
     const old = this.file;
     this.collect();
     this.encoder.forgetDatabase();
@@ -199,9 +214,19 @@ export class AppendLog {
     }
   }
 
+  private endBlock(): void {
+    const { output } = this.encoder;
+    const byteCount = output.length;
+    if (byteCount === 0) return;
+    const chunks = output.take();
+    this.blocks.push(headerOfBlock(chunks, byteCount));
+    for (const chunk of chunks) this.blocks.push(chunk);
+  }
+
   private collect(): void {
-    const chunks = this.encoder.output.take();
-    this.collected = this.collected.length === 0 ? chunks : this.collected.concat(chunks);
+    this.endBlock();
+    this.collected = this.collected.length === 0 ? this.blocks : this.collected.concat(this.blocks);
+    this.blocks = [];
     this.collectedMark = this.mark;
   }
 

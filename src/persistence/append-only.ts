@@ -1,12 +1,12 @@
 import type { Engine } from '../engine/engine.js';
 import type { InfoFields } from '../engine/info.js';
-import { AppendLog } from './append-log.js';
+import { AppendLog, type Increment } from './append-log.js';
 import type { DataFolder } from './data-folder.js';
-import type { WritableFile } from './disk.js';
 import type { DiskGuard } from './disk-guard.js';
 import { JobHistory } from './job-history.js';
 import { Rewrite } from './rewrite.js';
 import { SNAPSHOTS } from './snapshots.js';
+import type { LogPosition } from './stamps.js';
 import { ignore } from './waiting.js';
 
 const FIRST_RETRY_MS = 1000;
@@ -38,6 +38,11 @@ export class AppendOnly {
     return this.log?.hasFile === true;
   }
 
+  /** Undefined unless the files on disk follow the data. */
+  get position(): LogPosition | undefined {
+    return this.log?.position;
+  }
+
   get isRewriting(): boolean {
     return this.rewriting !== undefined;
   }
@@ -47,9 +52,9 @@ export class AppendOnly {
   }
 
   /** Goes on in the last increment of files that have just been loaded. */
-  resume(file: WritableFile, size: number, totalBytes: number): void {
+  resume(increment: Increment, size: number, totalBytes: number): void {
     this.log = new AppendLog(this.engine, this.guard);
-    this.log.attach(file, size);
+    this.log.attach(increment, size);
     this.log.earlierBytes = totalBytes - size;
     this.baseBytes = totalBytes;
   }
@@ -57,8 +62,6 @@ export class AppendOnly {
   /** Starts over from the data in memory. After a failure, writes are refused until another try succeeds. */
   start(folder: DataFolder): Promise<void> {
     this.stop().catch(ignore);
-    // Replies wait for the first base. A replica that was being synced asks again.
-    SNAPSHOTS.of(this.engine).abortAllButFiles();
     this.log = new AppendLog(this.engine, this.guard);
     return this.rewrite(folder);
   }

@@ -1,6 +1,9 @@
 import { dirname, join } from 'node:path';
 import type { Engine } from '../engine/engine.js';
+import { ByteWindow } from './byte-window.js';
 import type { Disk, ReadableFile, Unlock, WritableFile } from './disk.js';
+import type { Stamper } from './stamps.js';
+import { Unchosen } from './unchosen.js';
 import { ignore, reasonOf } from './waiting.js';
 
 /** A process that was killed a moment ago may still be on its way out. */
@@ -57,14 +60,18 @@ export class NewFile {
 /** The folder that `dir` names. Nothing in it changes except under its lock. */
 export class DataFolder {
   readonly path: string;
+  readonly unchosen: Unchosen = new Unchosen(this);
   /** Whether the lock stays between uses. */
   private isKept = false;
   private userCount = 0;
-  private locking: Promise<Unlock> | undefined = undefined;
+  private locking: Promise<void> | undefined = undefined;
+  /** By the identity of each folder that is locked. */
+  private readonly unlocks = new Map<string, Unlock>();
 
   constructor(
     readonly engine: Engine,
     readonly disk: Disk,
+    readonly stamper: Stamper,
   ) {
     this.path = engine.settings.dir;
   }
@@ -107,6 +114,35 @@ export class DataFolder {
     await this.disk.syncFolder(dirname(path));
   }
 
+  /** A path that starts like this, tells the time, and names nothing yet. */
+  unusedPath(prefix: string): string {
+    let timeMs = this.engine.platform.nowMs();
+    while (this.disk.inspect(`${prefix}-${timeMs}`) !== undefined) timeMs++;
+    return `${prefix}-${timeMs}`;
+  }
+
+  /** Copies a file from `start` on, so that the copy outlives a power cut. */
+  async copy(from: string, to: string, start = 0): Promise<void> {
+    const source = this.disk.openToRead(from);
+    const copy = new NewFile(this.disk, to);
+    try {
+      await copy.write(Buffer.alloc(0));
+      for (const piece of new ByteWindow(source).pieces(start, source.size)) await copy.write(piece);
+      await copy.finish();
+      await this.disk.syncFolder(dirname(to));
+    } catch (thrown) {
+      await copy.discard();
+      throw thrown;
+    } finally {
+      source.close();
+    }
+  }
+
+  /** Extends the lock to the log's folder, which may be a link to that of another `dir`. */
+  lockAofFolder(): Promise<void> {
+    return this.lock(this.aofFolder);
+  }
+
   async whileLocked<Result>(task: () => Promise<Result>): Promise<Result> {
     this.userCount++;
     try {
@@ -126,24 +162,38 @@ export class DataFolder {
   }
 
   private async releaseIfUnused(): Promise<void> {
-    const { locking } = this;
     if (this.isKept || this.userCount > 0) return;
     this.locking = undefined;
-    await locking?.then((unlock) => unlock(), ignore);
+    await this.unlock();
   }
 
-  private async acquire(): Promise<Unlock> {
+  private async acquire(): Promise<void> {
     try {
       await this.make(this.path);
-      for (let waitedMs = 0; waitedMs < LOCK_PATIENCE_MS; waitedMs += LOCK_RETRY_MS) {
-        const unlock = await this.disk.lock(this.path);
-        if (unlock !== undefined) return unlock;
-        await new Promise<void>((retry) => this.engine.platform.setTimer(retry, LOCK_RETRY_MS, true));
-      }
-      throw new Error(`The folder ${this.path} is in use by another Atomis instance. Give each its own 'dir'.`);
+      await this.lock(this.path);
+      await this.lockAofFolder();
     } catch (thrown) {
       this.locking = undefined;
+      await this.unlock();
       throw thrown;
     }
+  }
+
+  private async lock(path: string): Promise<void> {
+    const facts = this.disk.inspect(path);
+    const identity = facts?.identity ?? path;
+    if (facts === undefined || this.unlocks.has(identity)) return;
+    for (let waitedMs = 0; waitedMs < LOCK_PATIENCE_MS; waitedMs += LOCK_RETRY_MS) {
+      const unlock = await this.disk.lock(path);
+      if (unlock !== undefined) return void this.unlocks.set(identity, unlock);
+      await new Promise<void>((retry) => this.engine.platform.setTimer(retry, LOCK_RETRY_MS, true));
+    }
+    throw new Error(`The folder ${path} is in use by another Atomis instance. Give each its own 'dir'.`);
+  }
+
+  private async unlock(): Promise<void> {
+    const unlocks = [...this.unlocks.values()];
+    this.unlocks.clear();
+    await Promise.all(unlocks.map((unlock) => unlock()));
   }
 }

@@ -54,7 +54,10 @@ export class DiskGuard implements Guard {
     this.logError = describe(reason);
     const parser = new RequestParser();
     parser.feed(unstoredCommands);
-    for (let args = parser.next(); args !== undefined; args = parser.next()) this.hide(args);
+    for (let args = parser.next(); args !== undefined; args = parser.next()) {
+      // The header of a block reads as an inline command.
+      if (!args[0].startsWith('#')) this.hide(args);
+    }
     this.update();
   }
 

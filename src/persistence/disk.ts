@@ -2,15 +2,19 @@ import type { ByteSource } from '../rdb/reader.js';
 
 export interface FileFacts {
   readonly size: number;
-  readonly modifiedAtMs: number;
   readonly isFolder: boolean;
+  /** The same for all paths that lead to one file. A disk with no links needs none. */
+  readonly identity?: string;
 }
 
 export interface ReadableFile extends ByteSource {
   close(): void;
 }
 
-/** A write stores all of its bytes or fails, and may then have stored some. */
+/**
+ * A write stores all of its bytes or fails, and may then have stored some. `writeNow` and `truncate` fail, and change
+ * nothing, once another process has appended to the file or removed it.
+ */
 export interface WritableFile {
   /** Hands the bytes to the operating system within the call, which spares a small write a trip to another thread. */
   writeNow(chunks: readonly Buffer[], position: number): void;
@@ -38,4 +42,6 @@ export interface Disk {
   remove(path: string): Promise<void>;
   /** Undefined if somebody else holds the folder. The lock ends with the process at the latest. */
   lock(folder: string): Promise<Unlock | undefined>;
+  /** Names another process that has one of the files open for writing, on a disk that others can reach. */
+  findWriter?(paths: readonly string[]): Promise<string | undefined>;
 }

@@ -13,8 +13,11 @@ export class EffectEncoder {
   readonly output = new ReplyWriter();
   private dbIndex = NO_DATABASE;
 
-  /** `target` is `TO_AOF` or `TO_REPLICAS`. */
-  constructor(private readonly target: number) {}
+  /** `target` is `TO_AOF` or `TO_REPLICAS`. `beforeSelect` is called before a unit that starts with SELECT. */
+  constructor(
+    private readonly target: number,
+    private readonly beforeSelect?: () => void,
+  ) {}
 
   /** Makes the next effect start with SELECT, for a reader that starts there. */
   forgetDatabase(): void {
@@ -30,8 +33,11 @@ export class EffectEncoder {
     for (let index = 0; index < effects.length; index++) {
       const { dbIndex, args, targets } = effects[index];
       if ((targets & target) === 0) continue;
-      if (dbIndex !== this.dbIndex) output.write(['SELECT', `${dbIndex}`], 2);
-      this.dbIndex = dbIndex;
+      if (dbIndex !== this.dbIndex) {
+        if (opensTransaction || count === 1) this.beforeSelect?.();
+        output.write(['SELECT', `${dbIndex}`], 2);
+        this.dbIndex = dbIndex;
+      }
       if (opensTransaction) output.write(MULTI, 2);
       opensTransaction = false;
       output.write(args as Bytes[], 2);

@@ -1,8 +1,10 @@
 import { splitArguments } from '../protocol/split-arguments.js';
 import { bytesFromArray, bytesFromText, bytesToText } from '../support/bytes.js';
+import { checksumOf } from './checksums.js';
 import { type DataFolder, NewFile, temporaryName } from './data-folder.js';
 
 const LARGEST_MANIFEST_BYTES = 16 * 1024 * 1024;
+const CHECKSUM_TAG = '# CRC32 ';
 
 /** `b` is the base, `i` an increment after it, and `h` a file that waits to be deleted. */
 export interface AofPart {
@@ -50,6 +52,10 @@ function parseManifest(text: string): Manifest {
     parts.push(part);
   }
   if (livePartsOf(parts).length === 0) throw new Error('it names no file');
+  const checksum = new RegExp(`${CHECKSUM_TAG}(\\w+)`).exec(text)?.[1];
+  if (checksum !== undefined && checksum !== checksumOf(parts.map(printPart))) {
+    throw new Error(`its checksum is wrong. If you edited it yourself, delete the line '${CHECKSUM_TAG}${checksum}'`);
+  }
   return parts;
 }
 
@@ -79,7 +85,8 @@ export async function readManifest(folder: DataFolder): Promise<Manifest> {
 export async function prepareManifest(folder: DataFolder, manifest: Manifest): Promise<() => Promise<void>> {
   const file = new NewFile(folder.disk, folder.inAofFolder(temporaryName(manifestName(folder))));
   try {
-    await file.write(Buffer.from(manifest.map(printPart).join('')));
+    const lines = manifest.map(printPart);
+    await file.write(Buffer.from(`${lines.join('')}${CHECKSUM_TAG}${checksumOf(lines)}\n`));
     await file.finish();
     // The files that it names must be there whenever it is.
     await folder.disk.syncFolder(folder.aofFolder);

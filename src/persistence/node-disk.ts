@@ -2,30 +2,44 @@ import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync, writeS
 import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import type { Disk, ReadableFile, WritableFile } from './disk.js';
 import { lockFolder } from './node-lock.js';
+import { findWriter } from './node-writers.js';
 
 class NodeFile implements WritableFile {
-  constructor(private readonly handle: FileHandle) {}
+  /** Where the file ends unless somebody else writes to it. */
+  private end: number;
+
+  constructor(private readonly handle: FileHandle) {
+    this.end = fstatSync(handle.fd).size;
+  }
 
   writeNow(chunks: readonly Buffer[], position: number): void {
     const { fd } = this.handle;
+    this.requireUntouched();
     let written = writevSync(fd, chunks, position);
     let start = 0;
-    // After a short write, the next one either goes on or tells the reason.
-    for (const chunk of chunks) {
-      const end = start + chunk.length;
-      while (written < end) written += writeSync(fd, chunk, written - start, end - written, position + written);
-      start = end;
+    try {
+      // After a short write, the next one either goes on or tells the reason.
+      for (const chunk of chunks) {
+        const end = start + chunk.length;
+        while (written < end) written += writeSync(fd, chunk, written - start, end - written, position + written);
+        start = end;
+      }
+    } finally {
+      this.end = Math.max(this.end, position + written);
     }
   }
 
   async write(chunk: Buffer, position: number): Promise<void> {
     for (let written = 0; written < chunk.length; ) {
       written += (await this.handle.write(chunk, written, chunk.length - written, position + written)).bytesWritten;
+      this.end = Math.max(this.end, position + written);
     }
   }
 
-  truncate(size: number): Promise<void> {
-    return this.handle.truncate(size);
+  async truncate(size: number): Promise<void> {
+    this.requireUntouched();
+    await this.handle.truncate(size);
+    this.end = size;
   }
 
   sync(): Promise<void> {
@@ -34,6 +48,12 @@ class NodeFile implements WritableFile {
 
   close(): Promise<void> {
     return this.handle.close();
+  }
+
+  private requireUntouched(): void {
+    const { size, nlink } = fstatSync(this.handle.fd);
+    if (nlink === 0) throw new Error('another process has removed the file');
+    if (size !== this.end) throw new Error('another process has written to the file');
   }
 }
 
@@ -54,8 +74,8 @@ function openToRead(path: string): ReadableFile {
 
 export const nodeDisk: Disk = {
   inspect(path) {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && { size: stats.size, modifiedAtMs: stats.mtimeMs, isFolder: stats.isDirectory() };
+    const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+    return stats && { size: Number(stats.size), isFolder: stats.isDirectory(), identity: `${stats.dev}-${stats.ino}` };
   },
   list: (folder) => readdirSync(folder),
   openToRead,
@@ -72,4 +92,5 @@ export const nodeDisk: Disk = {
   rename,
   remove: (path) => rm(path, { force: true }),
   lock: lockFolder,
+  findWriter,
 };

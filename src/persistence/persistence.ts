@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import { provideInfo } from '../engine/info.js';
 import { PERSISTENCE, type PersistencePort } from '../engine/persistence.js';
 import { Stats } from '../engine/stats.js';
+import { randomId } from '../support/random-id.js';
 import { AppendOnly } from './append-only.js';
 import { DataFolder } from './data-folder.js';
 import type { Disk } from './disk.js';
@@ -13,6 +14,7 @@ import { nodeDisk } from './node-disk.js';
 import { replayAof } from './replay.js';
 import { Saves } from './saves.js';
 import { SNAPSHOTS } from './snapshots.js';
+import { Stamper } from './stamps.js';
 import { startUp } from './start-up.js';
 import { findAof } from './stored-aof.js';
 import { ignore, nextTurn, whileRequestsWait } from './waiting.js';
@@ -31,7 +33,7 @@ export class Persistence implements PersistencePort {
     // The host may change its working directory later.
     engine.settings.dir = resolve(engine.settings.dir);
     const guard = new DiskGuard(engine);
-    this.folder = new DataFolder(engine, disk);
+    this.folder = new DataFolder(engine, disk, new Stamper(randomId(engine.platform)));
     this.appendOnly = new AppendOnly(engine, guard);
     this.saves = new Saves(engine, guard, this.appendOnly);
   }
@@ -56,7 +58,7 @@ export class Persistence implements PersistencePort {
   /** Loads the data. Call `close` also if it fails. */
   async open(): Promise<void> {
     const { engine, folder } = this;
-    const load = (): Promise<void> => startUp(folder, this.appendOnly);
+    const load = (): Promise<void> => startUp(folder, this.appendOnly, this.needsFolder);
     await folder.keepLock(this.needsFolder);
     await (this.needsFolder ? folder.whileLocked(load) : load());
     engine.stats = new Stats(engine.commands.all.length);
@@ -82,8 +84,7 @@ export class Persistence implements PersistencePort {
   afterFlushAll(): void {
     const { barrier, settings } = this.engine;
     if (settings.save.length === 0 || LOADING.of(this.engine).isActive) return;
-    const holdsReply = !this.appendOnly.isOn && SNAPSHOTS.of(this.engine).waitsOnlyForFiles;
-    const mark = holdsReply ? barrier.raise() : 0;
+    const mark = this.appendOnly.isOn ? 0 : barrier.raise();
     this.saves.abortBackground();
     const release = (): void => barrier.settle(mark);
     this.save().then(release, release);
@@ -190,7 +191,7 @@ export class Persistence implements PersistencePort {
     const { engine, appendOnly } = this;
     if (engine.settings.dir !== this.folder.path) {
       const old = this.folder;
-      this.folder = new DataFolder(engine, this.disk);
+      this.folder = new DataFolder(engine, this.disk, old.stamper);
       appendOnly.stopped.then(() => old.keepLock(false)).catch(ignore);
     }
     if (engine.settings.appendonly !== appendOnly.isOn && !this.isReplacingData) {

@@ -30,6 +30,13 @@ function check(command: Command | undefined, reply: Reply): void {
   throw new Error(`a command fails: ${bytesToText(reply.message)}`);
 }
 
+/** Follows a replay. */
+export interface ReplayObserver {
+  onCommand(args: Bytes[], byteCount: number): void;
+  /** After the base, and after each unit. */
+  onWhole(): void;
+}
+
 /** Runs the commands of one file. */
 class Replay {
   private readonly client: Client;
@@ -38,35 +45,37 @@ class Replay {
   constructor(
     private readonly engine: Engine,
     private readonly commands: AofReader,
+    private readonly observer: ReplayObserver | undefined,
   ) {
     this.client = replayClient(engine, (reply) => this.lateReply.resolve(reply));
   }
 
   /** Gives the offset after the last whole unit. */
   async run(): Promise<number> {
-    const { commands, client } = this;
-    let start = commands.offset;
-    let wholeBytes = start;
-    let pausedAt = start;
+    const { commands, client, observer } = this;
+    let pausedAt = commands.offset;
+    let unitStart = pausedAt;
     try {
-      for (let args = commands.next(); args !== undefined; args = commands.next()) {
+      for (;;) {
+        const isBetweenUnits = client.transaction === undefined;
+        if (isBetweenUnits && commands.offset > 0) observer?.onWhole();
+        const args = commands.next();
+        if (isBetweenUnits) unitStart = commands.start;
+        if (args === undefined) return unitStart;
         const queued = client.transaction?.commands;
         const outcome = this.execute(args);
         const reply = outcome === PENDING ? await this.awaitReply() : outcome;
         if (queued !== undefined && Array.isArray(reply))
           for (const [at, item] of reply.entries()) check(queued[at], item);
         else check(client.command, reply);
-        start = commands.offset;
-        if (client.transaction === undefined) wholeBytes = start;
-        if (start - pausedAt < SLICE_BYTES) continue;
-        pausedAt = start;
+        observer?.onCommand(args, commands.offset - commands.start);
+        if (commands.offset - pausedAt < SLICE_BYTES) continue;
+        pausedAt = commands.offset;
         await LOADING.of(this.engine).pause();
       }
-      if (commands.endsInCommand()) throw new Error('a command has a false length');
     } catch (thrown) {
-      throw new Error(`at offset ${start}: ${reasonOf(thrown)}`);
+      throw new Error(`at offset ${commands.start}: ${reasonOf(thrown)}`);
     }
-    return wholeBytes;
   }
 
   private execute(args: Bytes[]): Reply | typeof PENDING {
@@ -84,22 +93,28 @@ class Replay {
   }
 }
 
-async function replayFile(engine: Engine, file: ByteSource): Promise<number> {
+async function replayFile(
+  engine: Engine,
+  file: ByteSource,
+  isRdb: boolean,
+  observer?: ReplayObserver,
+): Promise<number> {
   const reader = new RdbReader(file);
   const startsWithRdb = file.size >= MAGIC.length && new RdbReader(file).bytes(MAGIC.length) === MAGIC;
   // Keys whose time has passed stay, since the commands that follow may rely on them.
-  if (startsWithRdb) await LOADING.of(engine).readRdb(reader, false);
-  return new Replay(engine, new AofReader(file, reader.offset)).run();
+  if (isRdb || startsWithRdb) await LOADING.of(engine).readRdb(reader, false);
+  return new Replay(engine, new AofReader(file, reader.offset), observer).run();
 }
 
 /** Replaces the data by what the files hold, and changes none of them. Only the very end may be torn. */
-export function replayAof(folder: DataFolder, { files }: StoredAof): Promise<AofEnd> {
+export function replayAof(folder: DataFolder, { files }: StoredAof, observer?: ReplayObserver): Promise<AofEnd> {
   const { engine } = folder;
   const lastFilled = files.findLast(({ size }) => size > 0) ?? files.at(-1)!;
   const mayBeTorn = (file: AofFile): boolean => file === lastFilled && (file.isIncrement || files.length === 1);
   const replay = async (file: AofFile, source: ByteSource): Promise<number> => {
-    if (source.size === 0 && file.path.endsWith('.rdb')) throw new Error('at offset 0: the file is empty');
-    const wholeBytes = await replayFile(engine, source);
+    const isRdb = file.path.endsWith('.rdb');
+    if (isRdb && source.size === 0) throw new Error('at offset 0: the file is empty');
+    const wholeBytes = await replayFile(engine, source, isRdb, observer);
     if (wholeBytes === source.size || (mayBeTorn(file) && engine.settings['aof-load-truncated'])) return wholeBytes;
     const reason = mayBeTorn(file) ? 'aof-load-truncated is off' : 'it is not the last file';
     throw new Error(`at offset ${wholeBytes}: it ends inside a command or transaction, and ${reason}`);

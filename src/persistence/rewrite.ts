@@ -1,8 +1,8 @@
-import type { AppendLog } from './append-log.js';
+import type { AppendLog, Increment } from './append-log.js';
 import { type DataFolder, NewFile } from './data-folder.js';
-import type { WritableFile } from './disk.js';
 import { type AofPart, type Manifest, nextPart, partsOnDisk, prepareManifest, readManifest } from './manifest.js';
 import { SNAPSHOTS, type Snapshot, SnapshotAborted } from './snapshots.js';
+import { requireNoWriter } from './stored-aof.js';
 import { Deferred, ignore, reasonOf } from './waiting.js';
 
 interface Plan {
@@ -29,7 +29,7 @@ export class Rewrite {
   private isAborted = false;
   private isBaseNamed = false;
   /** Until the log takes it over. */
-  private increment: WritableFile | undefined = undefined;
+  private increment: Increment | undefined = undefined;
   /** Makes the manifest on disk name the increment. */
   private nameIncrement = (): Promise<void> => this.committed.promise;
   private switching: Promise<void> | undefined = undefined;
@@ -58,7 +58,7 @@ export class Rewrite {
       this.abort();
       this.committed.reject(thrown);
       await this.switching?.catch(ignore);
-      await this.increment?.close().catch(ignore);
+      await this.increment?.file.close().catch(ignore);
       throw thrown;
     }
   }
@@ -83,12 +83,17 @@ export class Rewrite {
   private async prepare(): Promise<Plan> {
     const { folder } = this;
     await folder.make(folder.aofFolder);
+    await folder.lockAofFolder();
+    await requireNoWriter(folder);
+    await folder.unchosen.keepAof();
+    await folder.unchosen.keepRdb();
     const old = await readManifest(folder);
     const parts = [nextPart(folder, old, 'b')];
     if (this.log !== undefined) {
       const part = nextPart(folder, old, 'i');
       parts.push(part);
-      this.increment = await folder.disk.openToWrite(folder.inAofFolder(part.name), 'create');
+      const file = await folder.disk.openToWrite(folder.inAofFolder(part.name), 'create');
+      this.increment = { file, name: part.name };
       if (this.isLogOpen) this.nameIncrement = await prepareManifest(folder, [...old, part]);
     }
     return { old, parts, base: new NewFile(folder.disk, folder.inAofFolder(parts[0].name)) };
@@ -96,11 +101,11 @@ export class Rewrite {
 
   private takeSnapshot(): Snapshot {
     this.snapshot = SNAPSHOTS.of(this.folder.engine).take({
-      isFile: true,
       begin: async () => {
+        const stamp = this.folder.stamper.stamp();
         this.switching = this.log?.switchFile(() => this.handOverIncrement());
         if (this.isLogOpen) await this.switching;
-        return { 'aof-base': 1 };
+        return { 'aof-base': 1, ...stamp };
       },
       write: async (chunk) => (await this.plan.promise).base.write(chunk),
       end: async () => this.commit(await this.plan.promise),
@@ -108,11 +113,11 @@ export class Rewrite {
     return this.snapshot;
   }
 
-  private async handOverIncrement(): Promise<WritableFile> {
+  private async handOverIncrement(): Promise<Increment> {
     await this.nameIncrement();
-    const file = this.increment!;
+    const increment = this.increment!;
     this.increment = undefined;
-    return file;
+    return increment;
   }
 
   private async commit({ base, parts }: Plan): Promise<void> {

@@ -52,7 +52,6 @@ export class Saves {
     let writeCount = 0;
     const snapshots = SNAPSHOTS.of(engine);
     const snapshot = snapshots.take({
-      isFile: true,
       begin: async () => {
         writeCount = engine.unit.writeCount;
         const aux = { 'aof-base': 0, ...snapshots.auxOfSaves(), ...(await this.relationToAof(folder)) };
@@ -60,8 +59,10 @@ export class Saves {
         return aux;
       },
       write: (chunk) => file.write(chunk),
-      async end() {
+      end: async () => {
         await file.finish();
+        if (this.appendOnly.isOn) await folder.unchosen.noteIfForeign(rdbPath);
+        await folder.unchosen.keepRdb();
         await file.replace(rdbPath);
       },
     });
@@ -119,8 +120,10 @@ export class Saves {
 
   /** Lets the next start tell which of the two files is the newer. */
   private async relationToAof(folder: DataFolder): Promise<AuxFields> {
-    if (this.appendOnly.isCurrent) return { [SUPERSEDES_FIELD]: '' };
+    const { position } = this.appendOnly;
+    const stamp = folder.stamper.stamp(position);
+    if (position !== undefined) return stamp;
     await this.appendOnly.stopped;
-    return { [SUPERSEDES_FIELD]: (await findAof(folder).catch(ignore))?.fingerprint ?? '' };
+    return { ...stamp, [SUPERSEDES_FIELD]: (await findAof(folder).catch(ignore))?.fingerprint ?? '' };
   }
 }

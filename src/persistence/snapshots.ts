@@ -13,11 +13,9 @@ export type AuxFields = Readonly<Record<string, Bytes | number>>;
 /** Where a snapshot goes. A method that throws or rejects ends the snapshot with that error. */
 export interface SnapshotSink {
   readonly omits?: Omissions;
-  /** Any other sink may be waiting for a client, whose output in turn waits for the barrier. */
-  readonly isFile?: boolean;
   /** Called at the instant: every commit before it is in the snapshot, and none after it. Gives aux fields. */
   begin(): AuxFields | Promise<AuxFields>;
-  /** The next piece of the RDB file. The walk waits for the promise, so a slow sink slows it down. */
+  /** The next piece of the RDB file. Every other snapshot waits for the promise, so it must not wait for a client. */
   write(chunk: Buffer): Promise<void> | void;
   /** After the last piece. From here on the snapshot cannot be aborted, and the next one waits. */
   end?(): Promise<void> | void;
@@ -51,7 +49,7 @@ export class Snapshot {
 
   constructor(
     private readonly engine: Engine,
-    readonly sink: SnapshotSink,
+    private readonly sink: SnapshotSink,
   ) {}
 
   abort(): void {
@@ -141,15 +139,6 @@ export class Snapshots {
     this.queue.push(snapshot);
     this.runNext();
     return snapshot;
-  }
-
-  /** Whether the barrier can stay closed until a snapshot that is asked for now has ended. */
-  get waitsOnlyForFiles(): boolean {
-    return this.queue.every(({ sink }) => sink.isFile);
-  }
-
-  abortAllButFiles(): void {
-    for (const snapshot of this.queue) if (!snapshot.sink.isFile) snapshot.abort();
   }
 
   abortAll(): void {

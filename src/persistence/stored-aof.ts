@@ -3,13 +3,12 @@ import { type Bytes, bytesFromText } from '../support/bytes.js';
 import type { DataFolder } from './data-folder.js';
 import { livePartsOf, manifestPath, partsOnDisk, readManifest } from './manifest.js';
 
-/** An aux field of every RDB file that Atomis saves: the fingerprint of the append-only file that it outdates. */
+/** An aux field of an RDB file that Atomis saves while the log is off: the fingerprint of the log that it outdates. */
 export const SUPERSEDES_FIELD = 'atomis-supersedes-aof';
 
 export interface AofFile {
   readonly path: string;
   readonly size: number;
-  readonly modifiedAtMs: number;
   readonly isIncrement: boolean;
 }
 
@@ -26,7 +25,7 @@ export interface StoredAof {
 function describe(folder: DataFolder, path: string, isIncrement: boolean): AofFile {
   const facts = folder.disk.inspect(path);
   if (facts === undefined) throw new Error(`Cannot load ${path}: the manifest names it, but it is missing`);
-  return { path, size: facts.size, modifiedAtMs: facts.modifiedAtMs, isIncrement };
+  return { path, size: facts.size, isIncrement };
 }
 
 function storedAof(path: string, files: AofFile[]): StoredAof {
@@ -52,4 +51,16 @@ export async function findAof(folder: DataFolder): Promise<StoredAof | undefined
   const path = folder.singleAofPath;
   if (folder.disk.inspect(path) === undefined) return undefined;
   return storedAof(path, [describe(folder, path, false)]);
+}
+
+/** Throws if another process has a file of the log open for writing. */
+export async function requireNoWriter(folder: DataFolder): Promise<void> {
+  const { disk } = folder;
+  const parts = [...(await readManifest(folder)), ...partsOnDisk(folder)];
+  const paths = [folder.singleAofPath, ...parts.map(({ name }) => folder.inAofFolder(name))];
+  const writer = await disk.findWriter?.(paths.filter((path) => disk.inspect(path) !== undefined));
+  if (writer === undefined) return;
+  throw new Error(
+    `The append-only file in ${folder.path} is in use by ${writer}. Stop that first, or give each its own 'dir'.`,
+  );
 }

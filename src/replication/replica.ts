@@ -9,6 +9,7 @@ import { randomId } from '../support/random-id.js';
 import { countersOf } from './counters.js';
 import { isAheadOfDisk } from './disk-state.js';
 import { auxOfPosition, type Position } from './history.js';
+import { Spool } from './spool.js';
 import { hasTimedOut, nextOf, secondsSince } from './timing.js';
 
 /** A snapshot is handed to the socket in pieces of this size, each once less than this is waiting there. */
@@ -39,6 +40,7 @@ export class Replica {
   private readonly engine: Engine;
   private stage: Stage = 'queued';
   private snapshot: Snapshot | undefined = undefined;
+  private spool: Spool | undefined = undefined;
   /** The stream since the instant of the snapshot. */
   private held: Buffer[] = [];
   private heldBytes = 0;
@@ -87,11 +89,15 @@ export class Replica {
   /** `mark` is called at the instant of the snapshot. It never rejects: a failure drops the replica. */
   async synchronize(mark: () => Position): Promise<void> {
     const { engine, introduction } = this;
+    const spool = new Spool(engine);
+    this.spool = spool;
     try {
-      await (introduction.readsEndMark ? this.sendMarked(mark) : this.sendMeasured(mark));
+      await (introduction.readsEndMark ? this.sendMarked(mark, spool) : this.sendMeasured(mark, spool));
     } catch (thrown) {
       this.drop(`its snapshot failed: ${reasonOf(thrown)}`);
       return;
+    } finally {
+      void spool.discard();
     }
     engine.log('notice', `Sent a snapshot to the replica at ${this.client.link.address}.`);
     if (introduction.wantsOnlySnapshot) this.client.link.close();
@@ -131,30 +137,26 @@ export class Replica {
 
   onClosed(): void {
     this.snapshot?.abort();
+    void this.spool?.discard();
   }
 
-  private async sendMarked(mark: () => Position): Promise<void> {
+  private async sendMarked(mark: () => Position, spool: Spool): Promise<void> {
     const endMark = randomId(this.engine.platform);
-    await this.takeSnapshot(
-      mark,
-      () => this.startPayload(`EOF:${endMark}`),
-      (chunk) => this.sendPaced(chunk),
-    );
+    await Promise.all([this.takeSnapshot(mark, spool, () => this.startPayload(`EOF:${endMark}`)), this.sendAll(spool)]);
     this.sendText(endMark);
   }
 
-  private async sendMeasured(mark: () => Position): Promise<void> {
-    const chunks: Buffer[] = [];
-    await this.takeSnapshot(mark, undefined, (chunk) => void chunks.push(chunk));
-    this.startPayload(`${chunks.reduce((sum, { length }) => sum + length, 0)}`);
-    for (const chunk of chunks) await this.sendPaced(chunk);
+  private async sendMeasured(mark: () => Position, spool: Spool): Promise<void> {
+    await this.takeSnapshot(mark, spool);
+    this.startPayload(`${spool.size}`);
+    await this.sendAll(spool);
   }
 
-  private takeSnapshot(
-    mark: () => Position,
-    onBegun: (() => void) | undefined,
-    write: (chunk: Buffer) => Promise<void> | void,
-  ): Promise<void> {
+  private async sendAll(spool: Spool): Promise<void> {
+    for await (const chunk of spool.read()) await this.sendPaced(chunk);
+  }
+
+  private takeSnapshot(mark: () => Position, spool: Spool, onBegun?: () => void): Promise<void> {
     this.snapshot = SNAPSHOTS.of(this.engine).take({
       begin: () => {
         const position = mark();
@@ -163,7 +165,8 @@ export class Replica {
         onBegun?.();
         return auxOfPosition(position);
       },
-      write,
+      write: (chunk) => spool.write(chunk),
+      end: () => spool.end(),
       omits: this.introduction.omits,
     });
     return this.snapshot.done;

@@ -47,17 +47,35 @@ export class Instance implements LifetimePort {
   }
 
   /** Loads the data in `settings.dir`. If that is empty, the instance lives in memory. */
-  static async open(platform: Platform, settings: Settings, disk?: Disk): Promise<Instance> {
+  static open(platform: Platform, settings: Settings, disk?: Disk): Promise<Instance> {
+    return Instance.start(platform, settings, disk, false);
+  }
+
+  /** As `open`, and listens wherever the settings say. */
+  static serve(platform: Platform, settings: Settings): Promise<Instance> {
+    return Instance.start(platform, settings, undefined, true);
+  }
+
+  /** The files come after all else that can fail, so that a failed start leaves them as they were. */
+  private static async start(
+    platform: Platform,
+    settings: Settings,
+    disk: Disk | undefined,
+    listens: boolean,
+  ): Promise<Instance> {
     const instance = new Instance(createEngine(platform, settings));
-    const { engine } = instance;
+    const { engine, listeners } = instance;
     try {
       attachAclFile(engine);
+      listeners.holdClients();
+      if (listens) await listeners.start();
       if (settings.dir === '') liveInMemory(instance);
       else {
         instance.persistence = new Persistence(engine, disk);
         await instance.persistence.open();
       }
       attachReplication(engine);
+      listeners.admitHeldClients();
     } catch (thrown) {
       await instance.release().catch(ignore);
       throw thrown;

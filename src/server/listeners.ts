@@ -38,6 +38,8 @@ export class Listeners {
   private fixedPlaces: string | undefined;
   private lastChange: Promise<unknown> = Promise.resolve();
   private isClosed = false;
+  /** Connections that came before the data was loaded. */
+  private held: Map<Socket, Place> | undefined = undefined;
 
   constructor(private readonly engine: Engine) {
     this.connections = new Connections(engine);
@@ -60,6 +62,17 @@ export class Listeners {
     if (this.servers.size === 0) throw new Error('There is nowhere to listen: give a port, a tls-port or a unixsocket');
   }
 
+  /** Connections wait, unread, until `admitHeldClients`. */
+  holdClients(): void {
+    this.held = new Map();
+  }
+
+  admitHeldClients(): void {
+    const { held = [] } = this;
+    this.held = undefined;
+    for (const [socket, place] of held) this.accept(socket, place);
+  }
+
   listen({ port = 0, host = '127.0.0.1', path, tls = false }: ListenOptions): Promise<Endpoint> {
     return this.inTurn(async () => {
       if (tls) this.loadCertificates();
@@ -76,6 +89,7 @@ export class Listeners {
     this.isClosed = true;
     await this.lastChange;
     for (const server of this.servers.keys()) this.stop(server);
+    for (const socket of this.held?.keys() ?? []) socket.destroy();
     const destroyAll = (): void => {
       for (const socket of this.sockets) socket.destroy();
     };
@@ -119,7 +133,11 @@ export class Listeners {
   /** Gives the place with its real port, or undefined if it was optional and is absent. */
   private async open(place: Place): Promise<Place | undefined> {
     if (this.isClosed) throw new Error('The instance is closed');
-    const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.accept(socket, place));
+    const server = createServer({ allowHalfOpen: true, noDelay: true, pauseOnConnect: true }, (socket) => {
+      if (this.held === undefined) this.accept(socket, place);
+      else if (this.held.size < this.engine.settings.maxclients) this.held.set(socket, place);
+      else socket.destroy();
+    });
     if (!(await bind(server, place, this.engine.settings))) return undefined;
     server.on('error', ({ message }) => this.engine.log('warning', `Cannot accept a connection: ${message}`));
     const bound = place.path ? place : { ...place, port: (server.address() as AddressInfo).port };

@@ -132,7 +132,7 @@ test('BGREWRITEAOF with the log off writes a base that later saves outdate', asy
   const { call, idle } = await openOn(disk, { appendonly: false });
   await Promise.all([call('INCR', 'n'), call('BGREWRITEAOF'), call('INCR', 'n'), call('BGSAVE', 'SCHEDULE')]);
   await idle();
-  expect(disk.files[`${AOF}.manifest`]).toBe('file appendonly.aof.1.base.rdb seq 1 type b\n');
+  expect(disk.files[`${AOF}.manifest`]).toMatch(/^file appendonly.aof.1.base.rdb seq 1 type b\n#.*\n$/);
   expect(await askAfterRestart(disk.afterPowerCut(), ['GET', 'n'])).toBe('2');
 });
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Connection } from '../../src/embedded/connection.js';
 import { LocalLink } from '../../src/embedded/local-link.js';
 import { Pacer } from '../../src/embedded/pacer.js';
@@ -48,6 +48,12 @@ export async function openOn(disk, settings = {}, platform = {}) {
     idle: () =>
       until(async () => (await info('aof_rewrite_in_progress')) + (await info('rdb_bgsave_in_progress')) === '00'),
   };
+}
+
+export async function expectRefusal(disk, message, settings = {}) {
+  const before = disk.files;
+  await expect(openOn(disk, settings)).rejects.toThrow(message);
+  expect(disk.files).toEqual(before);
 }
 
 export async function until(isMet) {

@@ -19,10 +19,10 @@ test('a unit is logged as its effects, inside MULTI if there are several', async
   await call('GET', 'a');
   await call('EVAL', "redis.call('incr', 'a') redis.call('select', 2) redis.call('set', 'b', 'x')", 0);
   await call('EVAL', "redis.call('publish', 'c', 'm') redis.call('del', 'a')", 0);
-  expect(disk.files[`${AOF}.1.incr.aof`]).toBe(
+  expect(disk.files[`${AOF}.1.incr.aof`].replace(/#.*\r\n/g, '')).toBe(
     encodeAll('SELECT 0', 'SET a 1', 'MULTI', 'incr a', 'SELECT 2', 'set b x', 'EXEC', 'SELECT 0', 'del a'),
   );
-  expect(disk.files[`${AOF}.manifest`]).toBe(
+  expect(disk.files[`${AOF}.manifest`].replace(/#.*\n/, '')).toBe(
     'file appendonly.aof.1.base.rdb seq 1 type b\nfile appendonly.aof.1.incr.aof seq 1 type i\n',
   );
 });

@@ -14,11 +14,10 @@ function applied(content, { position, bytes, size }) {
   return result;
 }
 
-const newFile = (content = Buffer.alloc(0), modifiedAtMs = Date.now()) => ({
+const newFile = (content = Buffer.alloc(0)) => ({
   cached: content,
   durable: content,
   unsynced: [],
-  modifiedAtMs,
 });
 
 const FOLDER = { isFolder: true };
@@ -43,8 +42,8 @@ export class SimulatedDisk {
     for (const [path, content] of Object.entries(files)) this.put(path, content);
   }
 
-  put(path, content, modifiedAtMs = Date.now()) {
-    this.#plant(path, newFile(Buffer.from(content, 'latin1'), modifiedAtMs));
+  put(path, content) {
+    this.#plant(path, newFile(Buffer.from(content, 'latin1')));
   }
 
   /** Every file, as a running process sees it. */
@@ -67,7 +66,7 @@ export class SimulatedDisk {
 
   inspect(path) {
     const node = this.#names.get(path);
-    return node && { size: node.cached?.length ?? 0, modifiedAtMs: node.modifiedAtMs, isFolder: node === FOLDER };
+    return node && { size: node.cached?.length ?? 0, isFolder: node === FOLDER };
   }
 
   list(folder) {
@@ -87,7 +86,6 @@ export class SimulatedDisk {
     const change = (step) => {
       node.cached = applied(node.cached, step);
       node.unsynced.push(step);
-      node.modifiedAtMs = Date.now();
     };
     if (mode === 'create') change({ size: 0 });
     let isOpen = true;

@@ -1,8 +1,8 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { tempDir } from '../support/processes.js';
+import { readdirSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
 import { encodeRequest } from '../support/raw-client.js';
-import { AOF, askAfterRestart, HOURLY, openOn, RDB } from './harness.js';
+import { realFolder } from './folders.js';
+import { AOF, askAfterRestart, expectRefusal, HOURLY, openOn, RDB } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';
 
 const INCREMENT = `${AOF}.1.incr.aof`;
@@ -12,12 +12,6 @@ const FIRST = request('SET a 1');
 const TRANSACTION = ['MULTI', 'INCR a', 'SET b 22', 'EXEC'].map(request).join('');
 const diskWithLog = (log, files = {}) =>
   new SimulatedDisk({ [`${AOF}.manifest`]: MANIFEST, [INCREMENT]: log, ...files });
-
-async function expectRefusal(disk, message, settings = {}) {
-  const before = disk.files;
-  await expect(openOn(disk, settings)).rejects.toThrow(message);
-  expect(disk.files).toEqual(before);
-}
 
 describe('a torn tail', () => {
   test.each([0, 5000])('is cut back to the last whole unit, with %i zeros after it', async (zeroCount) => {
@@ -129,32 +123,9 @@ describe('the newest data is loaded', () => {
     expect(await next.call('GET', 'n')).toBe('2');
     expect(next.log).toContain(`Loaded 1 keys from ${RDB}, which has the newest data although appendonly is on.`);
   });
-
-  test('by date if another program saved the RDB file, and an outdated log is kept', async () => {
-    const savedAtMs = 1_700_000_000_000;
-    const rdb = `REDIS0010\xfa\x05ctime\x0a${savedAtMs / 1000}\x00\x01a\x03rdb\xff${'\0'.repeat(8)}`;
-    for (const [logAtMs, expected] of [
-      [savedAtMs - 5000, 'rdb'],
-      [savedAtMs + 5000, '1'],
-    ]) {
-      for (const appendonly of [true, false]) {
-        const disk = diskWithLog('');
-        disk.put(INCREMENT, FIRST, logAtMs);
-        disk.put(RDB, rdb, savedAtMs + 9000);
-        expect(await askAfterRestart(disk, ['GET', 'a'], { appendonly })).toBe(expected);
-        expect(Object.values(disk.files)).toContain(FIRST);
-      }
-    }
-  });
 });
 
 describe('the lock on a real folder', () => {
-  function realFolder() {
-    const dir = tempDir();
-    onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-    return dir;
-  }
-
   test('keeps a second instance out until the first has closed, and is no file', async () => {
     const dir = realFolder();
     const first = await openOn(undefined, { dir });

@@ -1,9 +1,21 @@
-import { copyFileSync, cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  copyFileSync,
+  cpSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Atomis } from '../../../src/index.js';
+import { contentsOf, realFolder as folder } from '../../persistence/folders.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
-import { ATOMIS_CLI, startAtomis, startRedis, startServer, tempDir } from '../../support/processes.js';
+import { ATOMIS_CLI, startAtomis, startRedis, startServer } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 
 const AOF_ON = ['--appendonly', 'yes'];
@@ -25,12 +37,6 @@ const EDGES = [
   ['XDEL', 'wide', `1-${HIGHEST}`],
   ['XGROUP', 'CREATE', 'empty', 'group', '$', 'MKSTREAM'],
 ];
-
-function folder() {
-  const dir = tempDir();
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
 
 async function run(start, args, dir) {
   const server = await start(args, { dir });
@@ -174,4 +180,68 @@ test('a real file that cannot grow acknowledges no write that it does not hold',
   expect((await server.call('LLEN', 'list')).message).toMatch(/^MISCONF/);
   await server.stop();
   expect(await (await run(startAtomis, AOF_ON, dir)).call('LLEN', 'list')).toBe(count);
+});
+
+test('Redis and Atomis take turns on one log, which redis-check-aof accepts', async () => {
+  const dir = folder();
+  for (const [index, start] of [startAtomis, startRedis, startAtomis, startRedis, startAtomis].entries()) {
+    const server = await run(start, AOF_ON, dir);
+    expect(await server.call('EVAL', "redis.call('rpush', 'turns', 1) return redis.call('incr', 'n')", 0)).toBe(
+      index + 1,
+    );
+    await server.call('SAVE');
+    await server.call('INCR', 'after');
+    await server.stop();
+    const report = execFileSync('redis-check-aof', [join(dir, 'appendonlydir', 'appendonly.aof.manifest')]);
+    expect(`${report}`).toContain('All AOF files and manifest are valid');
+  }
+  expect(await (await run(startAtomis, AOF_ON, dir)).call('MGET', 'n', 'after')).toEqual(['5', '5']);
+});
+
+test('a log that Redis cut inside a block, and appended to, loads', async () => {
+  const dir = folder();
+  const atomis = await run(startAtomis, AOF_ON, dir);
+  await atomis.call('SET', 'torn', 'x'.repeat(1000));
+  await atomis.stop();
+  truncateSync(join(dir, 'appendonlydir', 'appendonly.aof.1.incr.aof'), 500);
+  const redis = await run(startRedis, AOF_ON, dir);
+  await redis.call('SET', 'a', 1);
+  await redis.stop();
+  expect(await (await run(startAtomis, AOF_ON, dir)).call('MGET', 'torn', 'a')).toEqual([null, '1']);
+});
+
+test('the log of a running Redis is left alone, on its port, on another, embedded, and through a link', async () => {
+  const [dir, linked] = [folder(), folder()];
+  const redis = await run(startRedis, [...AOF_ON, '--appendfsync', 'always'], dir);
+  await redis.call('SET', 'a', 1);
+  await redis.call('SAVE');
+  symlinkSync(join(dir, 'appendonlydir'), join(linked, 'appendonlydir'));
+  const before = contentsOf(dir);
+  const inUse = `is in use by process ${redis.child.pid}`;
+  await expect(run(startAtomis, [...AOF_ON, '--port', `${redis.port}`], dir)).rejects.toThrow('EADDRINUSE');
+  await expect(run(startAtomis, AOF_ON, dir)).rejects.toThrow(inUse);
+  await expect(Atomis.open({ dir })).rejects.toThrow(inUse);
+  await expect(Atomis.open({ dir: linked })).rejects.toThrow(inUse);
+  const reader = await run(startAtomis, [], dir);
+  await reader.call('CONFIG', 'SET', 'appendonly', 'yes');
+  expect((await reader.call('SET', 'a', 2)).message).toContain(inUse);
+  expect(contentsOf(dir)).toEqual(before);
+});
+
+test("Redis's old log beside its newer snapshot stops the start, whatever their dates", async () => {
+  const dir = folder();
+  const redis = await run(startRedis, AOF_ON, dir);
+  await redis.call('SET', 'a', 'old');
+  await redis.call('CONFIG', 'SET', 'appendonly', 'no');
+  await redis.call('SET', 'a', 'new');
+  await redis.call('SAVE');
+  await redis.stop();
+  const before = contentsOf(dir);
+  for (const seconds of [4e9, 1]) {
+    for (const path of Object.keys(before)) if (path !== 'dump.rdb') utimesSync(join(dir, path), seconds, seconds);
+    await expect(run(startAtomis, AOF_ON, dir)).rejects.toThrow('Cannot tell which is newer');
+    expect(contentsOf(dir)).toEqual(before);
+  }
+  renameSync(join(dir, 'appendonlydir'), join(folder(), 'appendonlydir'));
+  expect(await (await run(startAtomis, AOF_ON, dir)).call('GET', 'a')).toBe('new');
 });
