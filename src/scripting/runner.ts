@@ -17,6 +17,8 @@ import { errorTable } from './to-lua.js';
 
 /** How long a script runs before the event loop gets a turn. */
 const SLICE_MS = 10;
+/** Even a quick command can take long on a huge value, so the clock is read after this many. */
+const MOST_UNTIMED_CALLS = 16;
 
 const UNKNOWN_COMMAND = error('Unknown Redis command called from script');
 const WRONG_ARITY = error('Wrong number of args calling Redis command from script');
@@ -47,6 +49,7 @@ export class Runner implements LuaHost, ScriptTraits {
   /** Read only once the run shows signs of being slow. */
   startedAtMs: number | undefined = undefined;
   private sliceEndsAtMs = 0;
+  private callCount = 0;
   private flags = 0;
   private keyCount = 0;
   private firstWriteCount = 0;
@@ -96,6 +99,7 @@ export class Runner implements LuaHost, ScriptTraits {
     this.keyCount = keyCount;
     this.flags = script.flags;
     this.hasWritten = false;
+    this.callCount = 0;
     const refusal = this.admitRun(caller, isReadOnly);
     if (refusal !== undefined) return refusal;
     if (isReadOnly) this.flags |= SCRIPT_FLAG['no-writes'];
@@ -128,8 +132,9 @@ export class Runner implements LuaHost, ScriptTraits {
     if (this.watcher.isInspecting) this.watcher.inspectCall(command, args);
     // Neither blocking nor another script is possible from here, so the reply is never pending.
     const reply = dispatcher.call(this.client, command, args) as Reply;
-    // Such a command may work through any amount of data, whatever the size of its arguments and its reply.
-    if (command.flags & FLAG.timed && this.shouldSuspend()) this.script!.sandbox.vm.endSlice();
+    // The work of a command does not show in the size of its arguments or its reply.
+    const mayBeLate = (command.flags & FLAG.timed) !== 0 || ++this.callCount % MOST_UNTIMED_CALLS === 0;
+    if (mayBeLate && this.shouldSuspend()) this.script!.sandbox.vm.endSlice();
     return reply;
   }
 

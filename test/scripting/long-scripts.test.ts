@@ -27,10 +27,10 @@ describe('a script that never ends', () => {
     expect(await send(other, 'PING')).toBe('PONG');
   });
 
-  test('is stopped between commands that are slow', async () => {
+  test.each(['BITCOUNT', 'INCR'])('is stopped between calls of %s on a huge value', async (command) => {
     const { a, b } = await embeddedForTest(BUSY_SOON);
     await send(a, 'SETBIT bits 100000000 1');
-    const running = send(a, evalOf("for i = 1, 500 do redis.call('BITCOUNT', 'bits') end"));
+    const running = send(a, evalOf(`#!lua flags=atomic\nfor i = 1, 500 do redis.pcall('${command}', 'bits') end`));
     expect((await send(b, 'PING')).code).toBe('BUSY');
     await send(b, 'SCRIPT KILL');
     expect((await running).message).toMatch(/killed/);
