@@ -199,7 +199,8 @@ export function createCases(seed) {
       () => call(`math.${pick(['fmod', 'mod'])}`, special(), special()),
       () => call('math.ldexp', special(), oneIn(9) ? number() : below(2400) - 1200),
       () => `math.pow(${pick([2, 10, -3, 0.5])}, ${below(45) - 22})`,
-      () => `(${special()}) % (${special()}), (${small()}) % (${small()})`,
+      // Never two NaNs of opposite signs: which one comes out depends on the C compiler and on the emulator.
+      () => `(${special()}) % (${special().replace('-(0/0)', '1/0').replace('0/0', '0')}), (${small()}) % (${small()})`,
       () => `-(${special()}), (${special()}) ${pick([...'+-*/'])} (${inRange()})`,
       () => `math.${pick(words('log log10 asin acos sin cos tan sqrt'))}(${pick(words('-1/0 1/0 0/0 -(0/0)'))})`,
       () =>
