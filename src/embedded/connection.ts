@@ -16,8 +16,13 @@ type Request = readonly [command: string, ...args: Argument[]];
 
 /** These would end the transaction early, or not be queued. */
 const CONTROL_COMMANDS = /^(multi|exec|discard|watch|reset|quit)$/i;
+const CONDITION_TESTS = ['equals', 'notEquals', 'exists'];
 
 function conditionArguments(condition: Condition): Argument[] {
+  // Only one would be checked.
+  if (CONDITION_TESTS.filter((test) => test in condition).length > 1) {
+    throw new TypeError('A condition takes only one of equals, notEquals and exists: give several conditions');
+  }
   if ('equals' in condition) return ['IFEQ', condition.key, condition.equals];
   if ('notEquals' in condition) return ['IFNE', condition.key, condition.notEquals];
   if (typeof condition.exists === 'boolean') return [condition.exists ? 'XX' : 'NX', condition.key];
@@ -69,6 +74,11 @@ export class Connection {
    * @example await conn.transaction([['DECR', 'stock']], { conditions: [{ key: 'stock', equals: 1 }] });
    */
   async transaction(commands: readonly Request[], options: TransactionOptions = {}): Promise<TransactionResult> {
+    // With a misspelt option, the transaction would commit unguarded.
+    const unknown = Object.keys(options).find((name) => name !== 'atomic' && name !== 'conditions');
+    if (unknown !== undefined) {
+      throw new TypeError(`Unknown option '${unknown}': transaction takes { atomic, conditions }`);
+    }
     const control = commands.find(([name]) => CONTROL_COMMANDS.test(name));
     if (control) throw new TypeError(`${control[0]} cannot be part of a transaction`);
     const exec = [

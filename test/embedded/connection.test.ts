@@ -137,3 +137,12 @@ test('CLIENT LIST names EXEC as the last command, not one of its queue', async (
   await a.call('EXEC');
   expect(await b.call('CLIENT', 'LIST')).toContain(' cmd=exec ');
 });
+
+test.each([
+  [{ condition: [{ key: 'k', exists: true }] }, "Unknown option 'condition'"],
+  [{ conditions: [{ key: 'k', notEquals: 0, exists: true }] }, 'only one of'],
+])('a transaction with the options %j is refused, and not run unguarded', async (options, message) => {
+  const { a } = await embeddedForTest();
+  await expect(a.transaction([['SET', 'k', 1]], options)).rejects.toThrow(message);
+  expect(await a.call('GET', 'k')).toBeNull();
+});

@@ -249,6 +249,16 @@ abstract class IoredisDriver<C extends Commander> {
 }
 
 class SingleDriver extends IoredisDriver<Redis> implements Driver {
+  constructor(client: Redis) {
+    super(client);
+    // Most versions note the database only if the command's name is in lower case.
+    const { sendCommand } = client;
+    client.sendCommand = function (this: Redis, command: Command, stream?: unknown): unknown {
+      if (/^select$/i.test(command.name)) command.name = 'select';
+      return sendCommand.call(this, command, stream);
+    };
+  }
+
   get isClosed(): boolean {
     // ioredis 5 never reaches 'end' when it is disconnected between two attempts to reconnect.
     const { status, manuallyClosing, stream } = this.client;

@@ -6,7 +6,7 @@ import type { Key } from '../types.js';
 import { type Draft, ignore, Link, type Method, withPrefix } from './driver.js';
 
 // The parts of node-redis 5 and 6 that are used here.
-interface QueuedCommand {
+export interface QueuedCommand {
   args: Key[];
 }
 
@@ -30,8 +30,6 @@ export interface Connection extends Commander {
   options: { socket?: object; database?: number };
   Multi: new (exec: Execute, execAsPipeline: Execute, typeMapping?: object, keyPrefix?: Key) => Multi;
   _executePipeline: Execute;
-  select(database: number): Promise<void>;
-  SELECT(database: number): Promise<void>;
   duplicate(options: object): Connection;
   withCommandOptions(options: object): Connection;
   sendCommand(args: Key[], options?: object): Promise<unknown>;

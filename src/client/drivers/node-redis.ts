@@ -7,6 +7,7 @@ import {
   destroyOnceConnected,
   NodeRedisLink,
   PLAIN_REPLIES,
+  type QueuedCommand,
 } from './node-redis-link.js';
 
 interface ClusterNode {
@@ -38,6 +39,8 @@ abstract class NodeRedisDriver<C extends Commander> {
 /** The address of the database that the client had selected when it was first seen. */
 const FIRST_DATABASE = 'first';
 
+const isSelect = (request: Key[]): boolean => /^select$/i.test(String(request[0]));
+
 class SingleDriver extends NodeRedisDriver<Connection> implements Driver {
   readonly isCluster = false;
   private address = FIRST_DATABASE;
@@ -46,15 +49,26 @@ class SingleDriver extends NodeRedisDriver<Connection> implements Driver {
   constructor(client: Connection) {
     super(client);
     // node-redis keeps the selected database private, emits no event for it, and leaves it out of `duplicate`.
-    const select = client.SELECT;
-    const noteSelected = (database: number): void => {
-      this.address = String(database);
+    this.followSelect<Key[]>('sendCommand', (request) => (isSelect(request) ? request : undefined));
+    for (const name of ['_executeMulti', '_executePipeline']) {
+      this.followSelect<QueuedCommand[]>(name, (commands) => commands.findLast(({ args }) => isSelect(args))?.args);
+    }
+  }
+
+  private followSelect<Sent>(name: string, findSelect: (sent: Sent) => Key[] | undefined): void {
+    const methods = this.client as unknown as Record<string, (sent: Sent, ...rest: unknown[]) => Promise<unknown>>;
+    const send = methods[name];
+    const driver = this;
+    methods[name] = function (this: unknown, sent: Sent, ...rest: unknown[]): Promise<unknown> {
+      const reply = send.call(this, sent, ...rest);
+      const select = findSelect(sent);
+      if (select) {
+        reply.then(() => {
+          driver.address = String(select[1]);
+        }, ignore);
+      }
+      return reply;
     };
-    client.SELECT = async function (this: Connection, database: number): Promise<void> {
-      await select.call(this, database);
-      noteSelected(database);
-    };
-    client.select = client.SELECT;
   }
 
   addressOf(): string {

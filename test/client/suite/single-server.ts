@@ -26,6 +26,17 @@ export function singleServerTests(target, kinds = KINDS) {
       }
     });
 
+    it.each([
+      ['a raw command', (client) => kind.send(client, 'SELECT', '2')],
+      ['a transaction', (client) => client.multi().select(2).exec()],
+      ['a raw command in a transaction', (client) => kind.queue(client.multi(), 'SELECT', '2').exec()],
+    ])('follows a SELECT that is sent as %s', async (_, select) => {
+      await increment(t.client, t.a);
+      await select(t.client);
+      await increment(t.client, t.a);
+      expect([await t.client.get(t.a), await t.other.get(t.a)]).toEqual(['1', '1']);
+    });
+
     it('waits out an outage, but not beyond retryForMs', async () => {
       await increment(t.client, t.a);
       t.relay.isDown = true;
