@@ -26,8 +26,9 @@ type NotQueued = `_${string}` | 'connect' | 'disconnect' | 'close' | 'quit' | 'Q
 
 /** A builder with the commands of a connection, and those of its modules, each with the same arguments. */
 type Builder<Conn> = {
-  [Name in Exclude<keyof Conn, NotQueued> as Conn[Name] extends AsyncMethod | Record<string, AsyncMethod>
-    ? Name
+  // Over `keyof Conn` itself: node-redis 5 has an index signature, which would swallow the names in an `Exclude`.
+  [Name in keyof Conn as Conn[Name] extends AsyncMethod | Record<string, AsyncMethod>
+    ? Exclude<Name, NotQueued>
     : never]: Conn[Name] extends AsyncMethod
     ? Queueing<Conn[Name], Conn>
     : { [Command in keyof Conn[Name]]: Queueing<Conn[Name][Command], Conn> };

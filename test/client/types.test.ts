@@ -8,6 +8,7 @@ const FLAGS = '--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext
 it.each([
   ['ioredis', /node_modules\/@?redis\//],
   ['redis', /node_modules\/@?ioredis/],
+  ['redis5', /node_modules\/@?ioredis/],
 ])('gives the callback the types of %s, without loading those of the other client', (name, otherClient) => {
   const args = [pathOf('../../node_modules/typescript/bin/tsc'), ...FLAGS, pathOf(`./types/${name}.ts`)];
   const { status, stdout } = spawnSync(process.execPath, args, { encoding: 'utf8' });

@@ -62,7 +62,7 @@ function destroy(connection: Connection): void {
   }
 }
 
-/** Before 6.3, `destroy` misses a socket that is still connecting, which then stays open. */
+/** In early versions, `destroy` misses a socket that is still connecting, which then stays open. */
 export function destroyOnceConnected(connection: Connection): void {
   connection.unref();
   for (const event of ['connect', 'error']) connection.once(event, () => destroy(connection));
