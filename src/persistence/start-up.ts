@@ -80,6 +80,6 @@ export async function startUp(folder: DataFolder, appendOnly: AppendOnly, willWr
     // The log is about to move on, after which the next start might not be able to choose.
     if (appendonly) await folder.unchosen.keepRdb();
     if (appendonly && log?.aof.files.at(-1)?.isIncrement) await resumeAof(folder, log.aof, log.end, appendOnly);
-  }
+  } else if (appendonly) await folder.unchosen.keepLoneBase();
   if (appendonly && !appendOnly.isOn) await appendOnly.start(folder);
 }

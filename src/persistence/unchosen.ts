@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import type { DataFolder } from './data-folder.js';
-import { manifestPath } from './manifest.js';
+import { manifestPath, nextPart } from './manifest.js';
 import { readHead } from './stamps.js';
 import type { StoredAof } from './stored-aof.js';
 import { ignore } from './waiting.js';
@@ -21,16 +21,13 @@ export class Unchosen {
   }
 
   async keepRdb(): Promise<void> {
-    const { folder, rdbPath } = this;
+    if (this.rdbPath !== undefined) await this.rename(this.rdbPath);
     this.rdbPath = undefined;
-    if (rdbPath === undefined || folder.disk.inspect(rdbPath) === undefined) return;
-    const kept = folder.unusedPath(`${rdbPath}.outdated`);
-    await folder.disk.rename(rdbPath, kept).catch((thrown) => {
-      this.rdbPath = rdbPath;
-      throw thrown;
-    });
-    await folder.disk.syncFolder(dirname(kept));
-    this.report(rdbPath, kept);
+  }
+
+  /** A first base with no manifest is left by a start that was cut short, or is all that remains of the data. */
+  keepLoneBase(): Promise<void> {
+    return this.rename(this.folder.inAofFolder(nextPart(this.folder, [], 'b').name));
   }
 
   /** By a copy, as the log's folder may be a link or a mount point, and holds the lock. */
@@ -46,6 +43,15 @@ export class Unchosen {
     } else await folder.copy(aof.path, kept);
     this.aof = undefined;
     this.report(aof.path, kept);
+  }
+
+  private async rename(path: string): Promise<void> {
+    const { folder } = this;
+    if (folder.disk.inspect(path) === undefined) return;
+    const kept = folder.unusedPath(`${path}.outdated`);
+    await folder.disk.rename(path, kept);
+    await folder.disk.syncFolder(dirname(kept));
+    this.report(path, kept);
   }
 
   private report(path: string, kept: string): void {

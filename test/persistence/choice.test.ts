@@ -101,6 +101,14 @@ test('a snapshot that somebody puts into the folder of a running instance is not
   expect(Object.values(disk.files)).toContain(rdb);
 });
 
+test('a first base that has lost its manifest is not overwritten', async () => {
+  const base = rdbOf('only copy', {});
+  const disk = new SimulatedDisk({ [`${AOF}.1.base.rdb`]: base });
+  const server = await openOn(disk);
+  expect(server.log.join()).toContain('1.base.rdb was not loaded, and is kept as');
+  expect(Object.values(disk.files)).toContain(base);
+});
+
 test('a log that is started over from the snapshot wins after a crash', async () => {
   const disk = new SimulatedDisk();
   for (const request of [['BGREWRITEAOF'], ['SET', 'a', 1]]) await askAfterRestart(disk, request, { save: HOURLY });
