@@ -1,12 +1,12 @@
 // Writes docs/commands.md from the declarations: npx tsx scripts/command-table.ts
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/access/cluster.js';
-import { flagNamesOf, groupOf } from '../src/commands/access/command-info.js';
+import { ABSENT_COMMANDS } from '../src/commands/absent.js';
+import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/cluster/cluster.js';
 import { commandTable } from '../src/commands/index.js';
-import { ABSENT_COMMANDS } from '../src/engine/absent-commands.js';
-import { categoriesOf } from '../src/engine/acl/categories.js';
+import { flagNamesOf, groupOf } from '../src/commands/server/command-info.js';
 import { type Command, FLAG } from '../src/engine/command.js';
+import { categoriesOf } from '../src/features/acl/categories.js';
 
 export const PAGE_PATH = fileURLToPath(new URL('../docs/commands.md', import.meta.url));
 

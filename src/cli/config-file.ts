@@ -9,8 +9,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import type { ConfigFile } from '../engine/config/file.js';
-import type { Settings } from '../engine/config/settings.js';
+import type { ConfigFile } from '../config/file.js';
+import type { Settings } from '../config/settings.js';
 import type { Bytes } from '../support/bytes.js';
 import { readConfigFile } from './configuration.js';
 

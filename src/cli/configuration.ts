@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { linesOf, wordsOfLine } from '../engine/config/file.js';
-import { reject, SettingError } from '../engine/config/kinds.js';
-import { assignSetting, defaultSettings, findSetting, type Settings } from '../engine/config/settings.js';
+import { linesOf, wordsOfLine } from '../config/file.js';
+import { reject, SettingError } from '../config/kinds.js';
+import { assignSetting, defaultSettings, findSetting, type Settings } from '../config/settings.js';
 import { type Bytes, bytesFromText, bytesToText, lowerAscii } from '../support/bytes.js';
 import { matchesGlob } from '../support/glob.js';
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
-import { MB } from '../engine/config/kinds.js';
-import { machineMemoryBytes } from '../server/node-memory.js';
+import { MB } from '../config/kinds.js';
+import { machineMemoryBytes } from '../node/instance/memory.js';
 import type { Configuration } from './configuration.js';
 
 /** Each request's short-lived objects die here. Twice this stays resident, and a collection takes longer in more. */

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MessagePort } from 'node:worker_threads';
-import { configFile } from '../engine/config/file.js';
-import { defaultSettings, type Settings } from '../engine/config/settings.js';
+import { configFile } from '../config/file.js';
+import { defaultSettings, type Settings } from '../config/settings.js';
 import type { Engine } from '../engine/engine.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
-import { Instance } from '../server/instance.js';
-import { nodePlatform } from '../server/node-platform.js';
+import { Instance } from '../node/instance/instance.js';
+import { nodePlatform } from '../node/instance/platform.js';
 import { configFileAt } from './config-file.js';
 import type { Configuration } from './configuration.js';
 import { openLog } from './log.js';

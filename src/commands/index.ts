@@ -1,24 +1,96 @@
+import type { CommandDeclaration } from '../engine/command.js';
 import { CommandTable } from '../engine/command-table.js';
-import { accessCommands } from './access/index.js';
-import { atomisCommand } from './atomis.js';
-import { connectionCommands } from './connection.js';
-import { dataCommands } from './data/index.js';
-import { durabilityCommands } from './durability/index.js';
-import { operationCommands } from './operations/index.js';
-import { orderedCommands } from './ordered/index.js';
-import { replicationCommands } from './replication/index.js';
-import { scriptCommands } from './scripts/index.js';
-import { transactionCommands } from './transactions.js';
+import { atomisCommand } from './atomis/atomis.js';
+import { bitFieldCommands } from './bitmap/bitfields.js';
+import { bitmapCommands } from './bitmap/bitmaps.js';
+import { clusterCommands } from './cluster/cluster.js';
+import { clientCommand } from './connection/clients.js';
+import { connectionCommands } from './connection/connection.js';
+import { handshakeCommands } from './connection/handshake.js';
+import { databaseCommands } from './generic/databases.js';
+import { dumpCommands } from './generic/dump.js';
+import { expiryCommands } from './generic/expiry.js';
+import { keyCommands } from './generic/keys.js';
+import { objectCommands } from './generic/object.js';
+import { sortCommands } from './generic/sort.js';
+import { geoCommands } from './geo/geo.js';
+import { geoSearchCommands } from './geo/search.js';
+import { hashCommands } from './hash/hashes.js';
+import { hyperLogLogCommands } from './hyperloglog/hyperloglogs.js';
+import { listCommands } from './list/lists.js';
+import { queueCommands } from './list/queues.js';
+import { pubsubCommands } from './pubsub/pubsub.js';
+import { evalCommands } from './scripting/eval.js';
+import { functionCommands } from './scripting/functions.js';
+import { aclCommand } from './server/acl.js';
+import { operationCommands } from './server/index.js';
+import { commandCommand } from './server/introspection.js';
+import { replicationCommands } from './server/replication.js';
+import { savingCommands } from './server/saving.js';
+import { setAlgebraCommands } from './set/algebra.js';
+import { setCommands } from './set/sets.js';
+import { sortedSetAlgebraCommands } from './sorted-set/algebra.js';
+import { sortedSetPopCommands } from './sorted-set/pops.js';
+import { sortedSetRangeCommands } from './sorted-set/ranges.js';
+import { sortedSetCommands } from './sorted-set/sorted-sets.js';
+import { xgroupCommand } from './stream/groups.js';
+import { xinfoCommand } from './stream/info.js';
+import { streamPendingCommands } from './stream/pending.js';
+import { streamReadingCommands } from './stream/reading.js';
+import { streamCommands } from './stream/streams.js';
+import { counterCommands } from './string/counters.js';
+import { lcsCommands } from './string/lcs.js';
+import { stringCommands } from './string/strings.js';
+import { substringCommands } from './string/substrings.js';
+import { transactionCommands } from './transactions/transactions.js';
+
+/** Those that the generators of the differential and rollback tests must cover. */
+export const dataCommands: readonly CommandDeclaration[] = [
+  ...bitFieldCommands,
+  ...bitmapCommands,
+  ...counterCommands,
+  ...databaseCommands,
+  ...expiryCommands,
+  ...hashCommands,
+  ...hyperLogLogCommands,
+  ...keyCommands,
+  ...lcsCommands,
+  ...listCommands,
+  ...objectCommands,
+  ...queueCommands,
+  ...setAlgebraCommands,
+  ...setCommands,
+  ...sortCommands,
+  ...stringCommands,
+  ...substringCommands,
+  ...sortedSetCommands,
+  ...sortedSetRangeCommands,
+  ...sortedSetPopCommands,
+  ...sortedSetAlgebraCommands,
+  ...geoCommands,
+  ...geoSearchCommands,
+  ...streamCommands,
+  ...streamReadingCommands,
+  ...streamPendingCommands,
+  xgroupCommand,
+  xinfoCommand,
+];
 
 export const commandTable = new CommandTable([
   ...connectionCommands,
   ...transactionCommands,
   atomisCommand,
-  ...scriptCommands,
+  ...evalCommands,
+  ...functionCommands,
   ...dataCommands,
-  ...orderedCommands,
-  ...accessCommands,
+  ...handshakeCommands,
+  clientCommand,
+  aclCommand,
+  ...pubsubCommands,
+  ...clusterCommands,
+  commandCommand,
   ...operationCommands,
-  ...durabilityCommands,
+  ...dumpCommands,
+  ...savingCommands,
   ...replicationCommands,
 ]);

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { applyOptions, defaultSettings, inMemorySettings } from '../engine/config/settings.js';
-import { DOCTOR, type Finding } from '../engine/doctor/doctor.js';
+import { applyOptions, defaultSettings, inMemorySettings } from '../config/settings.js';
 import type { Engine } from '../engine/engine.js';
-import { Instance } from '../server/instance.js';
-import type { Endpoint, ListenOptions } from '../server/listeners.js';
-import { nodePlatform } from '../server/node-platform.js';
+import { DOCTOR, type Finding } from '../features/doctor/doctor.js';
+import { Instance } from '../node/instance/instance.js';
+import { nodePlatform } from '../node/instance/platform.js';
+import type { Endpoint, ListenOptions } from '../node/net/listeners.js';
 import { inMicrotask } from '../support/microtask.js';
 import { Connection } from './connection.js';
 import { clockOf } from './instance-clock.js';

@@ -1,7 +1,7 @@
 import { Duplex } from 'node:stream';
 import type { Engine } from '../engine/engine.js';
-import { Session } from '../server/session.js';
-import type { Receiver, Transport } from '../server/transport.js';
+import { Session } from '../node/net/session.js';
+import type { Receiver, Transport } from '../node/net/transport.js';
 import { inMicrotask } from '../support/microtask.js';
 import type { Pacer } from './pacer.js';
 

@@ -1,6 +1,6 @@
 import type { ProtocolVersion, Reply } from '../protocol/reply.js';
-import type { Container, Value } from '../store/container.js';
 import type { Database } from '../store/database.js';
+import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Wait } from './blocking.js';
 import { type Command, FLAG } from './command.js';

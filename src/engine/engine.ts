@@ -1,3 +1,4 @@
+import type { Settings } from '../config/settings.js';
 import { Store } from '../store/store.js';
 import { Signal } from '../support/signal.js';
 import { ActiveExpiry } from './active-expiry.js';
@@ -6,7 +7,6 @@ import { Blocking } from './blocking.js';
 import { Client, type ClientKind, type Link } from './client.js';
 import { Clock } from './clock.js';
 import type { CommandTable } from './command-table.js';
-import type { Settings } from './config/settings.js';
 import { Dispatcher } from './dispatcher.js';
 import { Guards } from './guards.js';
 import { MemoryWatch } from './memory-watch.js';

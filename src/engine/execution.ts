@@ -1,7 +1,7 @@
+import { noteHalfApplied } from '../features/doctor/transactions.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Client } from './client.js';
 import { type Command, FLAG, type Outcome, PENDING } from './command.js';
-import { noteHalfApplied } from './doctor/transactions.js';
 import { NO_ROOM } from './room.js';
 import { endTransaction, type Transaction } from './transaction.js';
 import type { Savepoint } from './unit.js';

@@ -1,4 +1,4 @@
-import type { ShutdownOption } from './config/settings.js';
+import type { ShutdownOption } from '../config/settings.js';
 import { Feature } from './feature.js';
 
 /** What commands may ask of the layer that keeps files. Each promise rejects with an Error that can be shown. */

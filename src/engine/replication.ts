@@ -1,8 +1,8 @@
+import type { Address } from '../config/settings.js';
 import { error, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import type { Outcome } from './command.js';
-import type { Address } from './config/settings.js';
 import { Feature } from './feature.js';
 
 /** What a replica has said of itself with REPLCONF, before it asks for data. */

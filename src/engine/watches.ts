@@ -1,8 +1,8 @@
+import { noteUnguardedWrite } from '../features/doctor/transactions.js';
 import { type ErrorReply, error } from '../protocol/reply.js';
 import type { Database } from '../store/database.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
-import { noteUnguardedWrite } from './doctor/transactions.js';
 import type { Engine } from './engine.js';
 import { KeyRegistry } from './key-registry.js';
 import { HEAP_IS_FULL } from './memory-watch.js';

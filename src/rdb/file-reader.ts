@@ -1,4 +1,4 @@
-import type { Value } from '../store/container.js';
+import type { Value } from '../store/value.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
 import type { Int64 } from '../support/integers.js';
 import { CHECKSUM_BYTES, MAGIC, malformed, NEWEST_READABLE_VERSION, OPCODE, RdbError } from './format.js';

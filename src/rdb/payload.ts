@@ -1,4 +1,4 @@
-import type { Value } from '../store/container.js';
+import type { Value } from '../store/value.js';
 import { type Bytes, bytesFromArray, bytesToBuffer } from '../support/bytes.js';
 import { Crc64 } from './crc64.js';
 import { CHECKSUM_BYTES, malformed, NEWEST_READABLE_VERSION, OPCODE, RDB_VERSION, RdbError } from './format.js';

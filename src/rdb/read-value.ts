@@ -1,8 +1,8 @@
-import type { Container, Value } from '../store/container.js';
-import { HashValue } from '../store/hash.js';
-import { ListValue } from '../store/list.js';
-import { SetValue } from '../store/set.js';
-import { SortedSetValue } from '../store/sorted-set.js';
+import { HashValue } from '../store/types/hash/hash.js';
+import { ListValue } from '../store/types/list/list.js';
+import { SetValue } from '../store/types/set/set.js';
+import { SortedSetValue } from '../store/types/sorted-set/sorted-set.js';
+import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
 import { parseDouble } from '../support/float-text.js';
 import { malformed, RdbError, TYPE } from './format.js';

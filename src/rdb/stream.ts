@@ -1,8 +1,8 @@
-import { StreamValue } from '../store/stream.js';
-import { type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../store/stream-group.js';
-import { LARGEST_ID, minus, narrow, plus, StreamId, type WideInteger, ZERO_ID } from '../store/stream-id.js';
-import { IdIndex } from '../store/stream-index.js';
-import type { StreamNode } from '../store/stream-node.js';
+import { type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../store/types/stream/group.js';
+import { LARGEST_ID, minus, narrow, plus, StreamId, type WideInteger, ZERO_ID } from '../store/types/stream/id.js';
+import { IdIndex } from '../store/types/stream/id-index.js';
+import type { StreamNode } from '../store/types/stream/node.js';
+import { StreamValue } from '../store/types/stream/stream.js';
 import { type Bytes, bytesFromArray } from '../support/bytes.js';
 import { type Int64, parseInt64 } from '../support/integers.js';
 import { malformed, TYPE } from './format.js';

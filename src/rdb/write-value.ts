@@ -1,10 +1,10 @@
-import { typeOfValue, type Value, type ValueType } from '../store/container.js';
-import { HashValue } from '../store/hash.js';
-import { ListValue } from '../store/list.js';
-import { SetValue } from '../store/set.js';
-import { SortedSetValue } from '../store/sorted-set.js';
-import type { StreamValue } from '../store/stream.js';
-import { bytesOfString, isString } from '../store/string.js';
+import { HashValue } from '../store/types/hash/hash.js';
+import { ListValue } from '../store/types/list/list.js';
+import { SetValue } from '../store/types/set/set.js';
+import { SortedSetValue } from '../store/types/sorted-set/sorted-set.js';
+import type { StreamValue } from '../store/types/stream/stream.js';
+import { bytesOfString, isString } from '../store/types/string/string.js';
+import { typeOfValue, type Value, type ValueType } from '../store/value.js';
 import { TYPE } from './format.js';
 import { writeStream } from './stream.js';
 import type { RdbWriter } from './writer.js';

@@ -1,4 +1,4 @@
-import type { Doctor } from '../engine/doctor/doctor.js';
+import type { Doctor } from '../features/doctor/doctor.js';
 import type { Bytes } from '../support/bytes.js';
 
 /** Two or three scripts may well share a shape by design. */

@@ -1,8 +1,8 @@
-import { mayRun } from '../engine/acl/permissions.js';
 import type { Command } from '../engine/command.js';
 import { LOG_LEVELS } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
 import { REDIS_VERSION } from '../engine/version.js';
+import { mayRun } from '../features/acl/permissions.js';
 import {
   cString,
   LuaError,

@@ -1,7 +1,7 @@
-import { DOCTOR } from '../engine/doctor/doctor.js';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
 import { HEAP_IS_FULL } from '../engine/memory-watch.js';
+import { DOCTOR } from '../features/doctor/doctor.js';
 import { LuaError, toText } from '../lua/index.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';

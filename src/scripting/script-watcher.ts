@@ -1,7 +1,7 @@
 import type { Command } from '../engine/command.js';
-import { DOCTOR, type Doctor, quote } from '../engine/doctor/doctor.js';
-import type { FindingKind } from '../engine/doctor/pitfalls.js';
-import { checkSlots } from '../engine/doctor/slots.js';
+import { DOCTOR, type Doctor, quote } from '../features/doctor/doctor.js';
+import type { FindingKind } from '../features/doctor/pitfalls.js';
+import { checkSlots } from '../features/doctor/slots.js';
 import type { ErrorReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Runner } from './runner.js';

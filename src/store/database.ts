@@ -1,9 +1,9 @@
 import type { Bytes } from '../support/bytes.js';
 import type { Int64 } from '../support/integers.js';
-import { type Home, sizeOfBytes, sizeOfValue, type Value } from './container.js';
 import { Dict } from './dict.js';
 import type { Store } from './store.js';
 import type { UndoLog } from './undo-log.js';
+import { type Home, sizeOfBytes, sizeOfValue, type Value } from './value.js';
 
 // A key's tag: one flag, then its recency stamp.
 const SNAPSHOT_PARITY = 1;

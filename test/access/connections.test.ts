@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { holdExpiry } from '../../src/engine/expiry-holds.js';
-import { PUBSUB } from '../../src/engine/pubsub.js';
+import { PUBSUB } from '../../src/features/pubsub/pubsub.js';
 import { serverForTest } from '../support/server.js';
 
 async function connections(count, settings) {

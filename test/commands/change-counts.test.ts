@@ -1,4 +1,4 @@
-import { atomisNode } from '../replication/nodes.js';
+import { atomisNode } from '../node/replication/nodes.js';
 import { changeCountSuite } from './change-counts.js';
 
 changeCountSuite(atomisNode);

@@ -1,6 +1,6 @@
 // What each write adds to rdb_changes_since_last_save. test/interop holds the same figures against Redis.
 import { expect, test } from 'vitest';
-import { eventually } from '../replication/nodes.js';
+import { eventually } from '../node/replication/nodes.js';
 
 const STREAM = 'XADD x 1 f v; XADD x 2 f v; XADD x 3 f v';
 const GROUP = `${STREAM}; XGROUP CREATE x g 0`;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { createEngine } from '../../src/core/create-engine.js';
+import { createEngine } from '../../src/create-engine.js';
+import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ErrorReply } from '../../src/protocol/reply.js';
-import { nodePlatform } from '../../src/server/node-platform.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../support/generators/index.js';
 
 const NOW_MS = 1_700_000_000_000;

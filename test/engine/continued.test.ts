@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { DOCTOR } from '../../src/engine/doctor/doctor.js';
+import { DOCTOR } from '../../src/features/doctor/doctor.js';
 import { embeddedForTest, send } from '../support/embedded.js';
 import { encodeRequest } from '../support/raw-client.js';
 import { serverForTest } from '../support/server.js';

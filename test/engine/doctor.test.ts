@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PITFALLS } from '../../src/engine/doctor/pitfalls.js';
+import { PITFALLS } from '../../src/features/doctor/pitfalls.js';
 import { embeddedForTest, send } from '../support/embedded.js';
 
 const script = (source, ...keys) => ['EVAL', source, keys.length, ...keys];

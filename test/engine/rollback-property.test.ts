@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { commandTable } from '../../src/commands/index.js';
-import { createEngine } from '../../src/core/create-engine.js';
+import { inMemorySettings } from '../../src/config/settings.js';
+import { createEngine } from '../../src/create-engine.js';
 import { FLAG } from '../../src/engine/command.js';
-import { inMemorySettings } from '../../src/engine/config/settings.js';
 import { DETACHED_LINK } from '../../src/engine/detached-link.js';
+import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ErrorReply } from '../../src/protocol/reply.js';
-import { nodePlatform } from '../../src/server/node-platform.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../support/generators/index.js';
 
 const ROUNDS = Number(process.env.ROLLBACK_ROUNDS ?? 3);

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createEngine } from '../../src/core/create-engine.js';
+import { createEngine } from '../../src/create-engine.js';
 import { DETACHED_LINK } from '../../src/engine/detached-link.js';
-import { nodePlatform } from '../../src/server/node-platform.js';
+import { nodePlatform } from '../../src/node/instance/platform.js';
 import { NO_ROOM, numbers } from './support.js';
 
 const SIZE = 20_000;

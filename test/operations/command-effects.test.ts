@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { atomisNode, eventually } from '../replication/nodes.js';
+import { atomisNode, eventually } from '../node/replication/nodes.js';
 import { effectOf } from './effects.js';
 import { folderForTest } from './support.js';
 

@@ -1,9 +1,9 @@
 // The settings of persistence, each by what it changes.
 import { expect } from 'vitest';
-import { askAfterRestart, HOURLY, openOn, RDB } from '../persistence/harness.js';
-import { SimulatedDisk } from '../persistence/simulated-disk.js';
-import { eventually } from '../replication/nodes.js';
-import { encode } from '../replication/wire.js';
+import { askAfterRestart, HOURLY, openOn, RDB } from '../node/persistence/harness.js';
+import { SimulatedDisk } from '../node/persistence/simulated-disk.js';
+import { eventually } from '../node/replication/nodes.js';
+import { encode } from '../node/replication/wire.js';
 import { effectOf } from './effects.js';
 
 async function written(settings, disk = new SimulatedDisk()) {

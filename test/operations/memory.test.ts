@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { createEngine } from '../../src/core/create-engine.js';
+import { createEngine } from '../../src/create-engine.js';
 import { DETACHED_LINK } from '../../src/engine/detached-link.js';
-import { nodePlatform } from '../../src/server/node-platform.js';
+import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ATOMIS_CLI, startServer } from '../support/processes.js';
 import { RawClient } from '../support/raw-client.js';
 

@@ -1,8 +1,8 @@
 // The settings of replication, each by what it changes.
 import { expect } from 'vitest';
-import { asking, following, logged } from '../replication/following.js';
-import { atomisNode, caughtUp, eventually, skipSeconds } from '../replication/nodes.js';
-import { dial, encode } from '../replication/wire.js';
+import { asking, following, logged } from '../node/replication/following.js';
+import { atomisNode, caughtUp, eventually, skipSeconds } from '../node/replication/nodes.js';
+import { dial, encode } from '../node/replication/wire.js';
 import { effectOf, onlyWithWideLoopback } from './effects.js';
 
 const replicaOf = ({ port }, settings = {}) => atomisNode({ replicaof: { host: '127.0.0.1', port }, ...settings });

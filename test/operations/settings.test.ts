@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readConfiguration } from '../../src/cli/configuration.js';
-import { rewriteConfig } from '../../src/engine/config/file.js';
+import { rewriteConfig } from '../../src/config/file.js';
 import {
   applyOptions,
   assignSetting,
@@ -10,7 +10,7 @@ import {
   printSetting,
   SETTING_NAMES,
   settingOf,
-} from '../../src/engine/config/settings.js';
+} from '../../src/config/settings.js';
 import { ATOMIS_VERSION } from '../../src/engine/version.js';
 import { folderForTest } from './support.js';
 

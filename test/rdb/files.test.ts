@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { splitArguments } from '../../src/protocol/split-arguments.js';
 import { RdbReader } from '../../src/rdb/reader.js';
-import { askAfterRestart, openOn, RDB } from '../persistence/harness.js';
-import { SimulatedDisk } from '../persistence/simulated-disk.js';
+import { askAfterRestart, openOn, RDB } from '../node/persistence/harness.js';
+import { SimulatedDisk } from '../node/persistence/simulated-disk.js';
 import { serverForTest } from '../support/server.js';
 import { fixture, readRecords } from './support.js';
 

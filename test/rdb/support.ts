@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Crc64 } from '../../src/rdb/crc64.js';
 import { RdbFileReader } from '../../src/rdb/file-reader.js';
 import { RdbReader, sourceOfBuffer } from '../../src/rdb/reader.js';
-import { LARGEST_ID, ZERO_ID } from '../../src/store/stream-id.js';
+import { LARGEST_ID, ZERO_ID } from '../../src/store/types/stream/id.js';
 
 export const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { SortedSetValue } from '../../src/store/sorted-set.js';
+import { SortedSetValue } from '../../src/store/types/sorted-set/sorted-set.js';
 import { Random } from '../support/generators/random.js';
 import { adopt } from './ordered-support.js';
 

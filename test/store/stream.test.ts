@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { StreamValue } from '../../src/store/stream.js';
-import { LARGEST_ID, StreamId, UINT64_MAX, ZERO_ID } from '../../src/store/stream-id.js';
-import { IdIndex } from '../../src/store/stream-index.js';
+import { LARGEST_ID, StreamId, UINT64_MAX, ZERO_ID } from '../../src/store/types/stream/id.js';
+import { IdIndex } from '../../src/store/types/stream/id-index.js';
+import { StreamValue } from '../../src/store/types/stream/stream.js';
 import { Random } from '../support/generators/random.js';
 import { adopt } from './ordered-support.js';
 

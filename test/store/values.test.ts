@@ -1,9 +1,9 @@
 // Each value type against a plain model, with its memory estimate and its rollback.
 import { describe, expect, test } from 'vitest';
-import { HashValue } from '../../src/store/hash.js';
-import { ListValue } from '../../src/store/list.js';
-import { SetValue } from '../../src/store/set.js';
-import { StringValue } from '../../src/store/string.js';
+import { HashValue } from '../../src/store/types/hash/hash.js';
+import { ListValue } from '../../src/store/types/list/list.js';
+import { SetValue } from '../../src/store/types/set/set.js';
+import { StringValue } from '../../src/store/types/string/string.js';
 import { Random } from '../support/generators/index.js';
 import { adopt } from './ordered-support.js';
 

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { inMemorySettings } from '../../src/engine/config/settings.js';
-import { Instance } from '../../src/server/instance.js';
-import { nodePlatform } from '../../src/server/node-platform.js';
+import { inMemorySettings } from '../../src/config/settings.js';
+import { Instance } from '../../src/node/instance/instance.js';
+import { nodePlatform } from '../../src/node/instance/platform.js';
 import { RawClient } from './raw-client.js';
 
 /** An in-memory Atomis inside this process, on a free loopback port. `settings` holds parsed values. */

@@ -1,13 +1,13 @@
 import type { Engine } from '../../engine/engine.js';
-import { typeOfValue, type Value, type ValueType } from '../../store/container.js';
 import type { Database } from '../../store/database.js';
-import { HashValue } from '../../store/hash.js';
-import { ListValue } from '../../store/list.js';
-import { SetValue } from '../../store/set.js';
-import { SortedSetValue } from '../../store/sorted-set.js';
-import type { StreamValue } from '../../store/stream.js';
-import { LARGEST_ID, ZERO_ID } from '../../store/stream-id.js';
-import { isString, lengthOfString, sliceOfString } from '../../store/string.js';
+import { HashValue } from '../../store/types/hash/hash.js';
+import { ListValue } from '../../store/types/list/list.js';
+import { SetValue } from '../../store/types/set/set.js';
+import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
+import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
+import type { StreamValue } from '../../store/types/stream/stream.js';
+import { isString, lengthOfString, sliceOfString } from '../../store/types/string/string.js';
+import { typeOfValue, type Value, type ValueType } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { showBytes, showWord } from './format.js';
 

@@ -1,5 +1,5 @@
-import { createEngine } from '../../core/create-engine.js';
-import { inMemorySettings, type Settings } from '../../engine/config/settings.js';
+import { inMemorySettings, type Settings } from '../../config/settings.js';
+import { createEngine } from '../../create-engine.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 

@@ -1,10 +1,10 @@
 import type { Reply } from '../../protocol/reply.js';
-import type { Container, Value } from '../../store/container.js';
-import { HashValue } from '../../store/hash.js';
-import { ListValue } from '../../store/list.js';
-import { SetValue } from '../../store/set.js';
-import { SortedSetValue } from '../../store/sorted-set.js';
-import { isString, lengthOfString, sliceOfString } from '../../store/string.js';
+import { HashValue } from '../../store/types/hash/hash.js';
+import { ListValue } from '../../store/types/list/list.js';
+import { SetValue } from '../../store/types/set/set.js';
+import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
+import { isString, lengthOfString, sliceOfString } from '../../store/types/string/string.js';
+import type { Container, Value } from '../../store/value.js';
 import { type Bytes, bytesToText, upperAscii } from '../../support/bytes.js';
 
 const MAX_TEXT_BYTES = 48;

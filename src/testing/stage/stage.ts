@@ -1,8 +1,8 @@
 import timers from 'node:timers';
-import { createEngine } from '../../core/create-engine.js';
-import { inMemorySettings } from '../../engine/config/settings.js';
+import { inMemorySettings } from '../../config/settings.js';
+import { createEngine } from '../../create-engine.js';
 import type { Engine } from '../../engine/engine.js';
-import { nodePlatform } from '../../server/node-platform.js';
+import { nodePlatform } from '../../node/instance/platform.js';
 import { seededRandom } from '../search/sampling.js';
 import type { Settings } from '../settings.js';
 import { ActivityTracker } from './activity.js';

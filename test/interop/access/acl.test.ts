@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { CATEGORIES } from '../../../src/engine/acl/categories.js';
+import { CATEGORIES } from '../../../src/features/acl/categories.js';
 import { startRedis } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { serverForTest } from '../../support/server.js';

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ABSENT_COMMANDS } from '../../../src/commands/absent.js';
 import { commandTable } from '../../../src/commands/index.js';
-import { ABSENT_COMMANDS } from '../../../src/engine/absent-commands.js';
 import { startRedis } from '../../support/processes.js';
 import { RawClient, readFrame } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';

@@ -1,7 +1,6 @@
 // Plays generated steps on Atomis and on Redis. DIFFERENTIAL_ROUNDS lengthens a run, and DIFFERENTIAL_SEED varies it.
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { dataCommands } from '../../../src/commands/data/index.js';
-import { orderedCommands } from '../../../src/commands/ordered/index.js';
+import { dataCommands } from '../../../src/commands/index.js';
 import { generatedCommands } from '../../support/generators/index.js';
 import { startReference } from '../../support/processes.js';
 import { RawClient, readFrame } from '../../support/raw-client.js';
@@ -75,7 +74,7 @@ function expectSame(actual, expected, what) {
 }
 
 test('every data command has a generator', () => {
-  const declared = [...dataCommands, ...orderedCommands].map(({ name }) => name);
+  const declared = dataCommands.map(({ name }) => name);
   expect(declared.filter((name) => !generatedCommands.includes(name))).toEqual([]);
 });
 

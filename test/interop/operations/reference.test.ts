@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { SETTING_NAMES, settingOf } from '../../../src/engine/config/settings.js';
+import { SETTING_NAMES, settingOf } from '../../../src/config/settings.js';
 import { startRedis, tempDir } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { logged } from '../../node/replication/following.js';
+import { atomisNode } from '../../node/replication/nodes.js';
 import { effectOf } from '../../operations/effects.js';
-import { logged } from '../../replication/following.js';
-import { atomisNode } from '../../replication/nodes.js';
 import { freePort, startAtomis, tempDir } from '../../support/processes.js';
 
 const folder = tempDir();

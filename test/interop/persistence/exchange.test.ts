@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Atomis } from '../../../src/index.js';
-import { contentsOf, realFolder as folder } from '../../persistence/folders.js';
+import { contentsOf, realFolder as folder } from '../../node/persistence/folders.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
 import { ATOMIS_CLI, startAtomis, startRedis, startServer } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { Deferred } from '../../../src/persistence/waiting.js';
-import { Bank } from '../../persistence/bank.js';
+import { Deferred } from '../../../src/node/persistence/waiting.js';
+import { Bank } from '../../node/persistence/bank.js';
 import { Random } from '../../support/generators/index.js';
 import { startAtomis, startRedis, tempDir } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { atomisNode, caughtUp, LIBRARY } from '../../replication/nodes.js';
+import { atomisNode, caughtUp, LIBRARY } from '../../node/replication/nodes.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
 import { tempDir } from '../../support/processes.js';
 import { encodeRequest } from '../../support/raw-client.js';

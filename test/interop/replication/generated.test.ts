@@ -1,6 +1,6 @@
 // A replica stops at a command that fails, so all that a primary of Redis 7.0's kind sends must succeed on it.
 import { expect, test } from 'vitest';
-import { atomisNode } from '../../replication/nodes.js';
+import { atomisNode } from '../../node/replication/nodes.js';
 import { generatedCommands } from '../../support/generators/index.js';
 import { play } from '../../support/transcript.js';
 import { CONTEXTS, scenario } from '../differential/scenario.js';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
-import { eventually, nodeOf } from '../../replication/nodes.js';
+import { eventually, nodeOf } from '../../node/replication/nodes.js';
 import { ATOMIS_CLI, freePort, tempDir } from '../../support/processes.js';
 
 const PAGE = readFileSync(new URL('../../../docs/scaling.md', import.meta.url), 'utf8');

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { atomisNode, caughtUp, nodeOf } from '../../replication/nodes.js';
+import { atomisNode, caughtUp, nodeOf } from '../../node/replication/nodes.js';
 import { startPeer } from '../../support/processes.js';
 
 async function newerPrimary(name) {

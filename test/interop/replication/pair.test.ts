@@ -1,6 +1,6 @@
 import { describe } from 'vitest';
-import { atomisNode } from '../../replication/nodes.js';
-import { pairSuite } from '../../replication/pair-suite.js';
+import { atomisNode } from '../../node/replication/nodes.js';
+import { pairSuite } from '../../node/replication/pair-suite.js';
 import { redisNode } from './redis-node.js';
 
 describe('Redis with an Atomis replica', () => pairSuite(redisNode, atomisNode));

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { nodeOf } from '../../replication/nodes.js';
+import { nodeOf } from '../../node/replication/nodes.js';
 import { startRedis } from '../../support/processes.js';
 
 /** Real Redis for the length of the test. It starts a full sync at once, and not after its usual five seconds. */

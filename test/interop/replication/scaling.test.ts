@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { caughtUp, LIBRARY } from '../../replication/nodes.js';
+import { caughtUp, LIBRARY } from '../../node/replication/nodes.js';
 import { section } from './manual.js';
 
 test('adding a replica', async () => {

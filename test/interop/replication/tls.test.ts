@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { atomisNode, eventually } from '../../replication/nodes.js';
+import { atomisNode, eventually } from '../../node/replication/nodes.js';
 import { freePort, tempDir } from '../../support/processes.js';
 import { redisNode } from './redis-node.js';
 

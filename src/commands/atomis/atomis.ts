@@ -1,0 +1,55 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { mayReadAllKeys, mayReadKey, mayUseCommand } from '../../features/acl/permissions.js';
+import { DOCTOR } from '../../features/doctor/doctor.js';
+import { map, OK, type Reply, verbatim } from '../../protocol/reply.js';
+import { bytesFromText } from '../../support/bytes.js';
+import { ArgumentCursor } from '../kit/arguments.js';
+import { helpSubcommand } from '../kit/help.js';
+
+function why(client: Client): Reply {
+  const abort = client.lastAbort;
+  if (abort === undefined) return null;
+  const visible = abort.key === undefined || mayReadKey(client, abort.key) ? abort : undefined;
+  const seesOthers = mayUseCommand(client, client.engine.commands.withFullName('client|list')!);
+  const by = seesOthers || visible?.by?.id === client.id ? visible?.by : undefined;
+  const fields = {
+    // Only a key that exists can expire, be evicted or be flushed.
+    cause: visible === undefined && abort.cause !== 'condition' ? 'write' : abort.cause,
+    key: visible?.key,
+    db: visible?.dbIndex,
+    command: visible?.command,
+    'client-id': by?.id,
+    'client-name': by?.name,
+    'client-addr': by?.address,
+    script: visible?.script,
+    'watched-ms': abort.watchedMs,
+  };
+  return map(Object.entries(fields).flatMap(([name, value]) => [name, value ?? null]));
+}
+
+export const atomisCommand: CommandDeclaration = {
+  name: 'atomis',
+  arity: -2,
+  subcommands: [
+    { name: 'why', arity: 2, flags: 'noscript loading stale fast undoable', categories: 'transaction', run: why },
+    {
+      name: 'doctor',
+      arity: -2,
+      flags: 'admin noscript loading stale',
+      run(client, args) {
+        const cursor = new ArgumentCursor(args, 2);
+        const isReset = cursor.accept('reset');
+        cursor.expectEnd();
+        const doctor = DOCTOR.of(client.engine);
+        if (!isReset) return verbatim(bytesFromText(doctor.report(mayReadAllKeys(client, args))));
+        doctor.reset();
+        return OK;
+      },
+    },
+    helpSubcommand('atomis', [
+      ['WHY', 'Tells why the last aborted EXEC of this connection ran nothing.'],
+      ['DOCTOR [RESET]', 'Reports, or forgets, the pitfalls seen in transactions and scripts.'],
+    ]),
+  ],
+};

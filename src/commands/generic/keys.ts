@@ -1,0 +1,139 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { NO_SUCH_KEY, SYNTAX_ERROR } from '../../engine/errors.js';
+import { keyAt, keyRange } from '../../engine/key-specs.js';
+import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
+import { error, OK, type Reply, status } from '../../protocol/reply.js';
+import type { Database } from '../../store/database.js';
+import { StringValue } from '../../store/types/string/string.js';
+import { typeOfValue, type Value } from '../../store/value.js';
+import type { Bytes } from '../../support/bytes.js';
+import type { Int64 } from '../../support/integers.js';
+import { ArgumentCursor, int32Arg } from '../kit/arguments.js';
+import { family, INSPECTS, READS, READS_AND_UPDATES, TAKES } from '../kit/family.js';
+import { inspect, read } from '../kit/lookup.js';
+import { databaseAt } from './databases.js';
+
+const SAME_OBJECT = error('source and destination objects are the same');
+const SUMMED_OVER_SHARDS = 'request_policy:multi_shard response_policy:agg_sum';
+
+function deleteKeys(client: Client, args: Bytes[]): number {
+  let count = 0;
+  for (let at = 1; at < args.length; at++) {
+    if (!client.db.delete(args[at])) continue;
+    client.changed(args[at], 'generic', 'del', 1);
+    count++;
+  }
+  return count;
+}
+
+function countKeys(client: Client, args: Bytes[], lookUp: typeof read): number {
+  let count = 0;
+  for (let at = 1; at < args.length; at++) if (lookUp(client, args[at]) !== undefined) count++;
+  return count;
+}
+
+function typeOfKey(client: Client, args: Bytes[]): Reply {
+  const value = inspect(client, args[1]);
+  return status(value === undefined ? 'none' : typeOfValue(value));
+}
+
+/** Whatever was at the key is deleted first, so the key counts as new. */
+function place(db: Database, key: Bytes, value: Value, expiresAtMs: Int64 | undefined): void {
+  db.delete(key);
+  db.set(key, value);
+  if (expiresAtMs !== undefined) db.setExpiry(key, expiresAtMs);
+}
+
+function relocate(source: Database, from: Bytes, value: Value, target: Database, to: Bytes): void {
+  const expiresAtMs = source.expiresAtMs(from);
+  const stamp = source.stampOf(from);
+  source.delete(from);
+  place(target, to, value, expiresAtMs);
+  target.setStamp(to, stamp);
+}
+
+function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boolean {
+  const value = client.lookup(from);
+  if (value === undefined) throw NO_SUCH_KEY;
+  if (from === to || (!replaces && client.lookup(to) !== undefined)) return false;
+  relocate(client.db, from, value, client.db, to);
+  client.changed(from, 'generic', 'rename_from', 0);
+  client.changed(to, 'generic', 'rename_to', 1);
+  return true;
+}
+
+function move(client: Client, [, key, index]: Bytes[]): number {
+  const target = databaseAt(client, int32Arg(index));
+  if (target === client.db) throw SAME_OBJECT;
+  const value = client.lookup(key);
+  if (value === undefined || target.get(key) !== undefined) return 0;
+  relocate(client.db, key, value, target, key);
+  client.changed(key, 'generic', 'move_from', 0);
+  client.changed(key, 'generic', 'move_to', 1, target.index);
+  return 1;
+}
+
+function copy(client: Client, args: Bytes[]): number {
+  const [, from, to] = args;
+  let target = client.db;
+  let replaces = false;
+  for (const rest = new ArgumentCursor(args, 3); rest.remaining > 0; ) {
+    if (rest.accept('replace')) replaces = true;
+    else if (rest.accept('db')) target = databaseAt(client, int32Arg(rest.next()));
+    else throw SYNTAX_ERROR;
+  }
+  if (target === client.db && from === to) throw SAME_OBJECT;
+  const value = read(client, from);
+  if (value === undefined || (!replaces && target.get(to) !== undefined)) return 0;
+  if (value instanceof StringValue) requireRoomForBytes(client, 2 * value.size);
+  else if (typeof value === 'object') requireRoom(client, value.size);
+  place(target, to, typeof value === 'object' ? value.clone() : value, client.db.expiresAtMs(from));
+  client.changed(to, 'generic', 'copy_to', 1, target.index);
+  return 1;
+}
+
+const deleter = (name: string, flags: string): CommandDeclaration => ({
+  name,
+  arity: -2,
+  flags,
+  tips: SUMMED_OVER_SHARDS,
+  keys: [keyRange(1, -1, 'RM delete')],
+  run: deleteKeys,
+});
+
+const keyCounter = (name: string, lookUp: typeof read): CommandDeclaration => ({
+  name,
+  arity: -2,
+  flags: 'readonly fast',
+  tips: SUMMED_OVER_SHARDS,
+  keys: [keyRange(1, -1, 'RO')],
+  run: (client, args) => countKeys(client, args, lookUp),
+});
+
+export const keyCommands: readonly CommandDeclaration[] = family('keyspace', [
+  deleter('del', 'write quick'),
+  deleter('unlink', 'write fast'),
+  keyCounter('exists', inspect),
+  keyCounter('touch', read),
+  { name: 'type', arity: 2, flags: 'readonly fast', keys: INSPECTS, run: typeOfKey },
+  {
+    name: 'rename',
+    arity: 3,
+    flags: 'write quick',
+    keys: [...TAKES, keyAt(2, 'OW update')],
+    run(client, args) {
+      rename(client, args, true);
+      return OK;
+    },
+  },
+  {
+    name: 'renamenx',
+    arity: 3,
+    flags: 'write fast',
+    keys: [...TAKES, keyAt(2, 'OW insert')],
+    run: (client, args) => (rename(client, args, false) ? 1 : 0),
+  },
+  { name: 'move', arity: 3, flags: 'write fast', keys: READS_AND_UPDATES, run: move },
+  { name: 'copy', arity: -3, flags: 'write denyoom', keys: [...READS, keyAt(2, 'OW update')], run: copy },
+]);

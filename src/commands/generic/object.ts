@@ -1,0 +1,70 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { keyAt } from '../../engine/key-specs.js';
+import { error, type Reply } from '../../protocol/reply.js';
+import type { Value } from '../../store/value.js';
+import type { Bytes } from '../../support/bytes.js';
+import { parseInt64 } from '../../support/integers.js';
+import { RANDOM_OUTPUT } from '../kit/family.js';
+import { helpSubcommand } from '../kit/help.js';
+
+const LONGEST_EMBEDDED_STRING = 44;
+const SWITCHING_NOTE =
+  'Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.';
+
+/** What Redis, by default, would call the encoding of this content. */
+export function encodingOf(value: Value): string {
+  if (typeof value === 'object') return value.encoding;
+  if (typeof value === 'number' || parseInt64(value) !== undefined) return 'int';
+  return value.length <= LONGEST_EMBEDDED_STRING ? 'embstr' : 'raw';
+}
+
+function idleTime(_value: Value, { db, engine }: Client, key: Bytes): Reply {
+  const { recency } = engine.store;
+  if (recency.countsFrequency)
+    throw error(`An LFU maxmemory policy is selected, idle time not tracked. ${SWITCHING_NOTE}`);
+  return recency.idleSecondsOf(db.stampOf(key));
+}
+
+function frequency(_value: Value, { db, engine }: Client, key: Bytes): Reply {
+  const { recency } = engine.store;
+  if (recency.countsFrequency) return recency.frequencyOf(db.stampOf(key));
+  throw error(`An LFU maxmemory policy is not selected, access frequency not tracked. ${SWITCHING_NOTE}`);
+}
+
+const property = (name: string, describe: (value: Value, client: Client, key: Bytes) => Reply): CommandDeclaration => ({
+  name,
+  arity: 3,
+  flags: 'readonly',
+  categories: 'keyspace',
+  tips: RANDOM_OUTPUT,
+  keys: [keyAt(2, 'RO')],
+  run(client, [, , key]) {
+    const value = client.db.peek(key);
+    client.engine.stats[value === undefined ? 'keyspaceMisses' : 'keyspaceHits']++;
+    return value === undefined ? null : describe(value, client, key);
+  },
+});
+
+export const objectCommands: readonly CommandDeclaration[] = [
+  {
+    name: 'object',
+    arity: -2,
+    subcommands: [
+      property('encoding', encodingOf),
+      property('freq', frequency),
+      property('idletime', idleTime),
+      property('refcount', () => 1),
+      helpSubcommand(
+        'object',
+        [
+          ['ENCODING <key>', 'Name the encoding that Redis would use for the value of <key>.'],
+          ['FREQ <key>', 'Give the logarithmic counter of how often <key> is used, under an LFU policy.'],
+          ['IDLETIME <key>', 'Give the seconds since <key> was last used.'],
+          ['REFCOUNT <key>', 'Give the number of references to the value of <key>. No value is shared, so it is 1.'],
+        ],
+        'keyspace',
+      ),
+    ],
+  },
+];

@@ -1,0 +1,78 @@
+import type { Client } from '../../engine/client.js';
+import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { error, type Reply } from '../../protocol/reply.js';
+import type { Dict } from '../../store/dict.js';
+import type { Bytes } from '../../support/bytes.js';
+import { matchesGlob } from '../../support/glob.js';
+import { ArgumentCursor, integerArg } from './arguments.js';
+
+const INVALID_CURSOR = error('invalid cursor');
+const DEFAULT_COUNT = 10;
+const CURSOR_LIMIT = 2 ** 64;
+
+export interface ScanOptions {
+  count: number;
+  /** Unset when everything matches. */
+  pattern: Bytes | undefined;
+  /** In lower case. */
+  type: string | undefined;
+}
+
+/** An unsigned 64-bit number, in which a minus sign wraps around. */
+export function cursorArg(arg: Bytes): number {
+  if (!/^(?:[+-]?\d+)?$/.test(arg)) throw INVALID_CURSOR;
+  const cursor = Math.abs(Number(arg));
+  if (cursor > CURSOR_LIMIT || (cursor === CURSOR_LIMIT && BigInt(arg.replace(/^[+-]/, '')) >= CURSOR_LIMIT)) {
+    throw INVALID_CURSOR;
+  }
+  return cursor > 0 && arg[0] === '-' ? CURSOR_LIMIT - cursor : cursor;
+}
+
+export function scanOptions(args: readonly Bytes[], start: number, allowsType: boolean): ScanOptions {
+  const options: ScanOptions = { count: DEFAULT_COUNT, pattern: undefined, type: undefined };
+  const rest = new ArgumentCursor(args, start);
+  while (rest.remaining > 0) {
+    if (rest.accept('count')) options.count = integerArg(rest.next());
+    else if (rest.accept('match')) options.pattern = patternArg(rest.next());
+    else if (allowsType && rest.accept('type')) options.type = rest.keyword();
+    else throw SYNTAX_ERROR;
+    if (options.count < 1) throw SYNTAX_ERROR;
+  }
+  return options;
+}
+
+export const patternArg = (arg: Bytes): Bytes | undefined => (arg === '*' ? undefined : arg);
+
+export const matches = (pattern: Bytes | undefined, name: Bytes): boolean =>
+  pattern === undefined || matchesGlob(pattern, name);
+
+export interface ScanSource {
+  readonly entries: Pick<Dict, 'size' | 'scan' | 'keyAt'>;
+  /** What follows each name in the reply. */
+  readonly valueAt?: (position: number) => Bytes;
+  /** For a collection that Redis keeps compact and returns in one go: all of it, flat and in order. */
+  readonly whole?: Bytes[];
+}
+
+/** HSCAN, SSCAN and ZSCAN. `open` looks the key up, and gives undefined if it is absent. */
+export function scanCollection(client: Client, args: readonly Bytes[], open: () => ScanSource | undefined): Reply {
+  const cursor = cursorArg(args[2]);
+  const source = open();
+  if (source === undefined) return ['0', []];
+  const { count, pattern } = scanOptions(args, 3, false);
+  const { entries, valueAt, whole } = source;
+  if (whole !== undefined) {
+    const width = valueAt === undefined ? 1 : 2;
+    return ['0', whole.filter((_, at) => matches(pattern, whole[at - (at % width)]))];
+  }
+  requireRoom(client, Math.min(count, entries.size) * 2, REFERENCE_BYTES);
+  const found: Bytes[] = [];
+  const next = entries.scan(cursor, count, (position) => {
+    const name = entries.keyAt(position);
+    if (!matches(pattern, name)) return;
+    found.push(name);
+    if (valueAt !== undefined) found.push(valueAt(position));
+  });
+  return [`${next}`, found];
+}

@@ -1,0 +1,135 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { keyAt, keyRange } from '../../engine/key-specs.js';
+import { requireRoomToKeep } from '../../engine/room.js';
+import { TO_REPLICAS } from '../../engine/unit.js';
+import { PUBSUB, type TopicKind } from '../../features/pubsub/pubsub.js';
+import { error, NO_REPLY, push, type Reply, sequence } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { matchesGlob } from '../../support/glob.js';
+import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+
+/** What a subscription and its confirmation take, beside the name. */
+const SUBSCRIPTION_BYTES = 400;
+
+/** Applies the change to each name, and confirms each. Shard channels are counted apart from channels and patterns. */
+function changeSubscriptions(client: Client, kind: TopicKind, change: 'add' | 'remove', names: Bytes[]): Reply {
+  if (change === 'add')
+    requireRoomToKeep(
+      client,
+      names.reduce((sum, name) => sum + SUBSCRIPTION_BYTES + name.length, 0),
+    );
+  const pubsub = PUBSUB.of(client.engine);
+  const confirm = (name: Bytes | null): Reply => {
+    if (name !== null) pubsub[kind][change](client, name);
+    const shardCount = pubsub.shardChannels.countOf(client);
+    const count = kind === 'shardChannels' ? shardCount : client.subscriptionCount - shardCount;
+    return push([client.command!.name, name, count]);
+  };
+  const confirmations = names.length > 0 ? sequence(names.map(confirm)) : confirm(null);
+  if (client.replyMode === 'on') return confirmations;
+  // CLIENT REPLY silences replies, and these are pushes.
+  client.link.send(confirmations);
+  return NO_REPLY;
+}
+
+function subscriptionCommands(prefix: string, kind: TopicKind): CommandDeclaration[] {
+  const isSharded = kind === 'shardChannels';
+  const shared = {
+    flags: 'pubsub noscript loading stale subscribed',
+    keys: isSharded ? [keyRange(1, -1, 'not_key')] : undefined,
+  };
+  return [
+    {
+      ...shared,
+      name: `${prefix}subscribe`,
+      arity: -2,
+      run(client, args) {
+        if (isSharded && !client.canBlock) return error("SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+        return changeSubscriptions(client, kind, 'add', args.slice(1));
+      },
+    },
+    {
+      ...shared,
+      name: `${prefix}unsubscribe`,
+      arity: -1,
+      run(client, args) {
+        const names = args.length > 1 ? args.slice(1) : PUBSUB.of(client.engine)[kind].namesOf(client);
+        return changeSubscriptions(client, kind, 'remove', names);
+      },
+    },
+  ];
+}
+
+const PUBLISH_FLAGS = 'pubsub loading stale fast may_replicate undoable';
+const QUERY_FLAGS = 'pubsub loading stale undoable';
+
+function queries(prefix: string, kind: TopicKind): CommandDeclaration[] {
+  return [
+    {
+      name: `${prefix}channels`,
+      arity: -2,
+      flags: QUERY_FLAGS,
+      run(client, args) {
+        if (args.length > 3) return subcommandSyntaxError(args);
+        const { names } = PUBSUB.of(client.engine)[kind];
+        return args.length === 2 ? names : names.filter((name) => matchesGlob(args[2], name));
+      },
+    },
+    {
+      name: `${prefix}numsub`,
+      arity: -2,
+      flags: QUERY_FLAGS,
+      run(client, args) {
+        const { subscribers } = PUBSUB.of(client.engine)[kind];
+        return args.slice(2).flatMap((name) => [name, subscribers.get(name)?.size ?? 0]);
+      },
+    },
+  ];
+}
+
+export const pubsubCommands: readonly CommandDeclaration[] = [
+  ...subscriptionCommands('', 'channels'),
+  ...subscriptionCommands('p', 'patterns'),
+  ...subscriptionCommands('s', 'shardChannels'),
+  {
+    name: 'publish',
+    arity: 3,
+    flags: PUBLISH_FLAGS,
+    run(client, args) {
+      client.propagate(args, TO_REPLICAS);
+      return PUBSUB.of(client.engine).publish(args[1], args[2]);
+    },
+  },
+  {
+    name: 'spublish',
+    arity: 3,
+    flags: PUBLISH_FLAGS,
+    keys: [keyAt(1, 'not_key')],
+    run(client, args) {
+      client.propagate(args, TO_REPLICAS);
+      return PUBSUB.of(client.engine).publishToShard(args[1], args[2]);
+    },
+  },
+  {
+    name: 'pubsub',
+    arity: -2,
+    subcommands: [
+      ...queries('', 'channels'),
+      ...queries('shard', 'shardChannels'),
+      {
+        name: 'numpat',
+        arity: 2,
+        flags: QUERY_FLAGS,
+        run: (client) => PUBSUB.of(client.engine).patterns.subscribers.size,
+      },
+      helpSubcommand('pubsub', [
+        ['CHANNELS [<pattern>]', 'Lists the channels that have a subscriber.'],
+        ['NUMPAT', 'Counts the distinct patterns that have a subscriber.'],
+        ['NUMSUB [<channel> ...]', 'Counts the subscribers of each channel, leaving out those by pattern.'],
+        ['SHARDCHANNELS [<pattern>]', 'Lists the shard channels that have a subscriber.'],
+        ['SHARDNUMSUB [<shardchannel> ...]', 'Counts the subscribers of each shard channel.'],
+      ]),
+    ],
+  },
+];

@@ -1,0 +1,99 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration, Outcome } from '../../engine/command.js';
+import { ErrorReply, error, OK } from '../../protocol/reply.js';
+import { readScriptHeader } from '../../scripting/flags.js';
+import { RUNNER } from '../../scripting/runner.js';
+import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
+import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import { helpSubcommand } from '../kit/help.js';
+import { isFlushMode, KILL_TIPS, keyCountArg, runnerCommands } from './runners.js';
+
+const NO_SCRIPT = new ErrorReply('NOSCRIPT No matching script. Please use EVAL.');
+const SHA_LENGTH = 40;
+const ON_ALL_NODES = 'request_policy:all_nodes response_policy:all_succeeded';
+
+function evalSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
+  const keyCount = keyCountArg(args);
+  const script = SCRIPT_CACHE.of(client.engine).withSource(args[1]);
+  return RUNNER.of(client.engine).run(client, script, args, keyCount, isReadOnly);
+}
+
+function evalSha(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
+  if (args[1].length !== SHA_LENGTH) return NO_SCRIPT;
+  const keyCount = keyCountArg(args);
+  const script = SCRIPT_CACHE.of(client.engine).withSha(args[1]);
+  return script ? RUNNER.of(client.engine).run(client, script, args, keyCount, isReadOnly) : NO_SCRIPT;
+}
+
+function flagsOfSource(_client: Client, args: Bytes[]): number | undefined {
+  try {
+    return readScriptHeader(args[1]).flags;
+  } catch {
+    // The handler reports a bad header.
+    return undefined;
+  }
+}
+
+const scriptSubcommands: CommandDeclaration[] = [
+  {
+    name: 'load',
+    arity: 3,
+    flags: 'noscript stale',
+    tips: ON_ALL_NODES,
+    run: (client, args) => SCRIPT_CACHE.of(client.engine).pin(args[2]).name,
+  },
+  {
+    name: 'exists',
+    arity: -3,
+    flags: 'noscript undoable',
+    tips: 'request_policy:all_shards response_policy:agg_logical_and',
+    run: (client, args) => args.slice(2).map((sha) => Number(SCRIPT_CACHE.of(client.engine).has(lowerAscii(sha)))),
+  },
+  {
+    name: 'flush',
+    arity: -2,
+    flags: 'noscript',
+    tips: ON_ALL_NODES,
+    run(client, args) {
+      if (args.length > 3 || !args.slice(2).every(isFlushMode))
+        return error('SCRIPT FLUSH only support SYNC|ASYNC option');
+      SCRIPT_CACHE.of(client.engine).flush();
+      return OK;
+    },
+  },
+  {
+    name: 'kill',
+    arity: 2,
+    flags: 'noscript allow_busy',
+    tips: KILL_TIPS,
+    run: (client) => RUNNER.of(client.engine).kill('script'),
+  },
+  {
+    name: 'debug',
+    arity: 3,
+    flags: 'noscript',
+    run(_client, args) {
+      const mode = lowerAscii(args[2]);
+      if (mode === 'yes' || mode === 'sync') return error('Atomis has no Lua debugger');
+      return mode === 'no' ? OK : error('Use SCRIPT DEBUG YES/SYNC/NO');
+    },
+  },
+];
+
+export const evalCommands: readonly CommandDeclaration[] = [
+  ...runnerCommands('eval', flagsOfSource, evalSource),
+  ...runnerCommands('evalsha', (client, args) => SCRIPT_CACHE.of(client.engine).withSha(args[1])?.flags, evalSha),
+  {
+    name: 'script',
+    arity: -2,
+    subcommands: [
+      ...scriptSubcommands,
+      helpSubcommand('script', [
+        ['EXISTS <sha1> [<sha1> ...]', 'Tells for each SHA-1 whether its script is cached.'],
+        ['FLUSH [ASYNC|SYNC]', 'Empties the cache.'],
+        ['KILL', 'Stops the script that is running, if its writes can be undone or it made none.'],
+        ['LOAD <script>', 'Compiles a script and keeps it until the next flush.'],
+      ]),
+    ].map((subcommand) => ({ ...subcommand, categories: 'scripting' })),
+  },
+];

@@ -1,0 +1,109 @@
+// Declarations, in the forms of COMMAND INFO and COMMAND DOCS.
+
+import { type Command, FLAG } from '../../engine/command.js';
+import type { KeySpec } from '../../engine/key-specs.js';
+import { categoriesOf } from '../../features/acl/categories.js';
+import { map, type Reply, set, status } from '../../protocol/reply.js';
+
+const GROUP_BY_CATEGORY: Readonly<Record<string, string>> = {
+  string: 'string',
+  list: 'list',
+  set: 'set',
+  sortedset: 'sorted-set',
+  hash: 'hash',
+  bitmap: 'bitmap',
+  hyperloglog: 'hyperloglog',
+  geo: 'geo',
+  stream: 'stream',
+  keyspace: 'generic',
+  pubsub: 'pubsub',
+  connection: 'connection',
+  transaction: 'transactions',
+  scripting: 'scripting',
+};
+
+export const statusSet = (words: readonly string[]): Reply => set(words.map(status));
+
+const fieldMap = (fields: Record<string, Reply>): Reply => map(Object.entries(fields).flat());
+
+export const subcommandsOf = (command: Command): Command[] => [...(command.subcommands?.values() ?? [])];
+
+/** The one range that older clients take keys from. `isMovable` if the command has keys that it misses. */
+function keyRangeOf(specs: readonly KeySpec[]): { range: number[]; isMovable: boolean } {
+  let [first, last, step] = [0, 0, 0];
+  let isMovable = specs.some(({ flags }) => flags.includes('incomplete'));
+  for (const { begin, find } of specs) {
+    const isFixed = begin.type === 'index' && find.type === 'range';
+    if (isFixed && (first === 0 || (step === 1 && find.step === 1 && begin.index === last + 1))) {
+      first ||= begin.index;
+      last = find.lastKey < 0 ? find.lastKey : begin.index + find.lastKey;
+      step = find.step;
+    } else isMovable = true;
+  }
+  return { range: [first, last, step], isMovable };
+}
+
+/** The flags that Redis shows. */
+export function flagNamesOf({ flags, declaration }: Command): string[] {
+  const names = Object.entries(FLAG).flatMap(([name, bit]) => (flags & bit && bit <= FLAG.allow_busy ? name : []));
+  if (!keyRangeOf(declaration.keys ?? []).isMovable) return names;
+  return names.toSpliced(names.includes('allow_busy') ? -1 : names.length, 0, 'movablekeys');
+}
+
+function beginFields(begin: KeySpec['begin']): Record<string, Reply> {
+  if (begin.type === 'index') return { index: begin.index };
+  return begin.type === 'keyword' ? { keyword: begin.keyword, startfrom: begin.startFrom } : {};
+}
+
+function findFields(find: KeySpec['find']): Record<string, Reply> {
+  if (find.type === 'range') return { lastkey: find.lastKey, keystep: find.step, limit: find.limit };
+  return find.type === 'keynum' ? { keynumidx: 0, firstkey: 1, keystep: 1 } : {};
+}
+
+const describeKeySpec = ({ flags, begin, find }: KeySpec): Reply =>
+  fieldMap({
+    flags: statusSet(flags),
+    begin_search: fieldMap({ type: begin.type, spec: fieldMap(beginFields(begin)) }),
+    find_keys: fieldMap({ type: find.type, spec: fieldMap(findFields(find)) }),
+  });
+
+export function infoOf(command: Command): Reply {
+  const { keys = [], tips } = command.declaration;
+  const subcommands = subcommandsOf(command);
+  return [
+    command.name,
+    command.arity,
+    statusSet(flagNamesOf(command)),
+    ...keyRangeOf(keys).range,
+    statusSet(categoriesOf(command).map((category) => `@${category}`)),
+    set(tips?.split(' ') ?? []),
+    set(keys.map(describeKeySpec)),
+    subcommands.length > 0 ? subcommands.map(infoOf) : set([]),
+  ];
+}
+
+/** The family of a command, as far as its ACL categories tell. */
+export function groupOf(command: Command): string {
+  const root = command.parent ?? command;
+  const { categories } = subcommandsOf(root)[0] ?? root;
+  if (root.name === 'cluster') return 'cluster';
+  const groups = Object.keys(GROUP_BY_CATEGORY).filter((category) => categories.has(category));
+  // A command of several types, such as SORT, belongs to none of them.
+  return groups.length > 1 ? 'generic' : (GROUP_BY_CATEGORY[groups[0]] ?? 'server');
+}
+
+/** Declarations hold no prose and no argument names, so the summary says only what they do hold. */
+export function docsOf(command: Command): Reply {
+  const subcommands = subcommandsOf(command);
+  const count = Math.abs(command.arity) - (command.parent ? 2 : 1);
+  const takes = `Takes ${count}${command.arity < 0 ? ' or more' : ''} argument${count === 1 && command.arity > 0 ? '' : 's'}`;
+  return fieldMap({
+    summary: `${takes}. ACL categories: ${categoriesOf(command).join(', ')}`,
+    group: groupOf(command),
+    arguments: [],
+    ...(subcommands.length > 0 && { subcommands: docsByName(subcommands) }),
+  });
+}
+
+export const docsByName = (commands: readonly Command[]): Reply =>
+  map(commands.flatMap((command) => [command.name, docsOf(command)]));

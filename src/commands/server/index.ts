@@ -1,0 +1,75 @@
+import { logIgnoredSettings } from '../../config/changes.js';
+import { SETTING_NAMES } from '../../config/settings.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
+import { activity } from '../../features/diagnostics/activity.js';
+import { Eviction } from '../../features/memory/eviction.js';
+import { verbatim } from '../../protocol/reply.js';
+import { integerArg, isKeyword } from '../kit/arguments.js';
+import { helpSubcommand } from '../kit/help.js';
+import { configCommand } from './config.js';
+import { debugCommand } from './debug.js';
+import { infoCommand } from './info.js';
+import { latencyCommand, latencySpikes } from './latency.js';
+import { memoryCommand } from './memory.js';
+import { monitorCommand } from './monitor.js';
+import { slowLog, slowlogCommand } from './slowlog.js';
+
+export const operationCommands: readonly CommandDeclaration[] = [
+  configCommand,
+  debugCommand,
+  infoCommand,
+  latencyCommand,
+  memoryCommand,
+  monitorCommand,
+  slowlogCommand,
+  {
+    name: 'time',
+    arity: 1,
+    flags: 'loading stale fast undoable',
+    tips: 'nondeterministic_output',
+    run({ engine }) {
+      // Unlike expiry, TIME moves on during a script, which may be waiting for it to.
+      const nowMs = engine.clock.nowMs();
+      return [String(Math.floor(nowMs / 1000)), String(Math.floor((nowMs % 1000) * 1000))];
+    },
+  },
+  {
+    name: 'lolwut',
+    arity: -1,
+    flags: 'readonly fast',
+    run(_client, args) {
+      if (args.length > 2 && isKeyword(args[1], 'version')) integerArg(args[2]);
+      return verbatim(`Atomis ${ATOMIS_VERSION}, as Redis ver. ${REDIS_VERSION}\n`);
+    },
+  },
+  {
+    name: 'module',
+    arity: -2,
+    subcommands: [
+      {
+        name: 'list',
+        arity: 2,
+        flags: 'admin noscript undoable',
+        tips: 'nondeterministic_output_order',
+        run: () => [],
+      },
+      helpSubcommand('module', [['LIST', 'Show the loaded modules. Atomis cannot load any.']]),
+    ],
+  },
+];
+
+/** Starts what must watch the instance from its first command. */
+export function attachOperations(engine: Engine): void {
+  const eviction = new Eviction(engine);
+  const applySettings = (): void => {
+    eviction.applySettings();
+    slowLog.of(engine).applySettings();
+    if (engine.settings['latency-monitor-threshold'] > 0) latencySpikes.of(engine);
+  };
+  activity.of(engine);
+  applySettings();
+  engine.settingsChanged.listen(applySettings);
+  logIgnoredSettings(engine, SETTING_NAMES);
+}

@@ -1,0 +1,66 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { keyRange } from '../../engine/key-specs.js';
+import { usedMemoryBytes } from '../../engine/memory.js';
+import { activity } from '../../features/diagnostics/activity.js';
+import { double, map, OK, type Reply } from '../../protocol/reply.js';
+import { sizeOfBytes, sizeOfValue } from '../../store/value.js';
+import type { Bytes } from '../../support/bytes.js';
+import { ArgumentCursor, integerArg } from '../kit/arguments.js';
+import { helpSubcommand } from '../kit/help.js';
+
+/** Each value keeps count of its own size, so SAMPLES is checked and has nothing to save. */
+function usage(client: Client, args: Bytes[]): Reply {
+  const options = new ArgumentCursor(args, 3);
+  while (options.remaining > 0) if (!options.accept('samples') || integerArg(options.next()) < 0) return SYNTAX_ERROR;
+  const value = client.db.peek(args[2]);
+  return value === undefined ? null : sizeOfBytes(args[2]) + sizeOfValue(value);
+}
+
+function stats({ engine }: Client): Reply {
+  const { databases, usedBytes: datasetBytes } = engine.store;
+  const keyCount = databases.reduce((sum, db) => sum + db.keys.size, 0);
+  const totalBytes = usedMemoryBytes(engine);
+  const { peakMemoryBytes } = activity.of(engine);
+  const figures = {
+    'peak.allocated': peakMemoryBytes,
+    'total.allocated': totalBytes,
+    'startup.allocated': totalBytes - datasetBytes,
+    'keys.count': keyCount,
+    'keys.bytes-per-key': Math.floor(datasetBytes / Math.max(keyCount, 1)),
+    'dataset.bytes': datasetBytes,
+    'peak.percentage': double((totalBytes * 100) / peakMemoryBytes),
+  };
+  return map(Object.entries(figures).flat());
+}
+
+export const memoryCommand: CommandDeclaration = {
+  name: 'memory',
+  arity: -2,
+  subcommands: [
+    { name: 'usage', arity: -3, flags: 'readonly', keys: [keyRange(2, 0, 'RO')], run: usage },
+    {
+      name: 'stats',
+      arity: 2,
+      flags: 'undoable',
+      tips: 'nondeterministic_output request_policy:all_shards response_policy:special',
+      run: stats,
+    },
+    {
+      name: 'purge',
+      arity: 2,
+      flags: 'undoable',
+      tips: 'request_policy:all_shards response_policy:all_succeeded',
+      run({ engine }) {
+        engine.platform.collectGarbage?.();
+        return OK;
+      },
+    },
+    helpSubcommand('memory', [
+      ['USAGE <key> [SAMPLES <count>]', 'Estimate the bytes that a key and its value take.'],
+      ['STATS', 'Show how much memory the data takes.'],
+      ['PURGE', 'Collect garbage now. Everything waits until that is done.'],
+    ]),
+  ],
+};

@@ -1,0 +1,62 @@
+import type { Client } from '../../engine/client.js';
+import { type CommandDeclaration, FLAG, type Outcome } from '../../engine/command.js';
+import { REPLICATION } from '../../engine/replication.js';
+import { error, OK, type Reply, status } from '../../protocol/reply.js';
+import { type Bytes, bytesToText } from '../../support/bytes.js';
+import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
+import { syncCommands } from './sync.js';
+
+const WAIT_ON_REPLICA = error(
+  'WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured to ' +
+    'be writable (which is not the default) writes to replicas are just local and are not propagated.',
+);
+
+function replicaOf(client: Client, args: Bytes[]): Reply {
+  const { engine, transaction } = client;
+  const current = engine.settings.replicaof;
+  if (isKeyword(args[1], 'no') && isKeyword(args[2], 'one')) {
+    if (current !== undefined) REPLICATION.of(engine).promote();
+    return OK;
+  }
+  if (client.kind === 'replica') return error('Command is not valid when client is a replica.');
+  const host = bytesToText(args[1]);
+  const port = rangedIntegerArg(args[2], 0, 65_535, error('Invalid master port'));
+  if (current?.port === port && current.host.toLowerCase() === host.toLowerCase()) {
+    return status('OK Already connected to specified master');
+  }
+  // A transaction commits after the change of role, so its writes never enter the stream.
+  const mayWrite = (transaction?.flagsOfExec(client, 0) ?? 0) & (FLAG.write | FLAG.may_replicate);
+  REPLICATION.of(engine).follow({ host, port }, mayWrite === 0);
+  return OK;
+}
+
+function wait(client: Client, args: Bytes[]): Outcome {
+  if (client.engine.settings.replicaof !== undefined) return WAIT_ON_REPLICA;
+  const replicaCount = integerArg(args[1]);
+  const timeoutMs = integerArg(args[2], error('timeout is not an integer or out of range'));
+  if (timeoutMs < 0) return error('timeout is negative');
+  return REPLICATION.of(client.engine).wait(client, replicaCount, timeoutMs);
+}
+
+const REPLICA_OF = { arity: 3, flags: 'admin noscript stale no_async_loading', run: replicaOf };
+
+export const replicationCommands: readonly CommandDeclaration[] = [
+  ...syncCommands,
+  { name: 'replicaof', ...REPLICA_OF },
+  { name: 'slaveof', ...REPLICA_OF },
+  {
+    name: 'wait',
+    arity: 3,
+    flags: 'noscript',
+    categories: 'connection',
+    tips: 'request_policy:all_shards response_policy:agg_min',
+    run: wait,
+  },
+  {
+    name: 'role',
+    arity: 1,
+    flags: 'noscript loading stale fast undoable',
+    categories: 'admin dangerous',
+    run: ({ engine }) => REPLICATION.of(engine).role(),
+  },
+];

@@ -1,0 +1,194 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration, Handler } from '../../engine/command.js';
+import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { countedKeys } from '../../engine/key-specs.js';
+import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { error } from '../../protocol/reply.js';
+import { Dict } from '../../store/dict.js';
+import { SetValue } from '../../store/types/set/set.js';
+import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
+import type { Entries } from '../../store/types/sorted-set/tree.js';
+import type { Value } from '../../store/value.js';
+import type { Bytes } from '../../support/bytes.js';
+import { ArgumentCursor, doubleArg, integerArg, nonNegativeArg } from '../kit/arguments.js';
+import { type Bound, firstAndSmaller, least, total } from '../kit/bounds.js';
+import { family, OVERWRITES } from '../kit/family.js';
+import { asKind, read, storeResult } from '../kit/lookup.js';
+import { withScoresReply } from './replies.js';
+
+const BAD_WEIGHT = error('weight value is not a float');
+const BAD_LIMIT = error("LIMIT can't be negative");
+
+/** Infinity less infinity, and infinity times zero, count as 0. */
+const orZero = (score: number): number => (Number.isNaN(score) ? 0 : score);
+
+type Aggregate = (held: number, next: number) => number;
+
+const sum: Aggregate = (held, next) => orZero(held + next);
+// A NaN, from a weight of 0 on an infinite score, never wins.
+const AGGREGATES = new Map<string, Aggregate>([
+  ['sum', sum],
+  ['min', (held, next) => (Number.isNaN(next) || next >= held ? held : next)],
+  ['max', (held, next) => (Number.isNaN(next) || next <= held ? held : next)],
+]);
+
+/** A sorted set, a set (whose members all score 1) or a missing key, by position. */
+class Source {
+  weight = 1;
+  readonly members: Pick<Dict, 'size' | 'find' | 'keyAt'>;
+  private readonly scores: Pick<Dict<number>, 'valueAt'> | undefined;
+
+  constructor(value: Value | undefined) {
+    const positions = value instanceof SetValue ? undefined : asKind(value, SortedSetValue)?.positions;
+    this.scores = positions;
+    this.members = value instanceof SetValue ? value.members : (positions ?? new Dict());
+  }
+
+  scoreAt(position: number): number {
+    return this.weight * (this.scores?.valueAt(position) ?? 1);
+  }
+}
+
+interface Query {
+  readonly sources: Source[];
+  aggregate: Aggregate;
+  withScores: boolean;
+  limit: number;
+}
+
+/** Gives the entries in no particular order. */
+type Operation = (query: Query) => Entries;
+
+/** `options` names those that the command takes. */
+function readQuery(client: Client, args: Bytes[], start: number, options: readonly string[]): Query {
+  const cursor = new ArgumentCursor(args, start);
+  const keyCount = integerArg(cursor.next());
+  if (keyCount < 1) throw error(`at least 1 input key is needed for '${client.command!.name}' command`);
+  const sources = cursor.take(keyCount).map((key) => new Source(read(client, key)));
+  const query: Query = { sources, aggregate: sum, withScores: false, limit: Infinity };
+  while (cursor.remaining > 0) {
+    const keyword = cursor.keyword();
+    if (!options.includes(keyword)) throw SYNTAX_ERROR;
+    if (keyword === 'withscores') query.withScores = true;
+    else if (keyword === 'limit') query.limit = nonNegativeArg(cursor.next(), BAD_LIMIT) || Infinity;
+    else if (keyword === 'aggregate') query.aggregate = aggregateArg(cursor.keyword());
+    else for (const [at, weight] of cursor.take(keyCount).entries()) sources[at].weight = doubleArg(weight, BAD_WEIGHT);
+  }
+  return query;
+}
+
+function aggregateArg(name: string): Aggregate {
+  const aggregate = AGGREGATES.get(name);
+  if (aggregate === undefined) throw SYNTAX_ERROR;
+  return aggregate;
+}
+
+/** Scores are combined in this order, which shows in the rounding of a sum. */
+const smallestFirst = (sources: Source[]): Source[] =>
+  sources.sort((left, right) => left.members.size - right.members.size);
+
+function union({ sources, aggregate }: Query): Entries {
+  const seen = new Dict(1);
+  const members: Bytes[] = [];
+  const scores: number[] = [];
+  for (const source of smallestFirst(sources)) {
+    for (let at = 0; at < source.members.size; at++) {
+      const member = source.members.keyAt(at);
+      const score = orZero(source.scoreAt(at));
+      const position = seen.find(member);
+      if (position >= 0) scores[position] = aggregate(scores[position], score);
+      else {
+        seen.append(member);
+        members.push(member);
+        scores.push(score);
+      }
+    }
+  }
+  return { members, scores };
+}
+
+function intersection({ sources, aggregate, limit }: Query): Entries {
+  const [smallest] = smallestFirst(sources);
+  const members: Bytes[] = [];
+  const scores: number[] = [];
+  for (let at = 0; at < smallest.members.size && members.length < limit; at++) {
+    const member = smallest.members.keyAt(at);
+    let score = orZero(smallest.scoreAt(at));
+    let which = 1;
+    for (; which < sources.length; which++) {
+      const position = sources[which].members.find(member);
+      if (position < 0) break;
+      score = aggregate(score, sources[which].scoreAt(position));
+    }
+    if (which < sources.length) continue;
+    members.push(member);
+    scores.push(score);
+  }
+  return { members, scores };
+}
+
+/** Each other source is walked or probed, whichever is less work. */
+function difference({ sources }: Query): Entries {
+  const [first] = sources;
+  const { size } = first.members;
+  const isGone = new Uint8Array(size);
+  for (const { members: other } of sources.slice(1)) {
+    for (let at = 0; at < Math.min(size, other.size); at++) {
+      if (other.size < size) {
+        const position = first.members.find(other.keyAt(at));
+        if (position >= 0) isGone[position] = 1;
+      } else if (isGone[at] === 0 && other.find(first.members.keyAt(at)) >= 0) isGone[at] = 1;
+    }
+  }
+  const kept: number[] = [];
+  for (let at = 0; at < size; at++) if (isGone[at] === 0) kept.push(at);
+  return { members: kept.map((at) => first.members.keyAt(at)), scores: kept.map((at) => first.scoreAt(at)) };
+}
+
+function inOrder({ members, scores }: Entries): Entries {
+  const order = members.map((_, at) => at);
+  order.sort((left, right) => scores[left] - scores[right] || (members[left] < members[right] ? -1 : 1));
+  return { members: order.map((at) => members[at]), scores: order.map((at) => scores[at]) };
+}
+
+const SOURCES = [countedKeys(1, 'RO access')];
+const TARGET_AND_SOURCES = [...OVERWRITES, countedKeys(2, 'RO access')];
+
+/** The command that answers with the result, and the one that stores it. */
+function commandPair(name: string, operate: Operation, bound: Bound, options: readonly string[]): CommandDeclaration[] {
+  const storeName = `${name}store`;
+  const listOptions = [...options, 'withscores'];
+  const compute = (client: Client, query: Query): Entries => {
+    const sizes = query.sources.map(({ members }) => members.size);
+    requireRoom(client, bound(sizes), 3 * REFERENCE_BYTES);
+    const entries = operate(query);
+    requireRoom(client, entries.members.length);
+    return entries;
+  };
+  const list: Handler = (client, args) => {
+    const query = readQuery(client, args, 1, listOptions);
+    const entries = inOrder(compute(client, query));
+    return query.withScores ? withScoresReply(client, entries) : entries.members;
+  };
+  const store: Handler = (client, args) => {
+    const result = SortedSetValue.from(compute(client, readQuery(client, args, 2, options)));
+    return storeResult(client, args[1], result, 'zset', storeName, 1);
+  };
+  return [
+    { name, arity: -3, flags: 'readonly', keys: SOURCES, run: list },
+    { name: storeName, arity: -4, flags: 'write denyoom', keys: TARGET_AND_SOURCES, run: store },
+  ];
+}
+
+export const sortedSetAlgebraCommands: readonly CommandDeclaration[] = family('sortedset', [
+  ...commandPair('zunion', union, total, ['weights', 'aggregate']),
+  ...commandPair('zinter', intersection, least, ['weights', 'aggregate']),
+  ...commandPair('zdiff', difference, firstAndSmaller, []),
+  {
+    name: 'zintercard',
+    arity: -3,
+    flags: 'readonly',
+    keys: SOURCES,
+    run: (client, args) => intersection(readQuery(client, args, 1, ['limit'])).members.length,
+  },
+]);

@@ -1,0 +1,131 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration } from '../../engine/command.js';
+import { NO_SUCH_KEY } from '../../engine/errors.js';
+import { keyAt } from '../../engine/key-specs.js';
+import { map, type Reply } from '../../protocol/reply.js';
+import { type Consumer, type ConsumerGroup, UNKNOWN_COUNT } from '../../store/types/stream/group.js';
+import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
+import { StreamValue } from '../../store/types/stream/stream.js';
+import type { Bytes } from '../../support/bytes.js';
+import { integerArg, isKeyword } from '../kit/arguments.js';
+import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { find } from '../kit/lookup.js';
+import { lagOf } from './delivery.js';
+import { entriesReply, entryReply, requireGroupOf } from './shared.js';
+
+const DEFAULT_FULL_COUNT = 10;
+
+type Facts = Record<string, Reply>;
+
+const factsReply = (facts: Facts): Reply => map(Object.entries(facts).flat());
+
+function requireStream(client: Client, key: Bytes): StreamValue {
+  const stream = find(client, key, StreamValue);
+  if (stream === undefined) throw NO_SUCH_KEY;
+  return stream;
+}
+
+const streamFacts = (stream: StreamValue): Facts => ({
+  length: stream.size,
+  // There is no radix tree here. These are the nodes of entries, and those with the index above them.
+  'radix-tree-keys': stream.nodes.size,
+  'radix-tree-nodes': stream.nodes.size + 1,
+  'last-generated-id': stream.lastId.toString(),
+  'max-deleted-entry-id': stream.maxDeletedId.toString(),
+  'entries-added': stream.entriesAdded,
+  'recorded-first-entry-id': stream.firstId.toString(),
+});
+
+const progressFacts = (stream: StreamValue, group: ConsumerGroup): Facts => ({
+  'last-delivered-id': group.lastDeliveredId.toString(),
+  'entries-read': group.entriesRead === UNKNOWN_COUNT ? null : group.entriesRead,
+  lag: lagOf(stream, group),
+});
+
+const fullConsumerReply = ({ name, seenAtMs, pending }: Consumer, count: number): Reply =>
+  factsReply({
+    name,
+    'seen-time': seenAtMs,
+    'pel-count': pending.size,
+    pending: pending
+      .range(ZERO_ID, LARGEST_ID, count)
+      .map((entry) => [entry.id.toString(), entry.deliveredAtMs, entry.deliveryCount]),
+  });
+
+const fullGroupReply = (stream: StreamValue, group: ConsumerGroup, count: number): Reply =>
+  factsReply({
+    name: group.name,
+    ...progressFacts(stream, group),
+    'pel-count': group.pending.size,
+    pending: group.pending
+      .range(ZERO_ID, LARGEST_ID, count)
+      .map((entry) => [entry.id.toString(), entry.consumer.name, entry.deliveredAtMs, entry.deliveryCount]),
+    consumers: group.consumers().map((consumer) => fullConsumerReply(consumer, count)),
+  });
+
+function fullCountArg(args: Bytes[]): number {
+  const hasCount = args.length === 6 && isKeyword(args[4], 'count');
+  if (!isKeyword(args[3], 'full') || (args.length > 4 && !hasCount)) throw subcommandSyntaxError(args);
+  const count = hasCount ? integerArg(args[5]) : -1;
+  return count < 0 ? DEFAULT_FULL_COUNT : count || Infinity;
+}
+
+function describeStream(client: Client, args: Bytes[]): Reply {
+  const stream = requireStream(client, args[2]);
+  if (args.length > 3) {
+    const count = fullCountArg(args);
+    return factsReply({
+      ...streamFacts(stream),
+      entries: entriesReply(client, stream.range(ZERO_ID, LARGEST_ID, count)),
+      groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
+    });
+  }
+  const { firstEntry, lastEntry } = stream;
+  return factsReply({
+    ...streamFacts(stream),
+    groups: stream.groupCount,
+    'first-entry': firstEntry === undefined ? null : entryReply(firstEntry),
+    'last-entry': lastEntry === undefined ? null : entryReply(lastEntry),
+  });
+}
+
+function describeGroups(client: Client, args: Bytes[]): Reply {
+  const stream = requireStream(client, args[2]);
+  return stream.groups().map((group) =>
+    factsReply({
+      name: group.name,
+      consumers: group.consumerCount,
+      pending: group.pending.size,
+      ...progressFacts(stream, group),
+    }),
+  );
+}
+
+function describeConsumers(client: Client, [, , key, groupName]: Bytes[]): Reply {
+  return requireGroupOf(requireStream(client, key), key, groupName)
+    .consumers()
+    .map(({ name, pending, seenAtMs }) =>
+      factsReply({ name, pending: pending.size, idle: Math.max(0, client.nowMs - seenAtMs) }),
+    );
+}
+
+const READ = { flags: 'readonly', categories: 'stream', keys: [keyAt(2, 'RO access')] };
+
+export const xinfoCommand: CommandDeclaration = {
+  name: 'xinfo',
+  arity: -2,
+  subcommands: [
+    { name: 'stream', arity: -3, ...READ, run: describeStream },
+    { name: 'groups', arity: 3, ...READ, run: describeGroups },
+    { name: 'consumers', arity: 4, ...READ, tips: 'nondeterministic_output', run: describeConsumers },
+    helpSubcommand(
+      'xinfo',
+      [
+        ['CONSUMERS <key> <group>', 'Lists the consumers of the group.'],
+        ['GROUPS <key>', 'Lists the consumer groups of the stream.'],
+        ['STREAM <key> [FULL [COUNT <count>]]', 'Describes the stream. FULL adds its entries, groups and consumers.'],
+      ],
+      'stream',
+    ),
+  ],
+};

@@ -1,0 +1,105 @@
+import type { Client } from '../../engine/client.js';
+import { error } from '../../protocol/reply.js';
+import { LARGEST_ID, type StreamId } from '../../store/types/stream/id.js';
+import type { StreamNode } from '../../store/types/stream/node.js';
+import type { StreamValue } from '../../store/types/stream/stream.js';
+import type { Bytes } from '../../support/bytes.js';
+import { type ArgumentCursor, integerArg } from '../kit/arguments.js';
+import { idArg } from './shared.js';
+
+const DEFAULT_LIMIT_NODES = 100;
+const FALLBACK_LIMIT = 10_000;
+const LARGEST_DEFAULT_LIMIT = 1_000_000;
+const NOT_GIVEN = -1;
+
+function lengthArg(arg: Bytes, option: string): number {
+  const length = integerArg(arg);
+  if (length < 0) throw error(`The ${option} argument must be >= 0.`);
+  return length;
+}
+
+/** The MAXLEN, MINID and LIMIT options of XADD and XTRIM. */
+export class Trimming {
+  /** With `~`, only whole nodes go. */
+  isApproximate = false;
+  private maxLength = NOT_GIVEN;
+  private minId: StreamId | undefined = undefined;
+  private thresholdPosition = NOT_GIVEN;
+  /** The most entries to remove, or 0 for any number. */
+  private limit = NOT_GIVEN;
+
+  get isAsked(): boolean {
+    return this.thresholdPosition !== NOT_GIVEN;
+  }
+
+  /** Reads the rest of the option that `keyword` starts. Gives false if it is none of ours. */
+  read(keyword: string, cursor: ArgumentCursor): boolean {
+    if (cursor.remaining === 0) return false;
+    if (keyword === 'limit') this.limit = lengthArg(cursor.next(), 'LIMIT');
+    else if (keyword === 'maxlen') this.maxLength = lengthArg(this.readThreshold(cursor), 'MAXLEN');
+    else if (keyword === 'minid') this.minId = idArg(this.readThreshold(cursor));
+    else return false;
+    return true;
+  }
+
+  /** Checks the options against each other, once all are read. */
+  settle(client: Client, isRequired: boolean): void {
+    if (this.limit > 0 && !this.isAsked) {
+      throw error('syntax error, LIMIT cannot be used without specifying a trimming strategy');
+    }
+    if (isRequired && !this.isAsked) throw error('syntax error, XTRIM must be called with a trimming strategy');
+    // A logged command is exact, and still has the LIMIT that it was first sent with.
+    if (client.isTrusted) this.limit = 0;
+    else if (this.limit === NOT_GIVEN) this.limit = this.isApproximate ? defaultLimit(client) : 0;
+    else if (!this.isApproximate) throw error('syntax error, LIMIT cannot be used without the special ~ option');
+  }
+
+  /** Gives the number of entries removed. */
+  apply(stream: StreamValue): number {
+    const sizeBefore = stream.size;
+    for (let node = stream.nodes.first; node !== undefined; node = stream.nodes.first) {
+      if (stream.size <= this.maxLength) break;
+      if (this.limit > 0 && sizeBefore - stream.size + node.liveCount > this.limit) break;
+      if (!this.coversNode(stream, node)) {
+        if (!this.isApproximate) this.trimInside(stream, node);
+        break;
+      }
+      stream.deleteNode(node);
+    }
+    return sizeBefore - stream.size;
+  }
+
+  /** Turns `~` in the arguments into the exact threshold that it came to, since nodes may differ elsewhere. */
+  makeExact(args: Bytes[], stream: StreamValue): Bytes[] {
+    const threshold = this.minId === undefined ? stream.size : (stream.nodes.first?.id ?? LARGEST_ID);
+    args[this.thresholdPosition - 1] = '=';
+    args[this.thresholdPosition] = threshold.toString();
+    return args;
+  }
+
+  private readThreshold(cursor: ArgumentCursor): Bytes {
+    if (this.isAsked) throw error('syntax error, MAXLEN and MINID options at the same time are not compatible');
+    if (cursor.remaining >= 2 && !cursor.accept('=')) this.isApproximate = cursor.accept('~');
+    this.thresholdPosition = cursor.position;
+    return cursor.next();
+  }
+
+  private coversNode(stream: StreamValue, { entries, liveCount }: StreamNode): boolean {
+    if (this.minId === undefined) return stream.size - liveCount >= this.maxLength;
+    return entries[entries.length - 1].id.isBefore(this.minId);
+  }
+
+  private trimInside(stream: StreamValue, node: StreamNode): void {
+    const { minId } = this;
+    for (const entry of node.entries) {
+      if (entry.fields === undefined) continue;
+      if (minId === undefined ? stream.size <= this.maxLength : !entry.id.isBefore(minId)) return;
+      stream.erase(node, entry);
+    }
+  }
+}
+
+function defaultLimit(client: Client): number {
+  const limit = DEFAULT_LIMIT_NODES * client.engine.settings['stream-node-max-entries'];
+  return limit > 0 ? Math.min(limit, LARGEST_DEFAULT_LIMIT) : FALLBACK_LIMIT;
+}

@@ -1,0 +1,109 @@
+import type { Client } from '../../engine/client.js';
+import type { CommandDeclaration, Outcome } from '../../engine/command.js';
+import { Execution } from '../../engine/execution.js';
+import { keyRange } from '../../engine/key-specs.js';
+import { discardedBecauseOf, endTransaction, Transaction } from '../../engine/transaction.js';
+import type { Abort } from '../../engine/watches.js';
+import { inspectConflict, inspectTransaction, noteMisplaced } from '../../features/doctor/transactions.js';
+import { ErrorReply, error, NULL_ARRAY, OK, type Reply } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { holds, keysOfConditions, readExecOptions } from './exec-options.js';
+
+const QUEUE_HAS_ERRORS = new ErrorReply('EXECABORT Transaction discarded because of previous errors.');
+
+function abort(client: Client, reason: Abort, reply: Reply): Reply {
+  client.lastAbort = reason;
+  client.engine.stats.transactionAborts++;
+  endTransaction(client);
+  return reply;
+}
+
+function exec(client: Client, args: Bytes[]): Outcome {
+  const { transaction, engine } = client;
+  const options = readExecOptions(args);
+  if (options instanceof ErrorReply) return engine.dispatcher.discardFor(client, options);
+  if (transaction === undefined) {
+    noteMisplaced(client, 'exec-without-multi');
+    return error('EXEC without MULTI');
+  }
+  if (transaction.refusal !== undefined) return abort(client, transaction.refusal, QUEUE_HAS_ERRORS);
+  const conflict = engine.watches.conflictOf(client);
+  if (conflict !== undefined) {
+    inspectConflict(client, transaction, conflict);
+    return abort(client, conflict, conflict.cause === 'queueing-error' ? QUEUE_HAS_ERRORS : NULL_ARRAY);
+  }
+  for (const condition of options.conditions) {
+    const verdict = holds(client, args, condition);
+    if (verdict === true) continue;
+    const key = args[condition.keyIndex];
+    const reason: Abort = { cause: 'condition', key, dbIndex: client.dbIndex, command: condition.test };
+    return abort(client, reason, verdict === false ? NULL_ARRAY : discardedBecauseOf(verdict));
+  }
+  engine.watches.clear(client);
+  if (!client.isTrusted) inspectTransaction(client, transaction);
+  return new Execution(client, transaction, options.isAtomic).run();
+}
+
+const CONTROL_FLAGS = 'noscript loading stale fast allow_busy';
+
+export const transactionCommands: readonly CommandDeclaration[] = [
+  {
+    name: 'multi',
+    arity: 1,
+    flags: `${CONTROL_FLAGS} unqueued`,
+    categories: 'transaction',
+    run(client) {
+      if (client.transaction !== undefined) return error('MULTI calls can not be nested');
+      client.transaction = new Transaction();
+      return OK;
+    },
+  },
+  {
+    name: 'exec',
+    arity: -1,
+    flags: 'noscript loading stale skip_slowlog unqueued quick',
+    categories: 'transaction',
+    findKeys: keysOfConditions,
+    flagsOfCall: (client, _args, flags) => client.transaction?.flagsOfExec(client, flags) ?? flags,
+    run: exec,
+  },
+  {
+    name: 'discard',
+    arity: 1,
+    flags: `${CONTROL_FLAGS} unqueued`,
+    categories: 'transaction',
+    run(client) {
+      if (client.transaction === undefined) return error('DISCARD without MULTI');
+      endTransaction(client);
+      return OK;
+    },
+  },
+  {
+    name: 'watch',
+    arity: -2,
+    flags: `${CONTROL_FLAGS} unqueued`,
+    categories: 'transaction',
+    keys: [keyRange(1, -1, 'RO')],
+    run(client, args) {
+      if (client.transaction !== undefined) {
+        noteMisplaced(client, 'watch-inside-multi');
+        return error('WATCH inside MULTI is not allowed');
+      }
+      for (let index = 1; index < args.length; index++) {
+        const refusal = client.engine.watches.add(client, args[index]);
+        if (refusal !== undefined) return refusal;
+      }
+      return OK;
+    },
+  },
+  {
+    name: 'unwatch',
+    arity: 1,
+    flags: `${CONTROL_FLAGS} undoable`,
+    categories: 'transaction',
+    run(client) {
+      client.engine.watches.clear(client);
+      return OK;
+    },
+  },
+];

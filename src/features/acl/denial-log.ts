@@ -1,0 +1,47 @@
+import type { Client } from '../../engine/client.js';
+import type { Bytes } from '../../support/bytes.js';
+import { describeClient } from '../diagnostics/client-info.js';
+import type { Denial } from './selector.js';
+
+/** A repeat of one of the latest few entries, within this time, only raises its count. */
+const GROUPING_MS = 60_000;
+const GROUPING_DEPTH = 10;
+
+export interface DenialEntry {
+  readonly count: number;
+  readonly reason: Denial['reason'] | 'auth';
+  readonly context: 'toplevel' | 'multi' | 'lua';
+  readonly object: Bytes;
+  readonly userName: Bytes;
+  readonly atMs: number;
+  readonly clientInfo: Bytes;
+}
+
+function contextOf(client: Client): DenialEntry['context'] {
+  if (client.kind === 'script') return 'lua';
+  return client.transaction === undefined ? 'toplevel' : 'multi';
+}
+
+/** What ACL LOG shows. */
+export class DenialLog {
+  /** The latest first. */
+  entries: DenialEntry[] = [];
+
+  add(client: Client, reason: DenialEntry['reason'], object: Bytes, userName: Bytes): void {
+    const { entries } = this;
+    const { clock, settings } = client.engine;
+    const atMs = clock.nowMs();
+    const context = contextOf(client);
+    const isRepeated = (entry: DenialEntry): boolean =>
+      entry.reason === reason &&
+      entry.context === context &&
+      entry.object === object &&
+      entry.userName === userName &&
+      atMs - entry.atMs <= GROUPING_MS;
+    const position = entries.slice(0, GROUPING_DEPTH).findIndex(isRepeated);
+    const count = position < 0 ? 1 : entries.splice(position, 1)[0].count + 1;
+    const clientInfo = describeClient(client.caller ?? client);
+    entries.unshift({ count, reason, context, object, userName, atMs, clientInfo });
+    entries.length = Math.min(entries.length, settings['acllog-max-len']);
+  }
+}

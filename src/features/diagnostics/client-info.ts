@@ -1,0 +1,75 @@
+import type { Client } from '../../engine/client.js';
+import { READ_ONLY_CLIENTS, UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
+import type { Bytes } from '../../support/bytes.js';
+import { PUBSUB } from '../pubsub/pubsub.js';
+import { trackerOf } from '../tracking/tracking.js';
+
+export type ClientType = 'normal' | 'master' | 'replica' | 'pubsub';
+
+/** The class of a client, as CLIENT LIST and CLIENT KILL name it. */
+export function typeOfClient(client: Client): ClientType {
+  if (client.kind === 'primary') return 'master';
+  if (client.kind === 'replica') return 'replica';
+  return client.subscriptionCount > 0 ? 'pubsub' : 'normal';
+}
+
+function flagsOf(client: Client, isHeld: boolean): string {
+  const tracker = trackerOf(client);
+  const flags: [letter: string, isSet: boolean | undefined][] = [
+    ['O', client.isMonitor],
+    ['S', client.kind === 'replica'],
+    ['M', client.kind === 'primary'],
+    ['P', client.subscriptionCount > 0],
+    ['x', client.transaction !== undefined],
+    ['b', client.wait !== undefined || isHeld],
+    ['t', tracker !== undefined],
+    ['R', tracker?.isRedirectBroken],
+    ['B', tracker?.options.mode === 'bcast'],
+    ['d', client.conflict !== undefined],
+    ['U', client.link.address.endsWith(':0')],
+    ['r', READ_ONLY_CLIENTS.peek(client.engine)?.has(client)],
+    ['e', UNEVICTABLE_CLIENTS.peek(client.engine)?.has(client)],
+  ];
+  return flags.map(([letter, isSet]) => (isSet ? letter : '')).join('') || 'N';
+}
+
+/** One line of CLIENT LIST. Fields that describe Redis's own buffers and descriptors are 0 and -1. */
+export function describeClient(client: Client, isHeld = false): Bytes {
+  const { engine, link, transaction } = client;
+  const pubsub = PUBSUB.peek(engine);
+  const secondsSince = (atMs: number): number => Math.max(0, Math.floor((engine.coarseNowMs - atMs) / 1000));
+  const queuedBytes = transaction?.bytes ?? 0;
+  const fields = {
+    id: client.id,
+    addr: link.address,
+    laddr: link.localAddress,
+    fd: -1,
+    name: client.name,
+    age: secondsSince(client.createdAtMs),
+    idle: secondsSince(client.lastActiveAtMs),
+    flags: flagsOf(client, isHeld),
+    db: client.dbIndex,
+    sub: pubsub?.channels.countOf(client) ?? 0,
+    psub: pubsub?.patterns.countOf(client) ?? 0,
+    ssub: pubsub?.shardChannels.countOf(client) ?? 0,
+    multi: transaction?.commands.length ?? -1,
+    qbuf: link.inputBytes,
+    'qbuf-free': 0,
+    'argv-mem': 0,
+    'multi-mem': queuedBytes,
+    rbs: 0,
+    rbp: 0,
+    obl: 0,
+    oll: 0,
+    omem: link.outputBytes,
+    'tot-mem': link.inputBytes + queuedBytes + link.outputBytes,
+    events: 'r',
+    cmd: client.command?.name ?? 'NULL',
+    user: client.userName,
+    redir: trackerOf(client)?.options.redirectId ?? -1,
+    resp: client.protocol,
+  };
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+}

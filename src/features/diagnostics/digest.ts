@@ -1,0 +1,91 @@
+// Fingerprints of data that equal Redis's, so that two servers of either kind can be compared.
+import { sha1 } from '@noble/hashes/legacy.js';
+import type { Database } from '../../store/database.js';
+import { HashValue } from '../../store/types/hash/hash.js';
+import { ListValue } from '../../store/types/list/list.js';
+import { SetValue } from '../../store/types/set/set.js';
+import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
+import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
+import { StreamValue } from '../../store/types/stream/stream.js';
+import { bytesOfString, isString } from '../../store/types/string/string.js';
+import type { Container, Value, ValueType } from '../../store/value.js';
+import { typeOfValue } from '../../store/value.js';
+import { type Bytes, bytesFromArray, bytesToBuffer } from '../../support/bytes.js';
+import { formatG } from '../../support/float-text.js';
+
+const TYPE_NUMBERS: Record<ValueType, number> = { string: 0, list: 1, set: 2, zset: 3, hash: 4, stream: 6 };
+
+const bigEndian = (value: number): Bytes =>
+  String.fromCharCode(value >>> 24, (value >>> 16) & 255, (value >>> 8) & 255, value & 255);
+
+class Digest {
+  private state: Uint8Array = new Uint8Array(20);
+
+  get bytes(): Bytes {
+    return bytesFromArray(this.state);
+  }
+
+  get hex(): string {
+    return Buffer.from(this.state).toString('hex');
+  }
+
+  /** The order of such parts makes no difference. */
+  add(part: Bytes): void {
+    const hash = sha1(bytesToBuffer(part));
+    for (let at = 0; at < hash.length; at++) this.state[at] ^= hash[at];
+  }
+
+  /** The order of such parts counts. */
+  append(part: Bytes): this {
+    this.add(part);
+    this.state = sha1(this.state);
+    return this;
+  }
+
+  addPair(name: Bytes, value: Bytes): void {
+    this.add(new Digest().append(name).append(value).bytes);
+  }
+}
+
+function addElements(digest: Digest, value: Container): void {
+  if (value instanceof ListValue) {
+    for (let at = 0; at < value.size; at++) digest.append(value.elements.at(at));
+  } else if (value instanceof SetValue) {
+    for (let at = 0; at < value.size; at++) digest.add(value.members.keyAt(at));
+  } else if (value instanceof HashValue) {
+    for (let at = 0; at < value.size; at++) digest.addPair(value.fields.keyAt(at), value.fields.valueAt(at));
+  } else if (value instanceof SortedSetValue) {
+    const { members, scores } = value.entries();
+    for (let at = 0; at < members.length; at++) digest.addPair(members[at], formatG(scores[at], 17));
+  } else if (value instanceof StreamValue) {
+    for (const { id, fields } of value.range(ZERO_ID, LARGEST_ID, value.size)) {
+      for (const part of [String(id).replace('-', '.'), ...fields!]) digest.append(part);
+    }
+  }
+}
+
+function withValue(digest: Digest, db: Database, key: Bytes, value: Value): Digest {
+  digest.append(bigEndian(TYPE_NUMBERS[typeOfValue(value)]));
+  if (isString(value)) digest.append(bytesOfString(value));
+  else addElements(digest, value);
+  if (db.isExpired(key) || db.expiresAtMs(key) !== undefined) digest.add('!!expire!!');
+  return digest;
+}
+
+/** All zeros for a key that is absent. */
+export function digestOfKey(db: Database, key: Bytes): string {
+  const value = db.peek(key);
+  return (value === undefined ? new Digest() : withValue(new Digest(), db, key, value)).hex;
+}
+
+export function digestOfDatabases(databases: readonly Database[]): string {
+  const digest = new Digest();
+  for (const db of databases.filter(({ keys }) => keys.size > 0)) {
+    digest.append(bigEndian(db.index));
+    for (let at = 0; at < db.keys.size; at++) {
+      const key = db.keys.keyAt(at);
+      digest.add(withValue(new Digest().append(key), db, key, db.keys.valueAt(at)).bytes);
+    }
+  }
+  return digest.hex;
+}

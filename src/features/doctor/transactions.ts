@@ -1,0 +1,56 @@
+import type { Client } from '../../engine/client.js';
+import type { Command } from '../../engine/command.js';
+import type { Transaction } from '../../engine/transaction.js';
+import type { Abort } from '../../engine/watches.js';
+import type { ErrorReply } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { DOCTOR, quote } from './doctor.js';
+import { checkSlots } from './slots.js';
+
+/** A check-and-set takes milliseconds. A watch this old most likely belongs to somebody else. */
+const STALE_WATCH_MS = 1000;
+
+const describe = ({ id, name }: Client): string => `client ${id}${name === '' ? '' : ` ${quote(name)}`}`;
+
+function keysOf({ commands, requests }: Transaction): Bytes[] {
+  return commands.flatMap((command, at) => command.findKeys(requests[at]).map(({ index }) => requests[at][index]));
+}
+
+export function noteMisplaced(client: Client, kind: 'exec-without-multi' | 'watch-inside-multi'): void {
+  DOCTOR.of(client.engine).note(kind, describe(client), `sent by ${describe(client)}`);
+}
+
+export function noteUnguardedWrite(client: Client, command: Command | undefined, key: Bytes): void {
+  const example = `${describe(client)} watched ${quote(key)}, then wrote it with ${command?.name} outside MULTI`;
+  DOCTOR.of(client.engine).note('watch-without-multi', quote(key), example);
+}
+
+export function noteHalfApplied(client: Client, command: Command, position: number, failure: ErrorReply): void {
+  const example = `command ${position} (${command.name}) of ${describe(client)} failed with ${failure.code.slice(0, 32)}`;
+  DOCTOR.of(client.engine).note('half-applied-transaction', command.name, example);
+}
+
+/** For a transaction that is about to run. */
+export function inspectTransaction(client: Client, transaction: Transaction): void {
+  const doctor = DOCTOR.of(client.engine);
+  if (!doctor.samples(doctor.transactionCount++)) return;
+  const names = [...new Set(transaction.commands.map(({ name }) => name))].slice(0, 5).join(', ');
+  checkSlots(doctor, names, `a transaction of ${names}`, keysOf(transaction));
+}
+
+/** For a transaction that a watch has aborted. */
+export function inspectConflict(client: Client, transaction: Transaction, conflict: Abort): void {
+  const { cause, key, by, watchedMs = 0, watchedAtRequest } = conflict;
+  if (key === undefined) return;
+  const doctor = DOCTOR.of(client.engine);
+  const subject = quote(key);
+  if (cause === 'write' && by?.id !== client.id) {
+    doctor.note('hot-key', subject, `${subject} was changed under a watch by ${conflict.command}`);
+  }
+  // A key that only guards a transaction is read after its WATCH. Nobody here has even looked at this one.
+  const wasUnread = watchedAtRequest === client.requestCount - transaction.commands.length - 2;
+  if ((wasUnread || watchedMs >= STALE_WATCH_MS) && !keysOf(transaction).includes(key)) {
+    const example = `${describe(client)} lost a transaction that does not use ${subject}, watched ${watchedMs} ms before`;
+    doctor.note('stale-watch', subject, example);
+  }
+}

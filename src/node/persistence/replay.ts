@@ -1,0 +1,130 @@
+import type { Client } from '../../engine/client.js';
+import { type Command, FLAG, PENDING } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { ErrorReply, type Reply } from '../../protocol/reply.js';
+import { MAGIC } from '../../rdb/format.js';
+import { type ByteSource, RdbReader } from '../../rdb/reader.js';
+import { type Bytes, bytesToText } from '../../support/bytes.js';
+import { AofReader } from './aof-reader.js';
+import type { DataFolder } from './data-folder.js';
+import { LOADING, replayClient } from './loading.js';
+import type { AofFile, StoredAof } from './stored-aof.js';
+import { Deferred, reasonOf } from './waiting.js';
+
+const SLICE_BYTES = 256 * 1024;
+
+/** The last file that holds anything, and where its last whole unit ends. */
+export interface AofEnd {
+  readonly file: AofFile;
+  readonly wholeBytes: number;
+}
+
+/** A script that ran, and did not fail for want of a command or an option. */
+const OWN_SCRIPT_FAILURE = /^(?!ERR (Unknown Redis command|Wrong number of args|syntax error)).* script: \w+, on /s;
+
+/** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
+function check(command: Command | undefined, reply: Reply): void {
+  if (!(reply instanceof ErrorReply)) return;
+  // Before 7.0, Redis logged scripts themselves, also those that failed after a write.
+  if (command?.name.startsWith('eval') && OWN_SCRIPT_FAILURE.test(reply.message)) return;
+  throw new Error(`a command fails: ${bytesToText(reply.message)}`);
+}
+
+/** Follows a replay. */
+export interface ReplayObserver {
+  onCommand(args: Bytes[], byteCount: number): void;
+  /** After the base, and after each unit. */
+  onWhole(): void;
+}
+
+/** Runs the commands of one file. */
+class Replay {
+  private readonly client: Client;
+  private lateReply = new Deferred<Reply>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly commands: AofReader,
+    private readonly observer: ReplayObserver | undefined,
+  ) {
+    this.client = replayClient(engine, (reply) => this.lateReply.resolve(reply));
+  }
+
+  /** Gives the offset after the last whole unit. */
+  async run(): Promise<number> {
+    const { commands, client, observer } = this;
+    let pausedAt = commands.offset;
+    let unitStart = pausedAt;
+    try {
+      for (;;) {
+        const isBetweenUnits = client.transaction === undefined;
+        if (isBetweenUnits && commands.offset > 0) observer?.onWhole();
+        const args = commands.next();
+        if (isBetweenUnits) unitStart = commands.start;
+        if (args === undefined) return unitStart;
+        const queued = client.transaction?.commands;
+        const outcome = this.execute(args);
+        const reply = outcome === PENDING ? await this.awaitReply() : outcome;
+        if (queued !== undefined && Array.isArray(reply))
+          for (const [at, item] of reply.entries()) check(queued[at], item);
+        else check(client.command, reply);
+        observer?.onCommand(args, commands.offset - commands.start);
+        if (commands.offset - pausedAt < SLICE_BYTES) continue;
+        pausedAt = commands.offset;
+        await LOADING.of(this.engine).pause();
+      }
+    } catch (thrown) {
+      throw new Error(`at offset ${commands.start}: ${reasonOf(thrown)}`);
+    }
+  }
+
+  private execute(args: Bytes[]): Reply | typeof PENDING {
+    const command = this.engine.commands.resolve(args);
+    if (command !== undefined && (command.flags & (FLAG.admin | FLAG.write)) === FLAG.admin) {
+      throw new Error(`'${command.name}' has no place in a log`);
+    }
+    return this.engine.dispatcher.execute(this.client, args);
+  }
+
+  private async awaitReply(): Promise<Reply> {
+    const reply = await this.lateReply.promise;
+    this.lateReply = new Deferred();
+    return reply;
+  }
+}
+
+async function replayFile(
+  engine: Engine,
+  file: ByteSource,
+  isRdb: boolean,
+  observer?: ReplayObserver,
+): Promise<number> {
+  const reader = new RdbReader(file);
+  const startsWithRdb = file.size >= MAGIC.length && new RdbReader(file).bytes(MAGIC.length) === MAGIC;
+  // Keys whose time has passed stay, since the commands that follow may rely on them.
+  if (isRdb || startsWithRdb) await LOADING.of(engine).readRdb(reader, false);
+  return new Replay(engine, new AofReader(file, reader.offset), observer).run();
+}
+
+/** Replaces the data by what the files hold, and changes none of them. Only the very end may be torn. */
+export function replayAof(folder: DataFolder, { files }: StoredAof, observer?: ReplayObserver): Promise<AofEnd> {
+  const { engine } = folder;
+  const lastFilled = files.findLast(({ size }) => size > 0) ?? files.at(-1)!;
+  const mayBeTorn = (file: AofFile): boolean => file === lastFilled && (file.isIncrement || files.length === 1);
+  const replay = async (file: AofFile, source: ByteSource): Promise<number> => {
+    const isRdb = file.path.endsWith('.rdb');
+    if (isRdb && source.size === 0) throw new Error('at offset 0: the file is empty');
+    const wholeBytes = await replayFile(engine, source, isRdb, observer);
+    if (wholeBytes === source.size || (mayBeTorn(file) && engine.settings['aof-load-truncated'])) return wholeBytes;
+    const reason = mayBeTorn(file) ? 'aof-load-truncated is off' : 'it is not the last file';
+    throw new Error(`at offset ${wholeBytes}: it ends inside a command or transaction, and ${reason}`);
+  };
+  return LOADING.of(engine).replace(async () => {
+    let end: AofEnd | undefined;
+    for (const file of files) {
+      const wholeBytes = await folder.read(file.path, (source) => replay(file, source));
+      if (file === lastFilled) end = { file, wholeBytes };
+    }
+    return end!;
+  });
+}

@@ -1,0 +1,76 @@
+import type { Engine } from '../../engine/engine.js';
+import type { Cancel } from '../../engine/platform.js';
+import { type Effect, TO_REPLICAS } from '../../engine/unit.js';
+import type { Bytes } from '../../support/bytes.js';
+import { inMicrotask } from '../../support/microtask.js';
+import { EffectEncoder } from '../persistence/effect-encoder.js';
+import type { History } from './history.js';
+import type { Replicas } from './replicas.js';
+
+/** With this much encoded, the stream does not wait for the event loop, which an embedded caller may never let turn. */
+const BATCH_BYTES = 64 * 1024;
+
+/** Turns a primary's commits into its stream. All that one turn of the event loop commits leaves in one write. */
+export class Feed {
+  /** Where the last write ends. What follows it is only pings and requests for acknowledgement. */
+  writtenOffset = 0;
+  private readonly encoder = new EffectEncoder(TO_REPLICAS);
+  private stopListening: Cancel | undefined = undefined;
+  private isScheduled = false;
+  private isHurried = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly history: History,
+    private readonly replicas: Replicas,
+  ) {}
+
+  start(): void {
+    this.writtenOffset = this.history.offset;
+    this.encoder.forgetDatabase();
+    this.stopListening ??= this.engine.unit.effectsCommitted.listen((effects) => this.onCommit(effects));
+  }
+
+  stop(): void {
+    this.flush();
+    this.stopListening?.();
+    this.stopListening = undefined;
+  }
+
+  /** Adds a command that is no write. */
+  inject(args: Bytes[]): void {
+    if (this.stopListening === undefined) return;
+    this.encoder.output.write(args, 2);
+    this.schedule();
+  }
+
+  /** Makes this a place where a reader can start, whichever database it has selected. */
+  cut(): void {
+    this.flush();
+    this.encoder.forgetDatabase();
+  }
+
+  readonly flush = (): void => {
+    const { output } = this.encoder;
+    this.isScheduled = this.isHurried = false;
+    if (output.length > 0) this.replicas.publish(output.take());
+  };
+
+  private onCommit(effects: readonly Effect[]): void {
+    if (!this.encoder.encode(effects)) return;
+    this.writtenOffset = this.history.offset + this.encoder.output.length;
+    this.schedule();
+  }
+
+  /** Never flushes at once: the append-only file may have yet to hear of this commit, and close the barrier. */
+  private schedule(): void {
+    if (!this.isScheduled) {
+      this.isScheduled = true;
+      this.engine.platform.defer(this.flush);
+    }
+    if (!this.isHurried && this.encoder.output.length >= BATCH_BYTES) {
+      this.isHurried = true;
+      inMicrotask(this.flush);
+    }
+  }
+}

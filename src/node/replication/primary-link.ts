@@ -1,0 +1,181 @@
+import type { Client, Link } from '../../engine/client.js';
+import { PENDING } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { ErrorReply, type Reply } from '../../protocol/reply.js';
+import { RequestParser } from '../../protocol/request-parser.js';
+import type { Bytes } from '../../support/bytes.js';
+import { inMicrotask } from '../../support/microtask.js';
+import { SocketTransport } from '../net/socket-transport.js';
+import { ignore, reasonOf } from '../persistence/waiting.js';
+import { countersOf } from './counters.js';
+import { isAheadOfDisk } from './disk-state.js';
+import { withoutArguments } from './handshake.js';
+import type { History } from './history.js';
+import type { PrimarySocket } from './primary-socket.js';
+import type { Replicas } from './replicas.js';
+import { nextOf } from './timing.js';
+
+/**
+ * The primary as a client of this replica: it runs the stream, and answers nothing. Bytes enter the history, and
+ * reach further replicas, only when the unit that they belong to has run. A unit that fails ends the link.
+ */
+export class PrimaryLink implements Link {
+  readonly address: string;
+  readonly localAddress: string;
+  readonly isLocal: boolean;
+  readonly outputBytes = 0;
+  readonly send = ignore;
+  /** It ended at something in the stream that it cannot read or apply. */
+  hasRefused = false;
+  /** Called once, when the first unit has been applied. */
+  onProgress: () => void = ignore;
+  private readonly client: Client;
+  private readonly parser = new RequestParser();
+  /** Received, and not yet in the history. */
+  private readonly unpublished: Buffer[] = [];
+  // Counted from the start of this connection's stream.
+  private receivedBytes = 0;
+  private appliedBytes = 0;
+  private publishedBytes = 0;
+  private earlyTicksLeft = 5;
+  private isAwaitingReply = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly socket: PrimarySocket,
+    private readonly history: History,
+    private readonly replicas: Replicas,
+  ) {
+    const ends = new SocketTransport(socket.socket);
+    this.address = ends.address;
+    this.localAddress = ends.localAddress;
+    this.isLocal = ends.isLocal;
+    this.client = engine.connect(this, 'primary');
+    this.client.isAuthenticated = true;
+    this.client.dbIndex = history.dbIndex;
+  }
+
+  get inputBytes(): number {
+    return this.receivedBytes - this.publishedBytes;
+  }
+
+  /** Rejects when the connection ends, with the reason. */
+  async run(): Promise<never> {
+    const { engine, parser, socket } = this;
+    this.acknowledge();
+    for (;;) {
+      const chunk = await socket.read();
+      socket.assertOpen();
+      this.unpublished.push(chunk);
+      this.receivedBytes += chunk.length;
+      parser.feed(chunk);
+      this.runReceived();
+      while (this.isHeld && this.inputBytes > engine.settings['client-query-buffer-limit']) {
+        await nextOf(engine.ticked, engine.closed);
+        socket.assertOpen();
+      }
+    }
+  }
+
+  tick(): void {
+    // Redis starts the stream at the first acknowledgement after its snapshot process has ended, so the one that
+    // follows a quick load may have come too early.
+    if (this.receivedBytes === 0 && this.earlyTicksLeft-- > 0) this.acknowledge();
+    this.runReceived();
+  }
+
+  /** Tells the primary how far this replica is, once that much is on this replica's disk. */
+  acknowledge(): void {
+    const { barrier } = this.engine;
+    this.publish();
+    if (isAheadOfDisk(this.engine)) return;
+    const args = ['REPLCONF', 'ACK', `${this.history.offset}`];
+    if (barrier.isOpen) this.socket.send(args);
+    else barrier.wait((failure) => failure ?? this.socket.send(args));
+  }
+
+  complete(reply: Reply): void {
+    this.finishCommand(reply);
+    this.publish();
+    this.isAwaitingReply = false;
+    inMicrotask(() => this.runReceived());
+  }
+
+  close(): void {
+    this.end('the connection was closed on this side');
+  }
+
+  /** By a long script, or by CLIENT PAUSE. */
+  private get isHeld(): boolean {
+    return this.isAwaitingReply || this.engine.guards.active.some(({ rank }) => rank === 'pause');
+  }
+
+  private end(reason: string): void {
+    this.socket.close(reason);
+    this.engine.disconnect(this.client);
+  }
+
+  private refuse(reason: string): void {
+    this.hasRefused = true;
+    this.end(reason);
+  }
+
+  private runReceived(): void {
+    const { client } = this;
+    const { dispatcher } = this.engine;
+    if (this.isHeld) return;
+    while (!this.isAwaitingReply && !client.isClosed) {
+      const args = this.nextRequest();
+      if (args === undefined) break;
+      const outcome = dispatcher.execute(client, args);
+      if (outcome === PENDING) this.isAwaitingReply = true;
+      else this.finishCommand(outcome);
+    }
+    this.publish();
+  }
+
+  private nextRequest(): Bytes[] | undefined {
+    try {
+      return this.parser.next();
+    } catch (thrown) {
+      // Resuming would only bring the same bytes again.
+      this.history.forget();
+      this.refuse(`its stream cannot be read: ${reasonOf(thrown)}`);
+      return undefined;
+    }
+  }
+
+  private finishCommand(reply: Reply): void {
+    const { client } = this;
+    if (reply instanceof ErrorReply) this.refuseUnit(reply);
+    else if (client.transaction === undefined) {
+      if (this.appliedBytes === 0) this.onProgress();
+      this.appliedBytes = this.parser.offset;
+      this.history.dbIndex = client.dbIndex;
+    }
+  }
+
+  /** Nothing of the unit is left: its queue goes with the client, and an EXEC or a script has rolled itself back. */
+  private refuseUnit(failure: ErrorReply): void {
+    countersOf(this.engine).unexpected_error_replies++;
+    this.publish();
+    const name = this.client.command?.name ?? 'command';
+    const reason = withoutArguments(failure.message);
+    this.refuse(`its ${name} after offset ${this.history.offset} cannot be applied: ${reason}`);
+  }
+
+  private publish(): void {
+    const { unpublished } = this;
+    let leftBytes = this.appliedBytes - this.publishedBytes;
+    if (leftBytes === 0) return;
+    this.publishedBytes = this.appliedBytes;
+    let count = 0;
+    for (; leftBytes > 0 && unpublished[count].length <= leftBytes; count++) leftBytes -= unpublished[count].length;
+    const chunks = unpublished.splice(0, count);
+    if (leftBytes > 0) {
+      chunks.push(unpublished[0].subarray(0, leftBytes));
+      unpublished[0] = unpublished[0].subarray(leftBytes);
+    }
+    this.replicas.publish(chunks);
+  }
+}

@@ -1,0 +1,113 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { loadFullSync } from '../../../src/node/persistence/full-sync.js';
+import { SNAPSHOTS, SnapshotAborted } from '../../../src/node/persistence/snapshots.js';
+import { Deferred } from '../../../src/node/persistence/waiting.js';
+import { sourceOfBuffer } from '../../../src/rdb/reader.js';
+import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
+import { askAfterRestart, openOn, until } from './harness.js';
+import { SimulatedDisk } from './simulated-disk.js';
+
+const FILLER_KEYS = 12_000;
+const WRITES = generatedCommands.filter((name) => !/^(b[lrz]|xread)/.test(name));
+
+async function openInMemory() {
+  const server = await openOn(undefined, { dir: '', appendonly: false });
+  server.engine.clock.freeze(1_800_000_000_000);
+  return server;
+}
+
+async function fill({ call }, fillerKeys) {
+  for (const dbIndex of [2, 1, 0]) {
+    await call('SELECT', dbIndex);
+    for (const request of seedRequests()) await call(...request);
+    await call('EVAL', "for i = 1, ARGV[1] do redis.call('set', 'filler:' .. i, i) end", 0, fillerKeys);
+  }
+}
+
+function randomRequests(random) {
+  const filler = () => `filler:${random.int(1, FILLER_KEYS * 1.1)}`;
+  const write = () =>
+    random.pick([
+      () => requestFor(random, random.pick(WRITES)),
+      () => [random.pick(['INCR', 'DEL', 'GET']), filler()],
+      () => ['RENAME', filler(), filler()],
+      () => ['MOVE', filler(), random.int(0, 3)],
+      () => ['SELECT', random.int(0, 3)],
+      () => (random.chance(0.02) ? ['FLUSHDB'] : ['SWAPDB', random.int(0, 3), random.int(0, 3)]),
+    ])();
+  if (random.chance(0.8)) return [write()];
+  return [['MULTI'], ...random.some(1, 8, write), ['LSET', 'no-such-list', 0, 'x'], ['EXEC', 'ATOMIC']];
+}
+
+async function digestOfRdb(chunks) {
+  const copy = await openInMemory();
+  await loadFullSync(copy.engine, sourceOfBuffer(Buffer.concat(chunks)));
+  return copy.call('DEBUG', 'DIGEST');
+}
+
+test.each([1, 2])('a snapshot is of one instant under writes, rollbacks, flushes and swaps (seed %i)', async (seed) => {
+  const random = new Random(seed);
+  const server = await openInMemory();
+  await fill(server, FILLER_KEYS / 3);
+  const disturb = async () => {
+    for (let left = 150; left > 0; left--) for (const request of randomRequests(random)) await server.call(...request);
+  };
+  const snapshots = SNAPSHOTS.of(server.engine);
+  // One that is given up halfway must leave the keys fit for the next.
+  const given = snapshots.take({ begin: () => ({}), write: () => Promise.reject(new Error('full')) });
+  await expect(given.done).rejects.toThrow('full');
+  await disturb();
+  await until(() => !snapshots.isBusy);
+
+  const digest = await server.call('DEBUG', 'DIGEST');
+  const chunks = [];
+  await snapshots.take({ begin: () => ({}), write: (chunk) => chunks.push(chunk) && disturb() }).done;
+  expect(server.engine.stats.rollbacks).toBeGreaterThan(50);
+  expect(await server.call('DEBUG', 'DIGEST')).not.toBe(digest);
+  expect(await digestOfRdb(chunks)).toBe(digest);
+});
+
+test('a snapshot that is asked for during a long script begins after it', async () => {
+  const server = await openInMemory();
+  const script = server.call('EVAL', "redis.call('incr', 'a') for i = 1, 3e7 do end redis.call('incr', 'b')", 0);
+  await until(() => server.engine.unit.resume !== undefined);
+  const chunks = [];
+  await SNAPSHOTS.of(server.engine).take({ begin: () => ({}), write: (chunk) => void chunks.push(chunk) }).done;
+  await script;
+  expect(await digestOfRdb(chunks)).toBe(await server.call('DEBUG', 'DIGEST'));
+});
+
+test('a stuck sink holds the walk and the queue back until it is aborted', async () => {
+  const server = await openInMemory();
+  const snapshots = SNAPSHOTS.of(server.engine);
+  const events = [];
+  const sink = (name, written) => ({
+    begin: () => events.push(`${name} begins`) && {},
+    write: () => events.push(`${name} writes`) && written,
+  });
+  const stuck = snapshots.take(sink('stuck', new Deferred().promise));
+  const next = snapshots.take(sink('next'));
+  for (let turn = 0; turn < 20; turn++) await nextTurn();
+  expect(events).toEqual(['stuck begins', 'stuck writes']);
+  stuck.abort();
+  await expect(stuck.done).rejects.toThrow(SnapshotAborted);
+  await next.done;
+  expect(events[2]).toBe('next begins');
+});
+
+test('a full sync refuses clients meanwhile, and the log starts over from it', async () => {
+  const primary = await openInMemory();
+  await fill(primary, 100);
+  const chunks = [];
+  const sink = { begin: () => ({ 'repl-offset': 77 }), write: (chunk) => void chunks.push(chunk) };
+  await SNAPSHOTS.of(primary.engine).take(sink).done;
+
+  const disk = new SimulatedDisk();
+  const replica = await openOn(disk);
+  await replica.call('SET', 'old', 1);
+  const loading = loadFullSync(replica.engine, sourceOfBuffer(Buffer.concat(chunks)));
+  expect((await replica.call('GET', 'old')).message).toMatch(/^LOADING/);
+  expect((await loading).aux.get('repl-offset')).toBe('77');
+  expect(await askAfterRestart(disk.afterPowerCut(), ['MGET', 'old', 'filler:100'])).toEqual([null, '100']);
+});
