@@ -1,6 +1,6 @@
-import type { Client, Link } from '../engine/client.js';
-import { PENDING } from '../engine/command.js';
+import { isPending } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
+import { RequestPump } from '../engine/request-pump.js';
 import { NO_ROOM, requireRoomForBytes } from '../engine/room.js';
 import { ErrorReply, error, ListReply, type ProtocolVersion, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
@@ -27,14 +27,9 @@ const TOO_MANY_CALLS = new ErrorReply('OOM the connection was closed, since its 
 const NO_MULTI = error('MULTI was refused, so the transaction did not run');
 
 /** A connection with no socket: calls run in order, and at once unless an earlier one is still waiting. */
-export class LocalLink implements Link {
-  readonly localAddress = 'embedded:0';
-  readonly isLocal = true;
-  readonly inputBytes = 0;
-  readonly outputBytes = 0;
+export class LocalLink extends RequestPump {
   /** Messages and MONITOR lines, each in a microtask of its own. */
   readonly pushed = new Signal<[Reply]>();
-  private readonly client: Client;
   private calls: (Call | undefined)[] = [];
   /** The call that is running or waiting for its reply. */
   private head = 0;
@@ -44,18 +39,12 @@ export class LocalLink implements Link {
   private heldCount = 0;
   /** One for all calls, since there may be millions. */
   private closedError: Error | undefined = undefined;
-  private isRunning = false;
-  private isClosing = false;
 
   constructor(
     private readonly engine: Engine,
     private readonly pacer: Pacer,
   ) {
-    this.client = engine.connect(this);
-  }
-
-  get address(): string {
-    return `embedded:${this.client.id}`;
+    super(engine, 'embedded');
   }
 
   call<Text>(args: Bytes[], decode: Decode<Text>): Promise<ReplyValue<Text>> {
@@ -63,15 +52,15 @@ export class LocalLink implements Link {
     if (this.isClosing) return Promise.reject(this.whyClosed());
     if (this.calls.length > 0) return this.enqueue(args, decode);
     if (this.pacer.isDue()) this.pace();
+    this.client.lastActiveAtMs = this.engine.coarseNowMs;
     const outcome = this.execute(args);
-    if (outcome !== PENDING && this.engine.barrier.isOpen && this.paced === undefined && !this.isClosing) {
+    if (!isPending(outcome) && this.engine.barrier.isOpen && this.paced === undefined && !this.isClosing) {
       if (outcome instanceof ErrorReply) return Promise.reject(toReplyError(outcome));
       const value = this.convert(outcome, this.client.protocol, decode);
       return value === undefined ? Promise.reject(toReplyError(NO_ROOM)) : Promise.resolve(value);
     }
     const promise = this.enqueue(args, decode);
-    if (outcome !== PENDING) this.answer(outcome);
-    if (this.isClosing) this.close();
+    this.settle(outcome, args);
     return promise;
   }
 
@@ -84,23 +73,21 @@ export class LocalLink implements Link {
     return promise;
   }
 
-  complete(reply: Reply): void {
-    if (this.client.isClosed) return;
-    this.answer(reply);
-    if (this.isClosing) this.close();
-    else if (this.calls.length > 0) inMicrotask(() => this.runQueued());
-  }
-
   send(reply: Reply): void {
     this.whenDue((failure) => {
       if (failure === undefined) inMicrotask(() => this.pushed.emit(reply));
     });
   }
 
-  close(): void {
-    this.isClosing = true;
-    if (this.isRunning || this.engine.dispatcher.continued === this.client) return;
-    this.engine.disconnect(this.client);
+  protected nextRequest(): Bytes[] | undefined {
+    const { client } = this;
+    while (this.calls[this.head]?.needsMulti && client.transaction === undefined) this.answer(NO_MULTI);
+    if (this.calls.length === 0) return undefined;
+    client.lastActiveAtMs = this.engine.coarseNowMs;
+    return this.calls[this.head]!.args;
+  }
+
+  protected hangUp(): void {
     for (const call of this.calls.splice(0)) call?.reject(this.whyClosed());
   }
 
@@ -134,14 +121,6 @@ export class LocalLink implements Link {
     }
   }
 
-  private execute(args: Bytes[]): Reply | typeof PENDING {
-    this.client.lastActiveAtMs = this.engine.coarseNowMs;
-    this.isRunning = true;
-    const outcome = this.engine.dispatcher.execute(this.client, args);
-    this.isRunning = false;
-    return outcome;
-  }
-
   /** Only replies wait. A call that nobody awaits has still run by the time that it returns. */
   private pace(): void {
     if (this.paced !== undefined) return;
@@ -159,17 +138,8 @@ export class LocalLink implements Link {
     });
   }
 
-  private runQueued(): void {
-    while (this.calls.length > 0) {
-      const { args, needsMulti } = this.calls[this.head]!;
-      const outcome = needsMulti && this.client.transaction === undefined ? NO_MULTI : this.execute(args);
-      if (outcome !== PENDING) this.answer(outcome);
-      if (this.isClosing) this.close();
-      if (outcome === PENDING) return;
-    }
-  }
-
-  private answer(reply: Reply): void {
+  protected answer(reply: Reply): void {
+    if (this.client.isClosed) return;
     const { decode, resolve, reject } = this.calls[this.head]!;
     const { protocol } = this.client;
     this.calls[this.head++] = undefined;

@@ -7,9 +7,7 @@ import type { Pacer } from './pacer.js';
 
 /** The server's end of a `MemorySocket`. */
 class MemoryTransport implements Transport {
-  readonly localAddress = 'embedded:0';
-  readonly isLocal = true;
-  address = '';
+  readonly ends = 'embedded';
   receiver!: Receiver;
 
   constructor(private readonly socket: MemorySocket) {}
@@ -52,7 +50,7 @@ export class MemorySocket extends Duplex {
     private readonly pacer: Pacer,
   ) {
     super({ allowHalfOpen: false });
-    this.transport.address = `embedded:${new Session(engine, this.transport).client.id}`;
+    new Session(engine, this.transport);
     engine.platform.defer(() => this.announceConnection());
   }
 

@@ -20,7 +20,7 @@ export class ActiveExpiry {
   /** With no time limit, it leaves no expired key behind. */
   run(sliceMs: number = SLICE_MS): void {
     const { store, platform, unit, isClosed } = this.engine;
-    if (!this.isEnabled || !store.deletesExpired || unit.resume !== undefined || isClosed) return;
+    if (!this.isEnabled || !store.deletesExpired || unit.isSuspended || isClosed) return;
     const deadlineMs = platform.monotonicMs() + sliceMs;
     const isThorough = sliceMs === Number.POSITIVE_INFINITY;
     for (let visited = 0; visited < store.databases.length; visited++) {

@@ -1,7 +1,7 @@
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
-import { type Outcome, PENDING } from './command.js';
+import { BLOCKED, type Outcome } from './command.js';
 import type { Engine } from './engine.js';
 import { KeyRegistry } from './key-registry.js';
 import type { Cancel } from './platform.js';
@@ -46,9 +46,10 @@ export class Blocking {
     const expire = (): void => this.release(client, request.onTimeout());
     const cancelAlarm = timeoutMs > 0 ? this.engine.clock.setAlarm(client.nowMs + timeoutMs, expire) : undefined;
     client.wait = { request, cancelAlarm };
+    client.pending = BLOCKED;
     this.clients.add(client);
     for (const key of request.keys) this.keys.add(client.dbIndex, key, client, request);
-    return PENDING;
+    return BLOCKED;
   }
 
   /** Ends the client's wait with this reply. */
@@ -62,7 +63,7 @@ export class Blocking {
   cancel(client: Client): boolean {
     if (client.wait === undefined) return false;
     const { request, cancelAlarm } = client.wait;
-    client.wait = undefined;
+    client.wait = client.pending = undefined;
     cancelAlarm?.();
     this.clients.delete(client);
     for (const key of request.keys) this.keys.remove(client.dbIndex, key, client);

@@ -3,7 +3,7 @@ import type { Database } from '../store/database.js';
 import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Wait } from './blocking.js';
-import { type Command, FLAG } from './command.js';
+import { type Command, FLAG, type Pending } from './command.js';
 import type { Engine } from './engine.js';
 import type { Transaction } from './transaction.js';
 import { type EventClass, TO_ALL } from './unit.js';
@@ -20,9 +20,9 @@ export interface Link {
   readonly inputBytes: number;
   /** Replies not yet handed to the operating system. */
   readonly outputBytes: number;
-  /** The reply to the command that was `PENDING`. The link goes on with the next command afterwards, not in this call. */
+  /** The reply to the request that was pending. The link goes on with the next command afterwards, not in this call. */
   complete(reply: Reply): void;
-  /** The command that was `PENDING` was held back, has now run, and is `PENDING` still. */
+  /** The request that was postponed has been tried again, and is now blocked or postponed once more. */
   onStillPending?(): void;
   /** Something that no command asked for: a message, a MONITOR line, a replication stream. */
   send(reply: Reply): void;
@@ -59,6 +59,10 @@ export class Client {
   requestCount = 0;
   /** The command that is running, or the last one. */
   command: Command | undefined = undefined;
+  /** What its request waits for. Its link runs no other meanwhile. */
+  pending: Pending | undefined = undefined;
+  /** Its requests are running now, called by its link or continued by the dispatcher. */
+  isRunning = false;
 
   /** Set from MULTI until its EXEC has ended. */
   transaction: Transaction | undefined = undefined;

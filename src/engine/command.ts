@@ -3,10 +3,18 @@ import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type KeySpec, type KeyUse, keysBySpecs } from './key-specs.js';
 
-/** The reply comes later, through the client's link: the command blocked, was suspended or must wait its turn. */
-export const PENDING: unique symbol = Symbol('pending');
+/** The command has run and committed, and waits for a key, a timeout or other work. Other clients are served. */
+export const BLOCKED: unique symbol = Symbol('blocked');
+/** The command is part of the way through a long script. Its unit stays open, so nothing else may touch the store. */
+export const SUSPENDED: unique symbol = Symbol('suspended');
+/** The request has not run. A guard or a suspended unit holds it until `Dispatcher.retryPostponed`. */
+export const POSTPONED: unique symbol = Symbol('postponed');
 
-export type Outcome = Reply | typeof PENDING;
+/** Why a reply comes later, through the client's link. */
+export type Pending = typeof BLOCKED | typeof SUSPENDED | typeof POSTPONED;
+export type Outcome = Reply | Pending;
+
+export const isPending = (outcome: Outcome): outcome is Pending => typeof outcome === 'symbol';
 
 /** `args[0]` is the command's name. An error is returned or thrown as an `ErrorReply`, before the first write. */
 export type Handler = (client: Client, args: Bytes[]) => Outcome;

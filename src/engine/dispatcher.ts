@@ -1,27 +1,17 @@
 import { ErrorReply, error, type Reply, status } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
+import { admitRequest } from './admission.js';
 import { type Client, WROTE } from './client.js';
-import { type Command, FLAG, type Outcome, PENDING } from './command.js';
+import { type Command, FLAG, isPending, type Outcome, POSTPONED, SUSPENDED } from './command.js';
 import type { Engine } from './engine.js';
-import { wrongArity } from './errors.js';
-import { discardedBecauseOf, endTransaction } from './transaction.js';
+import { refuseExec } from './transaction.js';
 
 const QUEUED = status('QUEUED');
-const NOT_IN_TRANSACTION = error('Command not allowed inside a transaction');
-const DEBUG_NOT_ALLOWED = error(
-  'DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local ' +
-    'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
-);
 /** One in this many calls of an untimed command is timed all the same, for INFO commandstats. */
 const TIMING_SAMPLE = 256;
 const UNTIMED = -1;
 const QUEUED_PER_MEMORY_CHECK = 256;
-
-interface Request {
-  readonly client: Client;
-  readonly args: Bytes[];
-}
 
 /** The one path that every command takes, from a socket, the embedded API, EXEC, a script, a log or a primary. */
 export class Dispatcher {
@@ -30,20 +20,18 @@ export class Dispatcher {
   readonly called = new Signal<[client: Client, command: Command, args: Bytes[], durationMs: number]>();
   /** Set by a suspended script that has run too long: others get this error, and no longer wait. */
   busyError: ErrorReply | undefined = undefined;
-  /** The client whose held or suspended command is running, though not in a call from its link. */
-  continued: Client | undefined = undefined;
 
   private readonly observers = new Set<unknown>();
   private timedFlags: number = FLAG.timed;
   /** A script is timed as a whole. */
   private timedFlagsInScripts = 0;
-  private postponed: Request[] = [];
+  private readonly postponed = new Map<Client, Bytes[]>();
   private whenIdleTasks: (() => void)[] = [];
 
   constructor(private readonly engine: Engine) {}
 
   get postponedClients(): Client[] {
-    return this.postponed.map(({ client }) => client);
+    return [...this.postponed.keys()];
   }
 
   /** Has every call timed and signalled for as long as any `observer` asks for it. */
@@ -54,18 +42,18 @@ export class Dispatcher {
     this.timedFlags = this.timedFlagsInScripts | FLAG.timed;
   }
 
-  /** Runs one request as one unit of work. After `PENDING`, the client sends nothing until its link is completed. */
+  /** Runs one request as one unit of work. While it is pending, the client must send no other. */
   execute(client: Client, args: Bytes[]): Outcome {
     const { engine } = this;
     const { unit } = engine;
-    const isSuspended = unit.resume !== undefined;
+    const { isSuspended } = unit;
     if (isSuspended && (this.busyError === undefined || client.isTrusted)) return this.postpone(client, args);
     const command = engine.commands.resolve(args);
     client.command = command;
     client.requestCount++;
     if (command === undefined) return this.refuse(client, command, engine.commands.unknown(args));
-    const refusal = this.admit(client, command, args);
-    if (refusal === PENDING) return this.postpone(client, args);
+    const refusal = admitRequest(client, command, args);
+    if (refusal === POSTPONED) return this.postpone(client, args);
     if (refusal !== undefined) return this.refuse(client, command, refusal);
     if (client.transaction !== undefined && (command.flags & FLAG.unqueued) === 0) {
       client.transaction.enqueue(command, args);
@@ -76,8 +64,8 @@ export class Dispatcher {
     if (isSuspended) return this.call(client, command, args);
     unit.begin(client.isTrusted);
     const outcome = this.call(client, command, args);
-    if (unit.resume === undefined) this.commit();
-    else this.resumeLater(client);
+    if (outcome === SUSPENDED) this.resumeLater(client);
+    else this.commit();
     return outcome;
   }
 
@@ -95,7 +83,7 @@ export class Dispatcher {
     } catch (thrown) {
       outcome = this.replyToThrown(thrown);
     }
-    if (outcome === PENDING && client.wait === undefined) return this.finishLater(client, command, args, startMs);
+    if (outcome === SUSPENDED) return this.finishLater(client, command, args, startMs);
     this.finish(client, command, args, startMs, outcome);
     return outcome;
   }
@@ -110,25 +98,24 @@ export class Dispatcher {
 
   /** Runs the task now, or once the suspended unit has ended. */
   whenIdle(task: () => void): void {
-    if (this.engine.unit.resume === undefined) task();
-    else this.whenIdleTasks.push(task);
+    if (this.engine.unit.isSuspended) this.whenIdleTasks.push(task);
+    else task();
   }
 
-  /** Tries the held requests again, in order: all of them, or those of one client. Call it between units. */
+  /** Tries the postponed requests again, in order: all of them, or those of one client. Call it between units. */
   retryPostponed(only?: Client): void {
-    const isChosen = ({ client }: Request): boolean => only === undefined || client === only;
-    const chosen = this.postponed.filter(isChosen);
-    this.postponed = this.postponed.filter((request) => !isChosen(request));
-    for (const { client, args } of chosen) {
+    const chosen = [...this.postponed].filter(([client]) => only === undefined || client === only);
+    for (const [client] of chosen) this.postponed.delete(client);
+    for (const [client, args] of chosen) {
       if (client.isClosed) continue;
       const outcome = this.continueWith(client, () => this.execute(client, args));
-      if (outcome === PENDING) client.link.onStillPending?.();
-      else client.link.complete(outcome);
+      if (!isPending(outcome)) client.link.complete(outcome);
+      else if (outcome !== SUSPENDED) client.link.onStillPending?.();
     }
   }
 
   forget(client: Client): void {
-    if (this.postponed.length > 0) this.postponed = this.postponed.filter((request) => request.client !== client);
+    if (this.postponed.delete(client)) client.pending = undefined;
   }
 
   /** A fault of ours becomes an error reply, since the process may be somebody else's. */
@@ -151,48 +138,9 @@ export class Dispatcher {
     return refusal;
   }
 
-  /** An EXEC that is refused still ends its transaction. */
-  discardFor(client: Client, refusal: ErrorReply): ErrorReply {
-    if (client.transaction !== undefined) {
-      client.lastAbort = { cause: 'queueing-error', command: 'exec' };
-      this.engine.stats.transactionAborts++;
-    }
-    endTransaction(client);
-    return discardedBecauseOf(refusal);
-  }
-
-  private admit(client: Client, command: Command, args: Bytes[]): ErrorReply | typeof PENDING | undefined {
-    if (!command.accepts(args.length)) return wrongArity(command.name);
-    if (client.isTrusted) return undefined;
-    const { flags } = command;
-    if (flags & FLAG.protected && !this.allowsDebug(client)) return DEBUG_NOT_ALLOWED;
-    if (flags & FLAG.no_multi && client.transaction !== undefined) return NOT_IN_TRANSACTION;
-    const guards = this.engine.guards.active;
-    if (guards.length > 0) {
-      const flagsOfCall = command.flagsOfCall(client, args);
-      for (const guard of guards) {
-        const refusal = guard.admit?.(client, command, args, flagsOfCall);
-        if (refusal !== undefined) return refusal;
-      }
-    }
-    if (client.subscriptionCount > 0 && client.protocol === 2 && (flags & FLAG.subscribed) === 0) {
-      const allowed = '(P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET';
-      return error(`Can't execute '${command.name}': only ${allowed} are allowed in this context`);
-    }
-    if ((client.isMonitor || client.kind === 'replica') && flags & (FLAG.write | FLAG.readonly | FLAG.may_replicate)) {
-      return error("Replica can't interact with the keyspace");
-    }
-    return flags & FLAG.allow_busy ? undefined : this.busyError;
-  }
-
-  private allowsDebug(client: Client): boolean {
-    const setting = this.engine.settings['enable-debug-command'];
-    return setting === 'yes' || (setting === 'local' && client.link.isLocal);
-  }
-
   private refuse(client: Client, command: Command | undefined, refusal: ErrorReply): ErrorReply {
     if (command?.name === 'exec') {
-      const aborted = this.discardFor(client, refusal);
+      const aborted = refuseExec(client, refusal);
       return this.countRefusal(command, refusal.code === 'CROSSSLOT' ? refusal : aborted);
     }
     if (client.transaction !== undefined) {
@@ -201,9 +149,10 @@ export class Dispatcher {
     return this.countRefusal(command, refusal);
   }
 
-  private postpone(client: Client, args: Bytes[]): typeof PENDING {
-    this.postponed.push({ client, args });
-    return PENDING;
+  private postpone(client: Client, args: Bytes[]): typeof POSTPONED {
+    this.postponed.set(client, args);
+    client.pending = POSTPONED;
+    return POSTPONED;
   }
 
   private startTiming(client: Client, command: Command, args: Bytes[]): number {
@@ -230,7 +179,7 @@ export class Dispatcher {
     this.called.emit(client, command, args, durationMs);
   }
 
-  private finishLater(client: Client, command: Command, args: Bytes[], startMs: number): typeof PENDING {
+  private finishLater(client: Client, command: Command, args: Bytes[], startMs: number): typeof SUSPENDED {
     return this.engine.unit.afterResuming((reply: Reply) => {
       this.finish(client, command, args, startMs, reply);
       return reply;
@@ -244,30 +193,29 @@ export class Dispatcher {
   }
 
   private continueWith(client: Client, work: () => Outcome): Outcome {
-    this.continued = client;
+    client.pending = undefined;
+    client.isRunning = true;
     const outcome = work();
-    this.continued = undefined;
+    client.isRunning = false;
     return outcome;
   }
 
   private resumeLater(client: Client): void {
+    client.pending = SUSPENDED;
     this.engine.platform.defer(() => {
       if (!this.engine.isClosed) this.resume(client);
     });
   }
 
   private resume(client: Client): void {
-    const { unit } = this.engine;
-    const resume = unit.resume!;
-    unit.resume = undefined;
-    const outcome = this.continueWith(client, resume);
-    if (outcome === PENDING) this.resumeLater(client);
+    const outcome = this.continueWith(client, () => this.engine.unit.runNextSlice());
+    if (isPending(outcome)) this.resumeLater(client);
     else {
       this.busyError = undefined;
       this.commit();
       client.link.complete(outcome);
       for (const task of this.whenIdleTasks.splice(0)) this.whenIdle(task);
     }
-    if (outcome !== PENDING || this.busyError !== undefined) this.retryPostponed();
+    if (outcome !== SUSPENDED || this.busyError !== undefined) this.retryPostponed();
   }
 }

@@ -1,7 +1,7 @@
 import type { ErrorReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
-import type { Command, PENDING } from './command.js';
+import type { Command, POSTPONED } from './command.js';
 
 /** The order in which checks run, which decides the error when several would refuse. */
 const RANKS = ['interception', 'access', 'cluster', 'memory', 'disk', 'replication', 'loading', 'pause'] as const;
@@ -11,9 +11,9 @@ export interface Guard {
   readonly rank: (typeof RANKS)[number];
   /**
    * For a request from a connection, before it runs or is queued. `flags` are those of this call: for EXEC
-   * and scripts, of what they will run. `PENDING` holds the request until `Dispatcher.retryPostponed`.
+   * and scripts, of what they will run.
    */
-  admit?(client: Client, command: Command, args: Bytes[], flags: number): ErrorReply | typeof PENDING | undefined;
+  admit?(client: Client, command: Command, args: Bytes[], flags: number): ErrorReply | typeof POSTPONED | undefined;
   /** For each queued command once more, as EXEC reaches it. */
   admitQueued?(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined;
   /** For a script that is about to start. */

@@ -1,6 +1,6 @@
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
-import { type Command, FLAG, PENDING } from './command.js';
+import { type Command, FLAG, POSTPONED } from './command.js';
 import type { Engine } from './engine.js';
 import { holdExpiry } from './expiry-holds.js';
 import { Feature } from './feature.js';
@@ -38,10 +38,10 @@ export class Pause implements Guard {
     engine.platform.defer(() => engine.dispatcher.retryPostponed());
   }
 
-  admit(client: Client, _command: Command, _args: Bytes[], flags: number): typeof PENDING | undefined {
+  admit(client: Client, _command: Command, _args: Bytes[], flags: number): typeof POSTPONED | undefined {
     if (client.kind === 'replica' || !(this.holdsReads || flags & (FLAG.write | FLAG.may_replicate))) return undefined;
     this.setAlarm();
-    return PENDING;
+    return POSTPONED;
   }
 
   private setActive(isActive: boolean): void {

@@ -41,3 +41,17 @@ export function endTransaction(client: Client): void {
   client.transaction = undefined;
   client.engine.watches.clear(client);
 }
+
+/** Ends a transaction that leaves no write, and keeps the reason for ATOMIS WHY. */
+export function abortTransaction(client: Client, reason: Abort): void {
+  client.lastAbort = reason;
+  client.engine.stats.transactionAborts++;
+  endTransaction(client);
+}
+
+/** An EXEC that is refused still ends its transaction, and drops its watches. */
+export function refuseExec(client: Client, refusal: ErrorReply): ErrorReply {
+  if (client.transaction === undefined) endTransaction(client);
+  else abortTransaction(client, { cause: 'queueing-error', command: 'exec' });
+  return discardedBecauseOf(refusal);
+}

@@ -5,7 +5,7 @@ import { UndoLog } from '../store/undo-log.js';
 import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
 import type { Client } from './client.js';
-import { type Command, type Outcome, PENDING } from './command.js';
+import { type Command, isPending, type Outcome, SUSPENDED } from './command.js';
 import type { Engine } from './engine.js';
 
 export const TO_AOF = 1;
@@ -62,9 +62,8 @@ export class Unit implements StoreHost {
   writeCount = 0;
   /** The SHA or function name of the script that is running. */
   script: string | undefined = undefined;
-  /** Continues a suspended unit. While it is set, nothing else may touch the store. */
-  resume: (() => Outcome) | undefined = undefined;
 
+  private continuation: (() => Outcome) | undefined = undefined;
   private timeMs = UNREAD;
   private changes: Change[] = [];
   private effects: Effect[] = [];
@@ -82,6 +81,11 @@ export class Unit implements StoreHost {
 
   get isAtomic(): boolean {
     return this.savepointCount > 0;
+  }
+
+  /** A long script has let the event loop turn. Until its unit ends, nothing else may touch the store. */
+  get isSuspended(): boolean {
+    return this.continuation !== undefined;
   }
 
   begin(isTrusted: boolean): void {
@@ -178,18 +182,24 @@ export class Unit implements StoreHost {
     this.release();
   }
 
-  /** Lets the event loop turn, and goes on with `resume` afterwards. */
-  suspend(resume: () => Outcome): typeof PENDING {
-    this.resume = resume;
-    return PENDING;
+  /** Lets the event loop turn, and goes on with `continuation` afterwards. */
+  suspend(continuation: () => Outcome): typeof SUSPENDED {
+    this.continuation = continuation;
+    return SUSPENDED;
+  }
+
+  runNextSlice(): Outcome {
+    const continuation = this.continuation!;
+    this.continuation = undefined;
+    return continuation();
   }
 
   /** For the caller of a command that was just suspended: `next` gets its reply, and gives the caller's own outcome. */
-  afterResuming(next: (reply: Reply) => Outcome): typeof PENDING {
-    const inner = this.resume!;
+  afterResuming(next: (reply: Reply) => Outcome): typeof SUSPENDED {
+    const inner = this.continuation!;
     return this.suspend(() => {
       const outcome = inner();
-      return outcome === PENDING ? this.afterResuming(next) : next(outcome);
+      return isPending(outcome) ? this.afterResuming(next) : next(outcome);
     });
   }
 }

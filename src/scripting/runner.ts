@@ -1,3 +1,4 @@
+import { admitScript, admitScripted } from '../engine/admission.js';
 import { Client } from '../engine/client.js';
 import { type Command, FLAG, type Outcome } from '../engine/command.js';
 import { DETACHED_LINK } from '../engine/detached-link.js';
@@ -21,10 +22,6 @@ const SLICE_MS = 10;
 const MOST_UNTIMED_CALLS = 16;
 
 const UNKNOWN_COMMAND = error('Unknown Redis command called from script');
-const WRONG_ARITY = error('Wrong number of args calling Redis command from script');
-const BARRED = error('This Redis command is not allowed from script');
-const READ_ONLY_SCRIPT = error('Write commands are not allowed from read-only scripts.');
-const WRITES_UNDER_RO = error('Can not execute a script with write flag using *_ro command.');
 const NOT_BUSY = new ErrorReply('NOTBUSY No scripts in execution right now.');
 const UNKILLABLE = new ErrorReply(
   'UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait the ' +
@@ -100,7 +97,7 @@ export class Runner implements LuaHost, ScriptTraits {
     this.flags = script.flags;
     this.hasWritten = false;
     this.callCount = 0;
-    const refusal = this.admitRun(caller, isReadOnly);
+    const refusal = admitScript(caller, this, isReadOnly);
     if (refusal !== undefined) return refusal;
     if (isReadOnly) this.flags |= SCRIPT_FLAG['no-writes'];
     client.caller = caller;
@@ -125,7 +122,7 @@ export class Runner implements LuaHost, ScriptTraits {
   call(command: Command | undefined, args: Bytes[]): Reply {
     const { dispatcher } = this.engine;
     if (command === undefined) return dispatcher.countRefusal(command, UNKNOWN_COMMAND);
-    const refusal = this.admitCall(command, args);
+    const refusal = admitScripted(this.client, command, args, this);
     if (refusal !== undefined) return dispatcher.countRefusal(command, refusal);
     if (command.flags & FLAG.write) this.hasWritten = true;
     if (command.flags & FLAG.timed) this.startClock();
@@ -159,34 +156,6 @@ export class Runner implements LuaHost, ScriptTraits {
 
   usedBytes(): number {
     return this.engine.platform.heap?.().usedBytes ?? 0;
-  }
-
-  private admitRun(caller: Client, isReadOnly: boolean): ErrorReply | undefined {
-    const guards = this.engine.guards.active;
-    for (let index = 0; index < guards.length && !caller.isTrusted; index++) {
-      const refusal = guards[index].admitScript?.(caller, this);
-      if (refusal !== undefined) return refusal;
-    }
-    return isReadOnly && this.declaresFlags && !this.noWrites ? WRITES_UNDER_RO : undefined;
-  }
-
-  private admitCall(command: Command, args: Bytes[]): ErrorReply | undefined {
-    const { client, engine } = this;
-    const { flags } = command;
-    if (!command.accepts(args.length)) return WRONG_ARITY;
-    if (flags & FLAG.noscript) return BARRED;
-    const breaksReadOnly = this.noWrites && (flags & (FLAG.write | FLAG.may_replicate)) !== 0;
-    const guards = engine.guards.active;
-    for (let index = 0; index < guards.length && !client.caller!.isTrusted; index++) {
-      if (breaksReadOnly && guards[index].rank !== 'access') continue;
-      const refusal = guards[index].admitScripted?.(client, command, args, this);
-      if (refusal !== undefined) return refusal;
-    }
-    if (breaksReadOnly) return READ_ONLY_SCRIPT;
-    if ((flags & FLAG.undoable) === 0 && engine.unit.isAtomic) {
-      return error(`'${command.name}' cannot be rolled back, so an atomic unit may not run it`);
-    }
-    return undefined;
   }
 
   private startClock(): void {

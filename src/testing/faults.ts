@@ -2,7 +2,7 @@ import type { Atomis } from '../embedded/atomis.js';
 import { argumentToBytes } from '../embedded/conversion.js';
 import type { Argument } from '../embedded/types.js';
 import type { Client } from '../engine/client.js';
-import { type Command, PENDING } from '../engine/command.js';
+import { type Command, POSTPONED } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
 import type { Guard } from '../engine/guards.js';
@@ -50,7 +50,7 @@ export interface Faults {
   clear(): void;
 }
 
-type Verdict = ErrorReply | typeof PENDING | undefined;
+type Verdict = ErrorReply | typeof POSTPONED | undefined;
 type Strike = (client: Client, args: Bytes[]) => Verdict;
 
 interface Rule {
@@ -94,7 +94,7 @@ class Interceptor implements Guard, Faults {
   cut(target: FaultTarget = {}): Fault {
     return this.add(target, 1, (client) => {
       client.link.close();
-      return PENDING;
+      return POSTPONED;
     });
   }
 
@@ -139,7 +139,7 @@ class Interceptor implements Guard, Faults {
   }
 
   admit(client: Client, command: Command, args: Bytes[]): Verdict {
-    if (this.held.has(client)) return PENDING;
+    if (this.held.has(client)) return POSTPONED;
     const seen = this.seenBy.get(args) ?? new Set();
     this.seenBy.set(args, seen);
     for (const rule of this.rules) {
@@ -175,7 +175,7 @@ class Interceptor implements Guard, Faults {
     this.updateGuard();
   }
 
-  private hold(client: Client, delayMs: number, proceed: () => void): typeof PENDING {
+  private hold(client: Client, delayMs: number, proceed: () => void): typeof POSTPONED {
     const { platform, dispatcher, clientClosed } = this.engine;
     const release = (): void => {
       cancel();
@@ -188,7 +188,7 @@ class Interceptor implements Guard, Faults {
     const stopListening = clientClosed.listen((closed) => closed === client && release());
     this.held.add(client);
     this.updateGuard();
-    return PENDING;
+    return POSTPONED;
   }
 
   private updateGuard(): void {

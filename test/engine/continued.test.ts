@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { DOCTOR } from '../../src/features/doctor/doctor.js';
+import { faultsOf } from '../../src/testing/faults.js';
 import { embeddedForTest, send } from '../support/embedded.js';
 import { encodeRequest } from '../support/raw-client.js';
 import { serverForTest } from '../support/server.js';
@@ -32,6 +33,27 @@ describe('a command that was held back or suspended', () => {
     await worker.closed;
     await producer.call('RPUSH', 'jobs', 'x');
     expect(await producer.call('LLEN', 'jobs')).toBe(1);
+  });
+
+  test('still ends a connection that speaks HTTP', async () => {
+    const server = await serverForTest();
+    const [runner, browser] = [await server.connect(), await server.connect()];
+    await runner.call('CONFIG', 'SET', 'busy-reply-threshold', 60_000);
+    runner.socket.write(encodeRequest(['EVAL', 'while true do end', 0]));
+    await vi.waitUntil(() => server.engine.unit.isSuspended);
+    browser.socket.write('POST / HTTP/1.1\r\nSET k 1\r\n');
+    await vi.waitUntil(() => server.engine.dispatcher.postponedClients.length === 1);
+    server.engine.settings['busy-reply-threshold'] = 1;
+    await browser.closed;
+    expect(await (await server.connect()).call('SCRIPT', 'KILL')).toBe('OK');
+  });
+
+  test('can be cut when it is tried again', async () => {
+    const { db, a, b } = await embeddedForTest();
+    faultsOf(db).delay(1, { command: 'set' });
+    faultsOf(db).cut({ command: 'set' });
+    await expect(a.call('SET', 'k', 1)).rejects.toThrow('closed');
+    expect(await b.call('EXISTS', 'k')).toBe(0);
   });
 
   test('finishes and answers an EXEC that kills its own connection', async () => {

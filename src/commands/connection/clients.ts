@@ -1,7 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { PAUSE } from '../../engine/pause.js';
 import { ACCESS } from '../../features/acl/access-control.js';
@@ -29,25 +28,16 @@ function clientTypeArg(arg: Bytes): ClientType {
   throw error(`Unknown client type '${excerpt(arg, arg.length)}'`);
 }
 
-function listing({ dispatcher }: Engine, clients: Client[]): Reply {
-  const held = new Set(dispatcher.postponedClients);
-  return verbatim(clients.map((client) => `${describeClient(client, held.has(client))}\n`).join(''));
-}
+const listing = (clients: Client[]): Reply => verbatim(clients.map((client) => `${describeClient(client)}\n`).join(''));
 
 function list({ engine }: Client, args: Bytes[]): Reply {
-  if (args.length === 2) return listing(engine, [...engine.clients.values()]);
+  if (args.length === 2) return listing([...engine.clients.values()]);
   if (args.length === 4 && isKeyword(args[2], 'type')) {
     const type = clientTypeArg(args[3]);
-    return listing(
-      engine,
-      [...engine.clients.values()].filter((other) => typeOfClient(other) === type),
-    );
+    return listing([...engine.clients.values()].filter((other) => typeOfClient(other) === type));
   }
   if (args.length === 3 || !isKeyword(args[2], 'id')) return SYNTAX_ERROR;
-  return listing(
-    engine,
-    args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []),
-  );
+  return listing(args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
 }
 
 type ClientFilter = (other: Client) => boolean;
@@ -155,7 +145,7 @@ const subcommands: readonly CommandDeclaration[] = [
     arity: 2,
     flags: `${OWN_FLAGS} undoable`,
     tips: 'nondeterministic_output',
-    run: (client) => listing(client.engine, [client]),
+    run: (client) => listing([client]),
   },
   { name: 'list', arity: -2, flags: `${ADMIN_FLAGS} undoable`, tips: 'nondeterministic_output', run: list },
   { name: 'kill', arity: -3, flags: ADMIN_FLAGS, run: kill },

@@ -1,7 +1,7 @@
 import type { ShutdownOption } from '../../config/settings.js';
 import type { BlockRequest } from '../../engine/blocking.js';
 import type { Client } from '../../engine/client.js';
-import { type CommandDeclaration, type Handler, type Outcome, PENDING } from '../../engine/command.js';
+import { BLOCKED, type CommandDeclaration, type Handler, type Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { LIFETIME, PERSISTENCE, type PersistencePort } from '../../engine/persistence.js';
 import { type ErrorReply, error, OK, type Reply, status } from '../../protocol/reply.js';
@@ -26,7 +26,7 @@ function answerAfter(client: Client, work: () => Promise<void>, refuse: (reason:
   const { blocking } = client.engine;
   const request: BlockRequest = { keys: [], timeoutMs: 0, onTimeout: () => refuse('the client cannot wait here') };
   const outcome = blocking.block(client, request);
-  if (outcome !== PENDING) return outcome;
+  if (outcome !== BLOCKED) return outcome;
   const answer = (reply: Reply): void => {
     if (client.wait?.request === request) blocking.release(client, reply);
   };
@@ -34,7 +34,7 @@ function answerAfter(client: Client, work: () => Promise<void>, refuse: (reason:
     () => answer(OK),
     (thrown: Error) => answer(refuse(bytesFromText(thrown.message))),
   );
-  return PENDING;
+  return BLOCKED;
 }
 
 function save(client: Client): Outcome {

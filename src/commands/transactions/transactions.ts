@@ -2,42 +2,44 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { Execution } from '../../engine/execution.js';
 import { keyRange } from '../../engine/key-specs.js';
-import { discardedBecauseOf, endTransaction, Transaction } from '../../engine/transaction.js';
-import type { Abort } from '../../engine/watches.js';
+import {
+  abortTransaction,
+  discardedBecauseOf,
+  endTransaction,
+  refuseExec,
+  Transaction,
+} from '../../engine/transaction.js';
 import { inspectConflict, inspectTransaction, noteMisplaced } from '../../features/doctor/transactions.js';
-import { ErrorReply, error, NULL_ARRAY, OK, type Reply } from '../../protocol/reply.js';
+import { ErrorReply, error, NULL_ARRAY, OK } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { holds, keysOfConditions, readExecOptions } from './exec-options.js';
 
 const QUEUE_HAS_ERRORS = new ErrorReply('EXECABORT Transaction discarded because of previous errors.');
 
-function abort(client: Client, reason: Abort, reply: Reply): Reply {
-  client.lastAbort = reason;
-  client.engine.stats.transactionAborts++;
-  endTransaction(client);
-  return reply;
-}
-
 function exec(client: Client, args: Bytes[]): Outcome {
   const { transaction, engine } = client;
   const options = readExecOptions(args);
-  if (options instanceof ErrorReply) return engine.dispatcher.discardFor(client, options);
+  if (options instanceof ErrorReply) return refuseExec(client, options);
   if (transaction === undefined) {
     noteMisplaced(client, 'exec-without-multi');
     return error('EXEC without MULTI');
   }
-  if (transaction.refusal !== undefined) return abort(client, transaction.refusal, QUEUE_HAS_ERRORS);
+  if (transaction.refusal !== undefined) {
+    abortTransaction(client, transaction.refusal);
+    return QUEUE_HAS_ERRORS;
+  }
   const conflict = engine.watches.conflictOf(client);
   if (conflict !== undefined) {
     inspectConflict(client, transaction, conflict);
-    return abort(client, conflict, conflict.cause === 'queueing-error' ? QUEUE_HAS_ERRORS : NULL_ARRAY);
+    abortTransaction(client, conflict);
+    return conflict.cause === 'queueing-error' ? QUEUE_HAS_ERRORS : NULL_ARRAY;
   }
   for (const condition of options.conditions) {
     const verdict = holds(client, args, condition);
     if (verdict === true) continue;
     const key = args[condition.keyIndex];
-    const reason: Abort = { cause: 'condition', key, dbIndex: client.dbIndex, command: condition.test };
-    return abort(client, reason, verdict === false ? NULL_ARRAY : discardedBecauseOf(verdict));
+    abortTransaction(client, { cause: 'condition', key, dbIndex: client.dbIndex, command: condition.test });
+    return verdict === false ? NULL_ARRAY : discardedBecauseOf(verdict);
   }
   engine.watches.clear(client);
   if (!client.isTrusted) inspectTransaction(client, transaction);

@@ -71,7 +71,7 @@ export class ClusterGuard implements Guard {
   admit(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined {
     const slot = slotOfUnit(client, command, args);
     if (slot === SEVERAL_SLOTS) return CROSS_SLOT;
-    if (client.engine.unit.resume === undefined) this.unitSlot = slot;
+    if (!client.engine.unit.isSuspended) this.unitSlot = slot;
     const willBeQueued = client.transaction !== undefined && (command.flags & FLAG.unqueued) === 0;
     return willBeQueued ? undefined : refusalToRun(client, command, args);
   }

@@ -1,5 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { READ_ONLY_CLIENTS, UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
+import { BLOCKED, POSTPONED } from '../../engine/command.js';
 import type { Bytes } from '../../support/bytes.js';
 import { PUBSUB } from '../pubsub/pubsub.js';
 import { trackerOf } from '../tracking/tracking.js';
@@ -13,7 +14,7 @@ export function typeOfClient(client: Client): ClientType {
   return client.subscriptionCount > 0 ? 'pubsub' : 'normal';
 }
 
-function flagsOf(client: Client, isHeld: boolean): string {
+function flagsOf(client: Client): string {
   const tracker = trackerOf(client);
   const flags: [letter: string, isSet: boolean | undefined][] = [
     ['O', client.isMonitor],
@@ -21,7 +22,7 @@ function flagsOf(client: Client, isHeld: boolean): string {
     ['M', client.kind === 'primary'],
     ['P', client.subscriptionCount > 0],
     ['x', client.transaction !== undefined],
-    ['b', client.wait !== undefined || isHeld],
+    ['b', client.pending === BLOCKED || client.pending === POSTPONED],
     ['t', tracker !== undefined],
     ['R', tracker?.isRedirectBroken],
     ['B', tracker?.options.mode === 'bcast'],
@@ -34,7 +35,7 @@ function flagsOf(client: Client, isHeld: boolean): string {
 }
 
 /** One line of CLIENT LIST. Fields that describe Redis's own buffers and descriptors are 0 and -1. */
-export function describeClient(client: Client, isHeld = false): Bytes {
+export function describeClient(client: Client): Bytes {
   const { engine, link, transaction } = client;
   const pubsub = PUBSUB.peek(engine);
   const secondsSince = (atMs: number): number => Math.max(0, Math.floor((engine.coarseNowMs - atMs) / 1000));
@@ -47,7 +48,7 @@ export function describeClient(client: Client, isHeld = false): Bytes {
     name: client.name,
     age: secondsSince(client.createdAtMs),
     idle: secondsSince(client.lastActiveAtMs),
-    flags: flagsOf(client, isHeld),
+    flags: flagsOf(client),
     db: client.dbIndex,
     sub: pubsub?.channels.countOf(client) ?? 0,
     psub: pubsub?.patterns.countOf(client) ?? 0,

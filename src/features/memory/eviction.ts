@@ -24,7 +24,7 @@ export class Eviction {
   private readonly guard: Guard = {
     rank: 'memory',
     admit: (client, command, _args, flags) => {
-      if (this.engine.unit.resume !== undefined) return undefined;
+      if (this.engine.unit.isSuspended) return undefined;
       this.isOutOfMemory = !this.makeRoom();
       return this.isOutOfMemory && needsMemory(client, command, flags) ? OUT_OF_MEMORY : undefined;
     },

@@ -23,7 +23,7 @@ interface Connection {
 
 /** Such a client has a reason to be silent. */
 const isWaiting = (client: Client): boolean =>
-  client.kind !== 'normal' || client.wait !== undefined || client.subscriptionCount > 0 || client.isMonitor;
+  client.kind !== 'normal' || client.pending !== undefined || client.subscriptionCount > 0 || client.isMonitor;
 
 /** The sockets that were accepted: who is let in, and who is let go for being idle. */
 export class Connections {
@@ -50,20 +50,14 @@ export class Connections {
   }
 
   private closeIdle(): void {
-    const { platform, settings, dispatcher, unit } = this.engine;
+    const { platform, settings, unit } = this.engine;
     const nowMs = platform.monotonicMs();
     if (nowMs < this.nextSweepAtMs) return;
     this.nextSweepAtMs = nowMs + SWEEP_INTERVAL_MS;
-    const postponed = new Set(dispatcher.postponedClients);
     for (const [socket, connection] of this.bySocket) {
       const { client } = connection;
       const byteCount = socket.bytesRead + socket.bytesWritten - socket.writableLength;
-      if (
-        byteCount !== connection.byteCount ||
-        isWaiting(client) ||
-        postponed.has(client) ||
-        unit.resume !== undefined
-      ) {
+      if (byteCount !== connection.byteCount || isWaiting(client) || unit.isSuspended) {
         connection.byteCount = byteCount;
         connection.activeAtMs = nowMs;
       } else if (nowMs - connection.activeAtMs >= settings.timeout * 1000) client.link.close();

@@ -119,7 +119,7 @@ export class Output {
 
   private cutOff(reason: string): void {
     const { engine } = this.client;
-    engine.log('warning', `Closing the client at ${this.transport.address}: ${reason}.`);
+    engine.log('warning', `Closing the client at ${this.client.link.address}: ${reason}.`);
     engine.stats.outputLimitDisconnections++;
     this.writer.take();
     this.transport.destroy();

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { Ends } from '../../engine/request-pump.js';
 import { descriptorOf, writeNow } from './socket-handle.js';
 import type { Receiver, Transport } from './transport.js';
 
@@ -8,10 +9,15 @@ const CLOSE_GRACE_MS = 10_000;
 const endpoint = (host: string, port: number | undefined): string =>
   host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 
+export function endsOf(socket: Socket, unixPath?: string): Ends {
+  if (unixPath) return { address: `${unixPath}:0`, localAddress: `${unixPath}:0`, isLocal: true };
+  const host = socket.remoteAddress ?? '';
+  const localAddress = endpoint(socket.localAddress ?? '', socket.localPort);
+  return { address: endpoint(host, socket.remotePort), localAddress, isLocal: host === '127.0.0.1' || host === '::1' };
+}
+
 export class SocketTransport implements Transport {
-  readonly address: string;
-  readonly localAddress: string;
-  readonly isLocal: boolean;
+  readonly ends: Ends;
   private readonly descriptor: number;
 
   constructor(
@@ -19,10 +25,7 @@ export class SocketTransport implements Transport {
     unixPath?: string,
   ) {
     this.descriptor = descriptorOf(socket);
-    const host = socket.remoteAddress ?? '';
-    this.address = unixPath ? `${unixPath}:0` : endpoint(host, socket.remotePort);
-    this.localAddress = unixPath ? this.address : endpoint(socket.localAddress ?? '', socket.localPort);
-    this.isLocal = unixPath !== undefined || host === '127.0.0.1' || host === '::1';
+    this.ends = endsOf(socket, unixPath);
   }
 
   get queuedBytes(): number {

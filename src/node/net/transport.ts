@@ -1,8 +1,8 @@
+import type { Ends } from '../../engine/request-pump.js';
+
 /** A byte stream to one client: a TCP, TLS or Unix socket, or a stream inside the process. */
 export interface Transport {
-  readonly address: string;
-  readonly localAddress: string;
-  readonly isLocal: boolean;
+  readonly ends: Ends;
   /** Written, and not yet taken by the other side. */
   readonly queuedBytes: number;
   start(receiver: Receiver): void;

@@ -121,7 +121,7 @@ export class AppendLog {
       const skippedBytes = this.answeredSize - this.syncedSize;
       this.guard.onLogFailure(reason, Buffer.concat(this.unsynced.concat(this.collected)).subarray(skippedBytes));
       // A script that is under way may have read what is now in doubt.
-      if (this.engine.unit.resume !== undefined) this.engine.unit.onCommit(() => this.holdReplies());
+      if (this.engine.unit.isSuspended) this.engine.unit.onCommit(() => this.holdReplies());
     }
     this.failure = reason;
     this.schedule();

@@ -159,10 +159,10 @@ export class Persistence implements PersistencePort {
   /** Resolves to false if the suspended script, if there is one, runs past `busy-reply-threshold`. */
   private async scriptEnded(): Promise<boolean> {
     const { engine } = this;
-    while (engine.unit.resume !== undefined && engine.dispatcher.busyError === undefined && !engine.isClosed) {
+    while (engine.unit.isSuspended && engine.dispatcher.busyError === undefined && !engine.isClosed) {
       await nextTurn(engine);
     }
-    return engine.unit.resume === undefined;
+    return !engine.unit.isSuspended;
   }
 
   private tick(): void {

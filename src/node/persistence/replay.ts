@@ -1,5 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import { type Command, FLAG, PENDING } from '../../engine/command.js';
+import { type Command, FLAG, isPending, type Outcome } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { MAGIC } from '../../rdb/format.js';
@@ -64,7 +64,7 @@ class Replay {
         if (args === undefined) return unitStart;
         const queued = client.transaction?.commands;
         const outcome = this.execute(args);
-        const reply = outcome === PENDING ? await this.awaitReply() : outcome;
+        const reply = isPending(outcome) ? await this.awaitReply() : outcome;
         if (queued !== undefined && Array.isArray(reply))
           for (const [at, item] of reply.entries()) check(queued[at], item);
         else check(client.command, reply);
@@ -78,7 +78,7 @@ class Replay {
     }
   }
 
-  private execute(args: Bytes[]): Reply | typeof PENDING {
+  private execute(args: Bytes[]): Outcome {
     const command = this.engine.commands.resolve(args);
     if (command !== undefined && (command.flags & (FLAG.admin | FLAG.write)) === FLAG.admin) {
       throw new Error(`'${command.name}' has no place in a log`);

@@ -1,4 +1,4 @@
-import { PENDING } from '../../engine/command.js';
+import { POSTPONED } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Guard } from '../../engine/guards.js';
 
@@ -41,7 +41,7 @@ export class Deferred<Result = void> {
 export async function whileRequestsWait(engine: Engine, task: () => Promise<void>): Promise<void> {
   const guard: Guard = {
     rank: 'disk',
-    admit: (client, command) => (client.kind === 'replica' || command.name === 'shutdown' ? undefined : PENDING),
+    admit: (client, command) => (client.kind === 'replica' || command.name === 'shutdown' ? undefined : POSTPONED),
   };
   engine.guards.set(guard, true);
   try {

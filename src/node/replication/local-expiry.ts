@@ -35,7 +35,7 @@ export class LocalExpiry {
 
   tick(): void {
     const { activeExpiry, platform, store, unit } = this.engine;
-    if (this.stopListening === undefined || !activeExpiry.isEnabled || unit.resume !== undefined) return;
+    if (this.stopListening === undefined || !activeExpiry.isEnabled || unit.isSuspended) return;
     const deadlineMs = platform.monotonicMs() + SLICE_MS;
     for (const db of store.databases) {
       const own = this.byDatabase.get(db);

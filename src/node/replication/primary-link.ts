@@ -1,11 +1,9 @@
-import type { Client, Link } from '../../engine/client.js';
-import { PENDING } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
+import { RequestPump } from '../../engine/request-pump.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { RequestParser } from '../../protocol/request-parser.js';
 import type { Bytes } from '../../support/bytes.js';
-import { inMicrotask } from '../../support/microtask.js';
-import { SocketTransport } from '../net/socket-transport.js';
+import { endsOf } from '../net/socket-transport.js';
 import { ignore, reasonOf } from '../persistence/waiting.js';
 import { countersOf } from './counters.js';
 import { isAheadOfDisk } from './disk-state.js';
@@ -19,17 +17,12 @@ import { nextOf } from './timing.js';
  * The primary as a client of this replica: it runs the stream, and answers nothing. Bytes enter the history, and
  * reach further replicas, only when the unit that they belong to has run. A unit that fails ends the link.
  */
-export class PrimaryLink implements Link {
-  readonly address: string;
-  readonly localAddress: string;
-  readonly isLocal: boolean;
-  readonly outputBytes = 0;
+export class PrimaryLink extends RequestPump {
   readonly send = ignore;
   /** It ended at something in the stream that it cannot read or apply. */
   hasRefused = false;
   /** Called once, when the first unit has been applied. */
   onProgress: () => void = ignore;
-  private readonly client: Client;
   private readonly parser = new RequestParser();
   /** Received, and not yet in the history. */
   private readonly unpublished: Buffer[] = [];
@@ -38,7 +31,7 @@ export class PrimaryLink implements Link {
   private appliedBytes = 0;
   private publishedBytes = 0;
   private earlyTicksLeft = 5;
-  private isAwaitingReply = false;
+  private closeReason = 'the connection was closed on this side';
 
   constructor(
     private readonly engine: Engine,
@@ -46,16 +39,12 @@ export class PrimaryLink implements Link {
     private readonly history: History,
     private readonly replicas: Replicas,
   ) {
-    const ends = new SocketTransport(socket.socket);
-    this.address = ends.address;
-    this.localAddress = ends.localAddress;
-    this.isLocal = ends.isLocal;
-    this.client = engine.connect(this, 'primary');
+    super(engine, endsOf(socket.socket), 'primary');
     this.client.isAuthenticated = true;
     this.client.dbIndex = history.dbIndex;
   }
 
-  get inputBytes(): number {
+  override get inputBytes(): number {
     return this.receivedBytes - this.publishedBytes;
   }
 
@@ -69,7 +58,7 @@ export class PrimaryLink implements Link {
       this.unpublished.push(chunk);
       this.receivedBytes += chunk.length;
       parser.feed(chunk);
-      this.runReceived();
+      this.pump();
       while (this.isHeld && this.inputBytes > engine.settings['client-query-buffer-limit']) {
         await nextOf(engine.ticked, engine.closed);
         socket.assertOpen();
@@ -81,7 +70,7 @@ export class PrimaryLink implements Link {
     // Redis starts the stream at the first acknowledgement after its snapshot process has ended, so the one that
     // follows a quick load may have come too early.
     if (this.receivedBytes === 0 && this.earlyTicksLeft-- > 0) this.acknowledge();
-    this.runReceived();
+    this.pump();
   }
 
   /** Tells the primary how far this replica is, once that much is on this replica's disk. */
@@ -94,47 +83,33 @@ export class PrimaryLink implements Link {
     else barrier.wait((failure) => failure ?? this.socket.send(args));
   }
 
-  complete(reply: Reply): void {
-    this.finishCommand(reply);
+  override complete(reply: Reply): void {
+    super.complete(reply);
     this.publish();
-    this.isAwaitingReply = false;
-    inMicrotask(() => this.runReceived());
-  }
-
-  close(): void {
-    this.end('the connection was closed on this side');
   }
 
   /** By a long script, or by CLIENT PAUSE. */
   private get isHeld(): boolean {
-    return this.isAwaitingReply || this.engine.guards.active.some(({ rank }) => rank === 'pause');
-  }
-
-  private end(reason: string): void {
-    this.socket.close(reason);
-    this.engine.disconnect(this.client);
+    return this.client.pending !== undefined || this.engine.guards.active.some(({ rank }) => rank === 'pause');
   }
 
   private refuse(reason: string): void {
     this.hasRefused = true;
-    this.end(reason);
+    this.closeReason = reason;
+    this.close();
   }
 
-  private runReceived(): void {
-    const { client } = this;
-    const { dispatcher } = this.engine;
+  protected hangUp(): void {
+    this.socket.close(this.closeReason);
+  }
+
+  protected override pump(): void {
     if (this.isHeld) return;
-    while (!this.isAwaitingReply && !client.isClosed) {
-      const args = this.nextRequest();
-      if (args === undefined) break;
-      const outcome = dispatcher.execute(client, args);
-      if (outcome === PENDING) this.isAwaitingReply = true;
-      else this.finishCommand(outcome);
-    }
+    super.pump();
     this.publish();
   }
 
-  private nextRequest(): Bytes[] | undefined {
+  protected nextRequest(): Bytes[] | undefined {
     try {
       return this.parser.next();
     } catch (thrown) {
@@ -145,7 +120,7 @@ export class PrimaryLink implements Link {
     }
   }
 
-  private finishCommand(reply: Reply): void {
+  protected answer(reply: Reply): void {
     const { client } = this;
     if (reply instanceof ErrorReply) this.refuseUnit(reply);
     else if (client.transaction === undefined) {

@@ -1,11 +1,10 @@
-import { PENDING } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { splitArguments } from '../../protocol/split-arguments.js';
 import { type Bytes, bytesFromText } from '../../support/bytes.js';
 import type { Signal } from '../../support/signal.js';
-import { Connection } from '../instance/connection.js';
 import { hasError, showCommand, showReply } from '../instance/format.js';
+import { PageLink } from '../instance/page-link.js';
 
 const MAX_ENTRIES = 300;
 
@@ -27,9 +26,7 @@ export class Terminal {
   readonly entries: Entry[] = [];
   /** Typed lines, oldest first. */
   readonly history: string[] = [];
-  connection: Connection;
-  isWaiting = false;
-  private unsent: { args: Bytes[]; label: string }[] = [];
+  connection: PageLink;
   private serial = 0;
 
   constructor(
@@ -40,8 +37,12 @@ export class Terminal {
     this.connection = this.connect();
   }
 
+  get isWaiting(): boolean {
+    return this.connection.client.pending !== undefined;
+  }
+
   get unsentCount(): number {
-    return this.unsent.length;
+    return this.connection.unsent.length;
   }
 
   type(line: string): void {
@@ -66,38 +67,20 @@ export class Terminal {
   }
 
   private send(args: Bytes[], label: string): void {
-    this.unsent.push({ args, label });
-    this.proceed();
+    this.connection.submit(args, label);
     this.changed.emit();
   }
 
-  private connect(): Connection {
-    const connection = new Connection(this.engine, this.name);
-    connection.pushed.listen((reply) => this.printReply(reply));
-    connection.completed.listen((reply) => {
-      if (connection !== this.connection) return;
-      this.isWaiting = false;
-      this.printReply(reply);
-      queueMicrotask(() => this.proceed());
-    });
+  private connect(): PageLink {
+    const connection = new PageLink(this.engine, this.name);
+    connection.started.listen((label) => this.print('command', label));
+    connection.received.listen((reply) => this.printReply(reply));
     connection.closed.listen(() => {
       if (this.engine.isClosed) return;
-      this.isWaiting = false;
-      this.unsent = [];
       this.connection = this.connect();
       this.print('note', 'The connection closed. This is a new one.');
     });
     return connection;
-  }
-
-  private proceed(): void {
-    while (!this.isWaiting && this.unsent.length > 0) {
-      const { args, label } = this.unsent.shift()!;
-      this.print('command', label);
-      const outcome = this.connection.execute(args);
-      if (outcome === PENDING) this.isWaiting = true;
-      else this.printReply(outcome);
-    }
   }
 
   private printReply(reply: Reply): void {

@@ -22,7 +22,7 @@ export class Workbench {
   }
 
   get isRunningScript(): boolean {
-    return this.engine.unit.resume !== undefined;
+    return this.engine.unit.isSuspended;
   }
 
   /** While a script runs, the keys stay as they were last seen, since nobody may read half of its work. */

@@ -1,8 +1,8 @@
 import type { Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { Connection } from '../instance/connection.js';
 import { readKeyspace } from '../instance/keys.js';
 import { openEngine } from '../instance/open.js';
+import { PageLink } from '../instance/page-link.js';
 
 export interface Choices {
   readonly fault: 'queueing' | 'runtime';
@@ -40,7 +40,7 @@ export function scriptOf(choices: Choices): string {
 
 function runOnFreshInstance(requests: Bytes[][]): Aftermath {
   const engine = openEngine();
-  const connection = new Connection(engine, 'payer');
+  const connection = new PageLink(engine, 'payer');
   const readValues = (): Map<string, string> => new Map(readKeyspace(engine).rows.map((row) => [row.name, row.value]));
   connection.call(['MSET', 'ann', '100', 'bob', '0']);
   const before = readValues();

@@ -1,7 +1,7 @@
 import type { Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { Connection } from '../instance/connection.js';
 import { openEngine } from '../instance/open.js';
+import { PageLink } from '../instance/page-link.js';
 import type { Purchase, Request, Strategy } from './strategies.js';
 
 const BUYER_NAMES = ['Ann', 'Bob'];
@@ -12,7 +12,7 @@ export class Buyer {
 
   constructor(
     readonly name: string,
-    readonly connection: Connection,
+    readonly connection: PageLink,
     private readonly purchase: Purchase,
   ) {
     this.state = purchase.next();
@@ -50,11 +50,11 @@ export class Shop {
   readonly engine = openEngine();
   readonly buyers: readonly Buyer[];
   readonly turns: Turn[] = [];
-  private readonly clerk = new Connection(this.engine, 'shop');
+  private readonly clerk = new PageLink(this.engine, 'shop');
 
   constructor(readonly strategy: Strategy) {
     this.clerk.call(['SET', 'stock', String(FIRST_STOCK)]);
-    this.buyers = BUYER_NAMES.map((name) => new Buyer(name, new Connection(this.engine, name), strategy.buy(name)));
+    this.buyers = BUYER_NAMES.map((name) => new Buyer(name, new PageLink(this.engine, name), strategy.buy(name)));
   }
 
   get stock(): number {

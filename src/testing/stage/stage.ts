@@ -111,7 +111,7 @@ export class Stage {
   /** Waits until every client has read all that it was sent, and all that it did about it has arrived. */
   async settle(): Promise<void> {
     if (await this.waitUntil(() => this.isAtRest())) return;
-    if (this.engine.unit.resume !== undefined) throw new Stall('A script does not end.');
+    if (this.engine.unit.isSuspended) throw new Stall('A script does not end.');
     const restless = this.parties.find((party) => !party.isQuiet) ?? this.host;
     throw new Stall(`${restless.name || 'setup or check'} keeps busy without coming to rest.`);
   }
@@ -140,7 +140,7 @@ export class Stage {
   }
 
   private isAtRest(): boolean {
-    if (this.engine.unit.resume !== undefined || this.switchboard.isRinging) return false;
+    if (this.engine.unit.isSuspended || this.switchboard.isRinging) return false;
     if (!this.parties.every((party) => party.isQuiet)) return false;
     return !this.parties.some((party) => party.proceed());
   }
@@ -158,7 +158,7 @@ export class Stage {
 
   private async dismiss(parties: Party[]): Promise<void> {
     if (parties.length === 0) return;
-    if (this.engine.unit.resume !== undefined) for (const party of parties) party.isUnfinished = true;
+    if (this.engine.unit.isSuspended) for (const party of parties) party.isUnfinished = true;
     // Closing the client of an unfinished actor would wake it with errors, and it might retry without end.
     for (const party of parties) if (party.isUnfinished) party.forgetClient();
     const closing = parties.filter((party) => party.hasClient);

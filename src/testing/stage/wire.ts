@@ -1,7 +1,8 @@
 import type { Socket } from 'node:net';
-import type { Client, Link } from '../../engine/client.js';
-import { PENDING } from '../../engine/command.js';
+import { BLOCKED } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
+import { RequestPump } from '../../engine/request-pump.js';
+import { endsOf } from '../../node/net/socket-transport.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { ReplyWriter } from '../../protocol/reply-writer.js';
 import { ProtocolError, RequestParser } from '../../protocol/request-parser.js';
@@ -22,14 +23,8 @@ export interface WireOwner {
  * The server's end of one connection. It holds each command until it is told to run it, and knows the client's
  * end too, so it can tell that nothing is on the way in either direction.
  */
-export class Wire implements Link {
-  readonly isLocal = true;
-  readonly inputBytes = 0;
-  readonly outputBytes = 0;
-  readonly address: string;
-  readonly localAddress: string;
+export class Wire extends RequestPump {
   readonly held: Bytes[][] = [];
-  client!: Client;
   /** The command that has begun and not been answered: it is blocked, or a long script. */
   running: Bytes[] | undefined = undefined;
   /** Its replies are dropped, and it is cut once the commands that have arrived have run. */
@@ -37,8 +32,6 @@ export class Wire implements Link {
   isGreeting = true;
   private readonly greeting: Bytes[][] = [];
   private readonly parser = new RequestParser();
-  private isEnding = false;
-  private isExecuting = false;
   /** `peer.closed` is set before the client has heard of it. */
   private isPeerClosed: boolean;
 
@@ -49,9 +42,7 @@ export class Wire implements Link {
     private readonly writer: ReplyWriter,
     engine: Engine,
   ) {
-    this.address = `${socket.remoteAddress}:${socket.remotePort}`;
-    this.localAddress = `${socket.localAddress}:${socket.localPort}`;
-    this.moveTo(engine);
+    super(engine, endsOf(socket));
     socket.on('data', (chunk: Buffer) => this.receive(chunk));
     socket.on('close', () => this.proceed());
     this.isPeerClosed = peer.closed;
@@ -77,62 +68,28 @@ export class Wire implements Link {
 
   /** Joins another engine as the connection that it was after its handshake. */
   moveTo(engine: Engine): void {
-    this.client?.engine.disconnect(this.client);
+    this.client.engine.disconnect(this.client);
     this.client = engine.connect(this);
     for (const args of this.greeting) engine.dispatcher.execute(this.client, args);
   }
 
   runNext(): void {
-    const args = this.held.shift()!;
-    this.running = args;
-    this.isExecuting = true;
-    const outcome = this.client.engine.dispatcher.execute(this.client, args);
-    this.isExecuting = false;
-    if (outcome !== PENDING) this.complete(outcome);
-    if (this.isEnding) this.close();
+    const args = this.takeNext();
+    this.settle(this.execute(args), args);
   }
 
   /** Runs what need not wait for a turn. Gives true if anything happened. */
   proceed(): boolean {
-    let hasRun = false;
-    for (let args = this.next; args !== undefined; args = this.next) {
-      const { engine, transaction } = this.client;
-      const name = commandNameOf(engine, args);
-      this.isGreeting &&= isGreeting(name);
-      const isFree = this.isGreeting || (transaction === undefined && isHousekeeping(name));
-      if (!isFree && this.owner.isHolding) break;
-      if (!this.isGreeting) this.owner.ranUnheld(args);
-      else if (name !== 'info') this.greeting.push(args);
-      this.runNext();
-      hasRun = true;
-    }
+    const heldCount = this.held.length;
+    this.pump();
     const isOver = (this.isDeaf || this.socket.destroyed) && this.next === undefined && !this.client.isClosed;
     if (isOver) this.close();
-    return hasRun || isOver;
-  }
-
-  complete(reply: Reply): void {
-    const { client } = this;
-    this.owner.answered(this, reply, false);
-    this.running = undefined;
-    if (client.replyMode === 'on') this.write(reply);
-    else if (client.replyMode !== 'off') client.replyMode = client.replyMode === 'skip' ? 'on' : 'skip';
+    return this.held.length < heldCount || isOver;
   }
 
   send(reply: Reply): void {
     this.owner.answered(this, reply, true);
     this.write(reply);
-  }
-
-  close(): void {
-    const { client } = this;
-    this.isEnding = true;
-    if (this.isExecuting || client.isClosed) return;
-    this.owner.left(this, client.wait !== undefined || client.subscriptionCount > 0);
-    this.held.length = 0;
-    this.running = undefined;
-    client.engine.disconnect(client);
-    this.socket.destroySoon();
   }
 
   /** Ends both ends without the client noticing, so that it neither reconnects nor raises an error. */
@@ -141,6 +98,40 @@ export class Wire implements Link {
     this.socket.destroy();
     for (const event of ['data', 'end', 'error', 'timeout', 'close']) this.peer.removeAllListeners(event);
     this.peer.on('error', () => {}).destroy();
+  }
+
+  protected nextRequest(): Bytes[] | undefined {
+    const args = this.next;
+    if (args === undefined) return undefined;
+    const { engine, transaction } = this.client;
+    const name = commandNameOf(engine, args);
+    this.isGreeting &&= isGreeting(name);
+    const isFree = this.isGreeting || (transaction === undefined && isHousekeeping(name));
+    if (!isFree && this.owner.isHolding) return undefined;
+    if (!this.isGreeting) this.owner.ranUnheld(args);
+    else if (name !== 'info') this.greeting.push(args);
+    return this.takeNext();
+  }
+
+  protected answer(reply: Reply): void {
+    this.owner.answered(this, reply, false);
+    this.running = undefined;
+    if (this.passesReplyMode()) this.write(reply);
+  }
+
+  protected hangUp(): void {
+    this.owner.left(this, this.client.pending === BLOCKED || this.client.subscriptionCount > 0);
+    this.held.length = 0;
+    this.running = undefined;
+    this.socket.destroySoon();
+  }
+
+  /** Only the stage lets it go on, so that a schedule repeats exactly. */
+  protected override pumpSoon(): void {}
+
+  private takeNext(): Bytes[] {
+    this.running = this.held.shift()!;
+    return this.running;
   }
 
   private write(reply: Reply): void {

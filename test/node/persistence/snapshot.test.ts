@@ -71,7 +71,7 @@ test.each([1, 2])('a snapshot is of one instant under writes, rollbacks, flushes
 test('a snapshot that is asked for during a long script begins after it', async () => {
   const server = await openInMemory();
   const script = server.call('EVAL', "redis.call('incr', 'a') for i = 1, 3e7 do end redis.call('incr', 'b')", 0);
-  await until(() => server.engine.unit.resume !== undefined);
+  await until(() => server.engine.unit.isSuspended);
   const chunks = [];
   await SNAPSHOTS.of(server.engine).take({ begin: () => ({}), write: (chunk) => void chunks.push(chunk) }).done;
   await script;

@@ -1,0 +1,112 @@
+import { type ErrorReply, error, type Reply } from '../protocol/reply.js';
+import type { Bytes } from '../support/bytes.js';
+import type { Client } from './client.js';
+import { type Command, FLAG, type POSTPONED } from './command.js';
+import { wrongArity } from './errors.js';
+import type { ScriptTraits } from './guards.js';
+import { NO_ROOM } from './room.js';
+
+// Whether a command may run, at each of the four places where one can start. Each check gives the refusal, if any.
+
+const NOT_IN_TRANSACTION = error('Command not allowed inside a transaction');
+const DEBUG_NOT_ALLOWED = error(
+  'DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local ' +
+    'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
+);
+const WRONG_ARITY = error('Wrong number of args calling Redis command from script');
+const BARRED = error('This Redis command is not allowed from script');
+const READ_ONLY_SCRIPT = error('Write commands are not allowed from read-only scripts.');
+const WRITES_UNDER_RO = error('Can not execute a script with write flag using *_ro command.');
+
+/** What a reply is taken to hold until the heap is next measured, by whether its command is `fast`. */
+const FAST_REPLY_BYTES = 256;
+const OTHER_REPLY_BYTES = 16 * 1024;
+
+/** Leaving such a command out changes nothing but its reply. */
+const onlyReports = ({ flags }: Command): boolean =>
+  (flags & FLAG.readonly) !== 0 ||
+  (flags & (FLAG.undoable | FLAG.write | FLAG.fast | FLAG.may_replicate)) === FLAG.undoable;
+
+function allowsDebug({ engine, link }: Client): boolean {
+  const setting = engine.settings['enable-debug-command'];
+  return setting === 'yes' || (setting === 'local' && link.isLocal);
+}
+
+/** A request from a connection, before it runs or is queued. */
+export function admitRequest(
+  client: Client,
+  command: Command,
+  args: Bytes[],
+): ErrorReply | typeof POSTPONED | undefined {
+  if (!command.accepts(args.length)) return wrongArity(command.name);
+  if (client.isTrusted) return undefined;
+  const { flags } = command;
+  if (flags & FLAG.protected && !allowsDebug(client)) return DEBUG_NOT_ALLOWED;
+  if (flags & FLAG.no_multi && client.transaction !== undefined) return NOT_IN_TRANSACTION;
+  const guards = client.engine.guards.active;
+  if (guards.length > 0) {
+    const flagsOfCall = command.flagsOfCall(client, args);
+    for (const guard of guards) {
+      const refusal = guard.admit?.(client, command, args, flagsOfCall);
+      if (refusal !== undefined) return refusal;
+    }
+  }
+  if (client.subscriptionCount > 0 && client.protocol === 2 && (flags & FLAG.subscribed) === 0) {
+    const allowed = '(P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET';
+    return error(`Can't execute '${command.name}': only ${allowed} are allowed in this context`);
+  }
+  if ((client.isMonitor || client.kind === 'replica') && flags & (FLAG.write | FLAG.readonly | FLAG.may_replicate)) {
+    return error("Replica can't interact with the keyspace");
+  }
+  return flags & FLAG.allow_busy ? undefined : client.engine.dispatcher.busyError;
+}
+
+/** A queued command once more, as EXEC reaches it. The `replies` so far are all held until the last one has run. */
+export function admitQueued(client: Client, command: Command, args: Bytes[], replies: Reply[]): ErrorReply | undefined {
+  const { guards, memory } = client.engine;
+  if (!client.isTrusted) {
+    for (const guard of guards.active) {
+      const refusal = guard.admitQueued?.(client, command, args);
+      if (refusal !== undefined) return refusal;
+    }
+  }
+  if (!onlyReports(command)) return undefined;
+  const last = replies.at(-1);
+  const guessedBytes = command.flags & FLAG.fast ? FAST_REPLY_BYTES : OTHER_REPLY_BYTES;
+  return memory.hasRoom(client, guessedBytes, typeof last === 'string' ? last.length : 0) ? undefined : NO_ROOM;
+}
+
+/** A script that is about to start. `isReadOnly` is for EVAL_RO and its kin. */
+export function admitScript(caller: Client, script: ScriptTraits, isReadOnly: boolean): ErrorReply | undefined {
+  const guards = caller.engine.guards.active;
+  for (let index = 0; index < guards.length && !caller.isTrusted; index++) {
+    const refusal = guards[index].admitScript?.(caller, script);
+    if (refusal !== undefined) return refusal;
+  }
+  return isReadOnly && script.declaresFlags && !script.noWrites ? WRITES_UNDER_RO : undefined;
+}
+
+/** A command that a script calls, through the script client. */
+export function admitScripted(
+  client: Client,
+  command: Command,
+  args: Bytes[],
+  script: ScriptTraits,
+): ErrorReply | undefined {
+  const { engine } = client;
+  const { flags } = command;
+  if (!command.accepts(args.length)) return WRONG_ARITY;
+  if (flags & FLAG.noscript) return BARRED;
+  const breaksReadOnly = script.noWrites && (flags & (FLAG.write | FLAG.may_replicate)) !== 0;
+  const guards = engine.guards.active;
+  for (let index = 0; index < guards.length && !client.caller!.isTrusted; index++) {
+    if (breaksReadOnly && guards[index].rank !== 'access') continue;
+    const refusal = guards[index].admitScripted?.(client, command, args, script);
+    if (refusal !== undefined) return refusal;
+  }
+  if (breaksReadOnly) return READ_ONLY_SCRIPT;
+  if ((flags & FLAG.undoable) === 0 && engine.unit.isAtomic) {
+    return error(`'${command.name}' cannot be rolled back, so an atomic unit may not run it`);
+  }
+  return undefined;
+}

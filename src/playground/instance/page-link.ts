@@ -1,0 +1,53 @@
+import { isPending } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import { RequestPump } from '../../engine/request-pump.js';
+import type { Reply } from '../../protocol/reply.js';
+import type { Bytes } from '../../support/bytes.js';
+import { Signal } from '../../support/signal.js';
+
+/** A connection inside the page. Replies keep their protocol types, so they can be shown as redis-cli shows them. */
+export class PageLink extends RequestPump {
+  readonly unsent: { args: Bytes[]; label: string }[] = [];
+  readonly started = new Signal<[label: string]>();
+  /** Replies, and what no command asked for. */
+  readonly received = new Signal<[Reply]>();
+  readonly closed = new Signal();
+
+  constructor(engine: Engine, name: Bytes) {
+    super(engine, 'playground');
+    this.client.name = name;
+  }
+
+  /** Runs the command once those before it have been answered. */
+  submit(args: Bytes[], label: string): void {
+    this.unsent.push({ args, label });
+    this.pump();
+  }
+
+  /** For a command that neither blocks, runs long nor closes the connection. */
+  call(args: Bytes[]): Reply {
+    const outcome = this.execute(args);
+    if (isPending(outcome)) throw new Error(`${args[0]} did not answer at once`);
+    return outcome;
+  }
+
+  send(reply: Reply): void {
+    if (!this.client.isClosed) this.received.emit(reply);
+  }
+
+  protected nextRequest(): Bytes[] | undefined {
+    const next = this.unsent.shift();
+    if (next === undefined) return undefined;
+    this.client.lastActiveAtMs = this.client.engine.coarseNowMs;
+    this.started.emit(next.label);
+    return next.args;
+  }
+
+  protected answer(reply: Reply): void {
+    this.send(reply);
+  }
+
+  protected hangUp(): void {
+    this.closed.emit();
+  }
+}
