@@ -1,15 +1,10 @@
 // Fingerprints of data that equal Redis's, so that two servers of either kind can be compared.
 import { sha1 } from '@noble/hashes/legacy.js';
 import type { Database } from '../../store/database.js';
-import { HashValue } from '../../store/types/hash/hash.js';
-import { ListValue } from '../../store/types/list/list.js';
-import { SetValue } from '../../store/types/set/set.js';
-import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
+import { type ByType, byType } from '../../store/types/index.js';
 import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
-import { StreamValue } from '../../store/types/stream/stream.js';
-import { bytesOfString, isString } from '../../store/types/string/string.js';
-import type { Container, Value, ValueType } from '../../store/value.js';
-import { typeOfValue } from '../../store/value.js';
+import { bytesOfString } from '../../store/types/string/string.js';
+import { typeOfValue, type Value, type ValueType } from '../../store/value.js';
 import { type Bytes, bytesFromArray, bytesToBuffer } from '../../support/bytes.js';
 import { formatG } from '../../support/float-text.js';
 
@@ -47,27 +42,31 @@ class Digest {
   }
 }
 
-function addElements(digest: Digest, value: Container): void {
-  if (value instanceof ListValue) {
-    for (let at = 0; at < value.size; at++) digest.append(value.elements.at(at));
-  } else if (value instanceof SetValue) {
-    for (let at = 0; at < value.size; at++) digest.add(value.members.keyAt(at));
-  } else if (value instanceof HashValue) {
-    for (let at = 0; at < value.size; at++) digest.addPair(value.fields.keyAt(at), value.fields.valueAt(at));
-  } else if (value instanceof SortedSetValue) {
-    const { members, scores } = value.entries();
+const CONTENTS: ByType<Digest> = {
+  string: (digest, value) => digest.append(bytesOfString(value)),
+  hash(digest, { fields }) {
+    for (let at = 0; at < fields.size; at++) digest.addPair(fields.keyAt(at), fields.valueAt(at));
+  },
+  list(digest, { elements }) {
+    for (let at = 0; at < elements.size; at++) digest.append(elements.at(at));
+  },
+  set(digest, { members }) {
+    for (let at = 0; at < members.size; at++) digest.add(members.keyAt(at));
+  },
+  zset(digest, sortedSet) {
+    const { members, scores } = sortedSet.entries();
     for (let at = 0; at < members.length; at++) digest.addPair(members[at], formatG(scores[at], 17));
-  } else if (value instanceof StreamValue) {
-    for (const { id, fields } of value.range(ZERO_ID, LARGEST_ID, value.size)) {
+  },
+  stream(digest, stream) {
+    for (const { id, fields } of stream.range(ZERO_ID, LARGEST_ID, stream.size)) {
       for (const part of [String(id).replace('-', '.'), ...fields!]) digest.append(part);
     }
-  }
-}
+  },
+};
 
 function withValue(digest: Digest, db: Database, key: Bytes, value: Value): Digest {
   digest.append(bigEndian(TYPE_NUMBERS[typeOfValue(value)]));
-  if (isString(value)) digest.append(bytesOfString(value));
-  else addElements(digest, value);
+  byType(CONTENTS, digest, value);
   if (db.isExpired(key) || db.expiresAtMs(key) !== undefined) digest.add('!!expire!!');
   return digest;
 }

@@ -1,10 +1,6 @@
+import { listed, type PreviewStyle, previewOf } from '../../features/diagnostics/preview.js';
 import type { Reply } from '../../protocol/reply.js';
-import { HashValue } from '../../store/types/hash/hash.js';
-import { ListValue } from '../../store/types/list/list.js';
-import { SetValue } from '../../store/types/set/set.js';
-import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
-import { isString, lengthOfString, sliceOfString } from '../../store/types/string/string.js';
-import type { Container, Value } from '../../store/value.js';
+import type { Value } from '../../store/value.js';
 import { type Bytes, bytesToText, upperAscii } from '../../support/bytes.js';
 
 const MAX_TEXT_BYTES = 48;
@@ -28,9 +24,6 @@ const quoted = (bytes: Bytes): string => printable(JSON.stringify(shortened(byte
 export const showWord = (bytes: Bytes): string =>
   PLAIN_WORD.test(shortened(bytes)) ? printable(shortened(bytes)) : quoted(bytes);
 
-const listed = (shown: string[], total: number, separator = ', '): string =>
-  shown.concat(total > shown.length ? [`… ${total - shown.length} more`] : []).join(separator);
-
 export function showCommand(args: readonly Bytes[]): string {
   const name = upperAscii(args[0]);
   const words = [name, ...args.slice(1, MAX_ITEMS)].map(showWord);
@@ -51,25 +44,15 @@ export function showReply(reply: Reply, depth = 0): string {
   return printable(reply.kind === 'error' ? shortened(reply.message, 2 * MAX_TEXT_BYTES) : shortened(reply.text));
 }
 
-function showElement(value: Container, at: number): string {
-  if (value instanceof ListValue) return showWord(value.elements.at(at));
-  if (value instanceof SetValue) return showWord(value.members.keyAt(at));
-  const { fields } = value as HashValue;
-  return `${showWord(fields.keyAt(at))}: ${showWord(fields.valueAt(at))}`;
-}
+const STYLE: PreviewStyle = {
+  maxBytes: MAX_TEXT_BYTES,
+  maxElements: MAX_ELEMENTS,
+  string: quoted,
+  element: showWord,
+  collection(elements, { type, size }) {
+    if (type === 'stream' || (type === 'zset' && size > MAX_ELEMENTS)) return `${type} of ${size}`;
+    return type === 'list' ? `[${elements}]` : `{${elements}}`;
+  },
+};
 
-/** The start of a value. It takes the same time whatever the size. */
-export function showValue(value: Value | undefined): string {
-  if (value === undefined) return 'nil';
-  if (isString(value)) return quoted(sliceOfString(value, 0, Math.min(lengthOfString(value), MAX_TEXT_BYTES + 1)));
-  const { size, type } = value;
-  if (value instanceof SortedSetValue && size <= MAX_ELEMENTS) {
-    const { members, scores } = value.entries();
-    return `{${members.map((member, at) => `${showWord(member)}: ${scores[at]}`).join(', ')}}`;
-  }
-  if (!(value instanceof ListValue || value instanceof SetValue || value instanceof HashValue)) {
-    return `${type} of ${size}`;
-  }
-  const shown = Array.from({ length: Math.min(size, MAX_ELEMENTS) }, (_, at) => showElement(value, at));
-  return type === 'list' ? `[${listed(shown, size)}]` : `{${listed(shown, size)}}`;
-}
+export const showValue = (value: Value | undefined): string => (value === undefined ? 'nil' : previewOf(value, STYLE));
