@@ -55,6 +55,16 @@ export const FLAG = {
 
 export type FlagName = keyof typeof FLAG;
 
+/** What the explorer must know of a command, beyond its flags, categories and keys. */
+export type Trait =
+  | 'own-connection' // It concerns nothing else.
+  | 'greeting' // Clients send it unasked as they connect.
+  | 'remembered' // A client that has sent it differs from a new one.
+  | 'random'
+  | 'reads-clock'
+  | 'takes-source'
+  | 'takes-sha';
+
 /** All there is to know about a command. Every check on the dispatch path is driven by it. */
 export interface CommandDeclaration {
   /** In lower case. */
@@ -67,6 +77,8 @@ export interface CommandDeclaration {
   readonly categories?: string;
   /** Routing hints for cluster clients, separated by spaces. */
   readonly tips?: string;
+  /** A subcommand that has none takes its parent's. */
+  readonly traits?: readonly Trait[];
   readonly keys?: readonly KeySpec[];
   /** Replaces `keys` for lookups, where the keys or their use depend on options. */
   readonly findKeys?: (args: readonly Bytes[]) => KeyUse[];

@@ -1,9 +1,10 @@
+import { type Command, FLAG, type Trait } from '../engine/command.js';
 import type { Engine } from '../engine/engine.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import type { KeyName } from './search/recorder.js';
 
-const HOUSEKEEPING = /^(hello|auth|select|quit|client\|(setname|setinfo|info|maint_notifications))$/;
-const ONLY_IN_GREETINGS = /^(info|readonly|client\|(tracking|id|no-evict))$/;
+/** Clients try these on every server. This one does not have them, so they have no declaration. */
+const REFUSED_GREETINGS = ['client|setinfo', 'client|maint_notifications'];
 
 /** As in `get` or `script|load`, also for a command that the server does not have. */
 export function commandNameOf(engine: Engine, args: readonly Bytes[]): string {
@@ -11,11 +12,27 @@ export function commandNameOf(engine: Engine, args: readonly Bytes[]): string {
   return name === 'client' && args.length > 1 ? `client|${lowerAscii(args[1])}` : name;
 }
 
-/** It concerns its own connection alone, and clients send it unasked. */
-export const isHousekeeping = (name: string): boolean => HOUSEKEEPING.test(name);
+export const hasTrait = (command: Command | undefined, trait: Trait): boolean =>
+  (command?.declaration.traits ?? command?.parent?.declaration.traits)?.includes(trait) ?? false;
 
 /** A client may send it as it connects. */
-export const isGreeting = (name: string): boolean => HOUSEKEEPING.test(name) || ONLY_IN_GREETINGS.test(name);
+export function isGreeting(engine: Engine, args: readonly Bytes[]): boolean {
+  const command = engine.commands.resolve(args);
+  return command ? hasTrait(command, 'greeting') : REFUSED_GREETINGS.includes(commandNameOf(engine, args));
+}
+
+/** It concerns its own connection alone, and clients send it unasked. */
+export function isHousekeeping(engine: Engine, args: readonly Bytes[]): boolean {
+  const command = engine.commands.resolve(args);
+  return isGreeting(engine, args) && (command === undefined || hasTrait(command, 'own-connection'));
+}
+
+/** Clients remember which scripts they have sent, their database, their subscriptions, a cache. */
+export function isRemembered(command: Command | undefined): boolean {
+  if (command === undefined) return false;
+  const subscribes = command.flags & FLAG.pubsub && command.flags & FLAG.subscribed;
+  return Boolean(subscribes) || hasTrait(command, 'remembered') || command.categories.has('scripting');
+}
 
 /** The keys that a request names. */
 export function keysOf(engine: Engine, args: readonly Bytes[]): Bytes[] {

@@ -9,7 +9,7 @@ import type { Guard } from '../engine/guards.js';
 import { ErrorReply } from '../protocol/reply.js';
 import { SCRIPT_CACHE } from '../scripting/script-cache.js';
 import { type Bytes, bytesFromText } from '../support/bytes.js';
-import { expireNow, isGreeting, keysOf } from './commands.js';
+import { expireNow, hasTrait, keysOf } from './commands.js';
 import { checkCount } from './settings.js';
 
 /** Which commands a fault strikes. With nothing set, it is the next one that is not part of a handshake. */
@@ -76,7 +76,7 @@ function matcherOf(engine: Engine, target: FaultTarget): Rule['matches'] {
   const clientName = target.clientName === undefined ? undefined : bytesFromText(target.clientName);
   return (client, command, args) =>
     (commands.length === 0
-      ? !isGreeting(command.name)
+      ? !hasTrait(command, 'greeting')
       : commands.some((wanted) => wanted === command || wanted === command.parent)) &&
     (clientName === undefined || client.name === clientName) &&
     (key === undefined || keysOf(engine, args).includes(key));

@@ -180,7 +180,7 @@ function readModeCommand(name: string, isReadOnly: boolean): CommandDeclaration 
 
 export const clusterCommands: readonly CommandDeclaration[] = [
   { name: 'cluster', arity: -2, subcommands: subcommands.map(onlyInCluster) },
-  readModeCommand('readonly', true),
+  { ...readModeCommand('readonly', true), traits: ['greeting'] },
   readModeCommand('readwrite', false),
   // It admits the next command to a slot that is being imported. Every slot is here already.
   onlyInCluster({ name: 'asking', arity: 1, flags: 'fast undoable', categories: 'connection', run: () => OK }),

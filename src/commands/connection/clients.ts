@@ -129,12 +129,25 @@ function setNoEvict(client: Client, args: Bytes[]): Reply {
 }
 
 const subcommands: readonly CommandDeclaration[] = [
-  { name: 'id', arity: 2, flags: `${OWN_FLAGS} undoable`, run: (client) => client.id },
-  { name: 'getname', arity: 2, flags: `${OWN_FLAGS} undoable`, run: (client) => client.name || null },
+  {
+    name: 'id',
+    arity: 2,
+    flags: `${OWN_FLAGS} undoable`,
+    traits: ['greeting', 'remembered'],
+    run: (client) => client.id,
+  },
+  {
+    name: 'getname',
+    arity: 2,
+    flags: `${OWN_FLAGS} undoable`,
+    traits: ['own-connection', 'remembered'],
+    run: (client) => client.name || null,
+  },
   {
     name: 'setname',
     arity: 3,
     flags: OWN_FLAGS,
+    traits: ['own-connection', 'greeting', 'remembered'],
     run(client, args) {
       setClientName(client, args[2]);
       return OK;
@@ -144,6 +157,7 @@ const subcommands: readonly CommandDeclaration[] = [
     name: 'info',
     arity: 2,
     flags: `${OWN_FLAGS} undoable`,
+    traits: ['own-connection', 'greeting'],
     tips: 'nondeterministic_output',
     run: (client) => listing([client]),
   },
@@ -153,7 +167,7 @@ const subcommands: readonly CommandDeclaration[] = [
   { name: 'reply', arity: 3, flags: OWN_FLAGS, run: setReplyMode },
   { name: 'pause', arity: -3, flags: ADMIN_FLAGS, run: pause },
   { name: 'unpause', arity: 2, flags: ADMIN_FLAGS, run: unpause },
-  { name: 'no-evict', arity: 3, flags: ADMIN_FLAGS, run: setNoEvict },
+  { name: 'no-evict', arity: 3, flags: ADMIN_FLAGS, traits: ['greeting', 'remembered'], run: setNoEvict },
   ...trackingSubcommands,
   helpSubcommand('client', [
     ['ID', 'Gives the number of this connection.'],
@@ -181,5 +195,6 @@ const subcommands: readonly CommandDeclaration[] = [
 export const clientCommand: CommandDeclaration = {
   name: 'client',
   arity: -2,
+  traits: ['remembered'],
   subcommands: subcommands.map((subcommand) => ({ ...subcommand, categories: 'connection' })),
 };

@@ -13,6 +13,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     arity: -1,
     flags: 'fast subscribed undoable',
     categories: 'connection',
+    traits: ['own-connection'],
     tips: 'request_policy:all_shards response_policy:all_succeeded',
     run(client, args) {
       if (args.length > 2) return wrongArity('ping');
@@ -25,6 +26,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     arity: 2,
     flags: 'loading stale fast undoable',
     categories: 'connection',
+    traits: ['own-connection'],
     run: (_client, args) => args[1],
   },
   {
@@ -32,6 +34,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     arity: 2,
     flags: 'loading stale fast undoable',
     categories: 'connection',
+    traits: ['own-connection', 'greeting', 'remembered'],
     run(client, args) {
       const index = rangedIntegerArg(args[1], -(2 ** 31), 2 ** 31 - 1);
       if (index < 0 || index >= client.engine.store.databases.length) return error('DB index is out of range');
@@ -44,6 +47,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     arity: -1,
     flags: ALWAYS_ALLOWED,
     categories: 'connection',
+    traits: ['own-connection', 'greeting'],
     run(client) {
       client.link.close();
       return OK;
@@ -54,6 +58,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
     arity: 1,
     flags: ALWAYS_ALLOWED,
     categories: 'connection',
+    traits: ['remembered'],
     run(client) {
       if (client.kind !== 'normal') return error('can only reset normal client connections');
       client.engine.reset(client);

@@ -71,7 +71,11 @@ function redactHello(args: readonly Bytes[]): Bytes[] {
   return args.map((arg, index) => (followsAuth(index) ? REDACTED : arg));
 }
 
-const shared = { flags: 'noscript loading stale fast no_auth allow_busy', categories: 'connection' };
+const shared = {
+  flags: 'noscript loading stale fast no_auth allow_busy',
+  categories: 'connection',
+  traits: ['own-connection', 'greeting', 'remembered'],
+} as const;
 
 export const handshakeCommands: readonly CommandDeclaration[] = [
   { ...shared, name: 'auth', arity: -2, redact: redactFrom(1), run: auth },

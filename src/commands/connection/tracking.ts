@@ -111,7 +111,7 @@ const FLAGS = 'noscript loading stale';
 
 /** Subcommands of CLIENT. */
 export const trackingSubcommands: readonly CommandDeclaration[] = [
-  { name: 'tracking', arity: -3, flags: FLAGS, run: tracking },
+  { name: 'tracking', arity: -3, flags: FLAGS, traits: ['greeting', 'remembered'], run: tracking },
   { name: 'caching', arity: 3, flags: FLAGS, run: caching },
   { name: 'trackinginfo', arity: 2, flags: `${FLAGS} undoable`, run: trackingInfo },
   {

@@ -104,6 +104,7 @@ export const dumpCommands: readonly CommandDeclaration[] = [
     arity: -4,
     flags: 'write denyoom',
     categories: 'keyspace dangerous',
+    traits: ['reads-clock'],
     keys: [keyAt(1, 'OW update')],
     run: restore,
   },

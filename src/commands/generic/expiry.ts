@@ -103,6 +103,7 @@ const setter = (name: string, form: TimeForm): CommandDeclaration => ({
   name,
   arity: -3,
   flags: 'write fast',
+  traits: form.isRelative ? [] : ['reads-clock'],
   keys: UPDATES,
   run: (client, args) => expire(client, args, form),
 });

@@ -37,6 +37,7 @@ const property = (name: string, describe: (value: Value, client: Client, key: By
   arity: 3,
   flags: 'readonly',
   categories: 'keyspace',
+  traits: ['reads-clock'],
   tips: RANDOM_OUTPUT,
   keys: [keyAt(2, 'RO')],
   run(client, [, , key]) {

@@ -8,6 +8,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { INFINITE } from '../../support/long-double.js';
 import { int64Arg, longDoubleArg } from '../kit/arguments.js';
 import {
+  DRAWS,
   family,
   INSERTS,
   INSPECTS,
@@ -161,6 +162,6 @@ export const hashCommands: readonly CommandDeclaration[] = family('hash', [
   lister('hkeys', (client, hash) => flatten(client, hash, 'fields')),
   lister('hvals', (client, hash) => flatten(client, hash, 'values')),
   lister('hgetall', (client, hash) => map(flatten(client, hash, 'both'))),
-  { name: 'hrandfield', arity: -2, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: randomFields },
+  { name: 'hrandfield', arity: -2, flags: 'readonly', ...DRAWS, keys: READS, run: randomFields },
   { name: 'hscan', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: scanFields },
 ]);

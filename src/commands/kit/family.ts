@@ -18,6 +18,7 @@ export const TAKES: readonly KeySpec[] = [keyAt(1, 'RW access delete')];
 export const MOVES: readonly KeySpec[] = [...TAKES, keyAt(2, 'RW insert')];
 
 export const RANDOM_OUTPUT = 'nondeterministic_output';
+export const DRAWS = { tips: RANDOM_OUTPUT, traits: ['random'] } as const;
 export const UNORDERED_OUTPUT = 'nondeterministic_output_order';
 
 /** Whether a log or a replica takes effects. While none does, a hot command need not build its rewritten form. */

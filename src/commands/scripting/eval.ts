@@ -34,11 +34,15 @@ function flagsOfSource(_client: Client, args: Bytes[]): number | undefined {
   }
 }
 
+const flagsOfSha = ({ engine }: Client, args: Bytes[]): number | undefined =>
+  SCRIPT_CACHE.of(engine).withSha(args[1])?.flags;
+
 const scriptSubcommands: CommandDeclaration[] = [
   {
     name: 'load',
     arity: 3,
     flags: 'noscript stale',
+    traits: ['takes-source'],
     tips: ON_ALL_NODES,
     run: (client, args) => SCRIPT_CACHE.of(client.engine).pin(args[2]).name,
   },
@@ -46,6 +50,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     name: 'exists',
     arity: -3,
     flags: 'noscript undoable',
+    traits: ['takes-sha'],
     tips: 'request_policy:all_shards response_policy:agg_logical_and',
     run: (client, args) => args.slice(2).map((sha) => Number(SCRIPT_CACHE.of(client.engine).has(lowerAscii(sha)))),
   },
@@ -81,8 +86,8 @@ const scriptSubcommands: CommandDeclaration[] = [
 ];
 
 export const evalCommands: readonly CommandDeclaration[] = [
-  ...runnerCommands('eval', flagsOfSource, evalSource),
-  ...runnerCommands('evalsha', (client, args) => SCRIPT_CACHE.of(client.engine).withSha(args[1])?.flags, evalSha),
+  ...runnerCommands('eval', flagsOfSource, evalSource, 'takes-source'),
+  ...runnerCommands('evalsha', flagsOfSha, evalSha, 'takes-sha'),
   {
     name: 'script',
     arity: -2,

@@ -1,5 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import type { CommandDeclaration, Outcome } from '../../engine/command.js';
+import type { CommandDeclaration, Outcome, Trait } from '../../engine/command.js';
 import { countedKeys } from '../../engine/key-specs.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
 import { commandFlagsFor } from '../../scripting/flags.js';
@@ -23,12 +23,14 @@ export function runnerCommands(
   name: string,
   scriptFlagsOf: (client: Client, args: Bytes[]) => number | undefined,
   run: (client: Client, args: Bytes[], isReadOnly: boolean) => Outcome,
+  ...traits: Trait[]
 ): CommandDeclaration[] {
   return [false, true].map((isReadOnly) => ({
     name: isReadOnly ? `${name}_ro` : name,
     arity: -3,
     flags: `${isReadOnly ? 'readonly' : 'may_replicate'} noscript stale skip_monitor no_mandatory_keys quick undoable`,
     categories: 'scripting',
+    traits,
     keys: [countedKeys(2, isReadOnly ? 'RO access' : 'RW access update')],
     flagsOfCall(client, args, flags) {
       const scriptFlags = scriptFlagsOf(client, args);

@@ -28,6 +28,7 @@ export const operationCommands: readonly CommandDeclaration[] = [
     name: 'time',
     arity: 1,
     flags: 'loading stale fast undoable',
+    traits: ['reads-clock'],
     tips: 'nondeterministic_output',
     run({ engine }) {
       // Unlike expiry, TIME moves on during a script, which may be waiting for it to.

@@ -194,6 +194,7 @@ export const infoCommand: CommandDeclaration = {
   arity: -1,
   flags: 'loading stale undoable',
   categories: 'dangerous',
+  traits: ['greeting'],
   tips: 'nondeterministic_output request_policy:all_shards response_policy:special',
   run: info,
 };

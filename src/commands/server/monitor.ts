@@ -63,6 +63,7 @@ export const monitorCommand: CommandDeclaration = {
   name: 'monitor',
   arity: 1,
   flags: 'admin noscript loading stale',
+  traits: ['remembered'],
   run(client) {
     if (!client.canBlock) return error("MONITOR isn't allowed for DENY BLOCKING client");
     if (client.isMonitor || client.kind === 'replica') return NO_REPLY;

@@ -8,6 +8,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { deleteAndLog } from '../generic/expiry.js';
 import { nonNegativeArg } from '../kit/arguments.js';
 import {
+  DRAWS,
   family,
   INSERTS,
   INSPECTS,
@@ -105,8 +106,8 @@ export const setCommands: readonly CommandDeclaration[] = family('set', [
   { name: 'sadd', arity: -3, flags: 'write denyoom fast', keys: INSERTS, run: addMembers },
   { name: 'srem', arity: -3, flags: 'write fast', keys: REMOVES, run: removeMembers },
   { name: 'smove', arity: 4, flags: 'write fast', keys: MOVES, run: moveMember },
-  { name: 'spop', arity: -2, flags: 'write fast', tips: RANDOM_OUTPUT, keys: TAKES, run: pop },
-  { name: 'srandmember', arity: -2, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: randomMembers },
+  { name: 'spop', arity: -2, flags: 'write fast', ...DRAWS, keys: TAKES, run: pop },
+  { name: 'srandmember', arity: -2, flags: 'readonly', ...DRAWS, keys: READS, run: randomMembers },
   { name: 'smismember', arity: -3, flags: 'readonly fast', keys: READS, run: testMembers },
   { name: 'sscan', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: scanMembers },
   {

@@ -6,7 +6,7 @@ import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { formatG } from '../../support/float-text.js';
 import { doubleArg } from '../kit/arguments.js';
-import { family, INSPECTS, RANDOM_OUTPUT, READS, READS_AND_UPDATES, REMOVES, UPDATES } from '../kit/family.js';
+import { DRAWS, family, INSPECTS, RANDOM_OUTPUT, READS, READS_AND_UPDATES, REMOVES, UPDATES } from '../kit/family.js';
 import { create, find } from '../kit/lookup.js';
 import { randomPosition, sampleArgs, samplePositions } from '../kit/sampling.js';
 import { scanCollection } from '../kit/scanning.js';
@@ -154,7 +154,7 @@ export const sortedSetCommands: readonly CommandDeclaration[] = family('sortedse
   { name: 'zmscore', arity: -3, ...LOOKUP, run: scoresOf },
   { name: 'zrank', arity: 3, ...LOOKUP, run: (client, args) => rankOf(client, args, false) },
   { name: 'zrevrank', arity: 3, ...LOOKUP, run: (client, args) => rankOf(client, args, true) },
-  { name: 'zrandmember', arity: -2, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: randomMembers },
+  { name: 'zrandmember', arity: -2, flags: 'readonly', ...DRAWS, keys: READS, run: randomMembers },
   { name: 'zscan', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: scanMembers },
   {
     name: 'zscore',

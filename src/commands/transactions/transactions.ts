@@ -54,6 +54,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     arity: 1,
     flags: `${CONTROL_FLAGS} unqueued`,
     categories: 'transaction',
+    traits: ['own-connection'],
     run(client) {
       if (client.transaction !== undefined) return error('MULTI calls can not be nested');
       client.transaction = new Transaction();
@@ -74,6 +75,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     arity: 1,
     flags: `${CONTROL_FLAGS} unqueued`,
     categories: 'transaction',
+    traits: ['own-connection'],
     run(client) {
       if (client.transaction === undefined) return error('DISCARD without MULTI');
       endTransaction(client);
@@ -103,6 +105,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     arity: 1,
     flags: `${CONTROL_FLAGS} undoable`,
     categories: 'transaction',
+    traits: ['own-connection'],
     run(client) {
       client.engine.watches.clear(client);
       return OK;

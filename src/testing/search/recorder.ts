@@ -3,6 +3,7 @@ import { type Command, FLAG } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import type { Bytes } from '../../support/bytes.js';
+import { hasTrait } from '../commands.js';
 import { Footprint } from './step.js';
 
 // Shared things that are not keys. The name of a key starts with a digit.
@@ -13,9 +14,6 @@ const RANDOMNESS = 'randomness';
 /** The functions of a library can share Lua variables. */
 const FUNCTIONS = 'functions';
 
-const OF_ONE_CONNECTION = /^(multi|discard|unwatch|ping|echo|select|hello|auth|quit|client\|(setname|getname|info))$/;
-const DRAWS_AT_RANDOM = /^(spop|[shz]rand)/;
-const READS_CLOCK = /^(x|p?expireat$|restore$|object\|)/;
 const ABSOLUTE_EXPIRY = /^[ep]xat$/i;
 
 export interface KeyName {
@@ -125,22 +123,23 @@ export class Recorder {
       for (const watched of this.watchedBy(client)) this.read(watched);
       if (client.transaction !== undefined) this.watched.delete(client);
     } else if (name === 'unwatch') this.watched.delete(client);
-    else if (name.startsWith('eval') || name === 'script|load' || name === 'script|exists') {
-      this.scriptsMayDraw ||= args[name === 'script|load' ? 2 : 1].includes('random');
+    else if (hasTrait(command, 'takes-source') || hasTrait(command, 'takes-sha')) {
+      this.scriptsMayDraw ||= args[command.parent ? 2 : 1].includes('random');
       (this.scriptsMayDraw ? writes : reads).add(SCRIPTS);
-    } else if (name.startsWith('fcall')) writes.add(FUNCTIONS);
-    else if (name === 'time') reads.add(CLOCK);
-    else if (flags & FLAG.pubsub) writes.add(CHANNELS);
-    else if (flags & (FLAG.write | FLAG.readonly) && (declaration.keys?.length || declaration.findKeys)) {
-      this.noteKeyedCall(command, args);
-    } else if (!OF_ONE_CONNECTION.test(name)) this.footprint.isGlobal = true;
+    } else if (flags & FLAG.pubsub) writes.add(CHANNELS);
+    else if (declaration.keys?.length || declaration.findKeys) this.noteKeyedCall(command, args);
+    else if (hasTrait(command, 'reads-clock')) reads.add(CLOCK);
+    else if (!hasTrait(command, 'own-connection')) this.footprint.isGlobal = true;
   }
 
-  private noteKeyedCall({ name, flags }: Command, args: Bytes[]): void {
+  private noteKeyedCall(command: Command, args: Bytes[]): void {
     const { reads, writes } = this.footprint;
+    const { categories } = command;
+    if (categories.has('scripting')) writes.add(FUNCTIONS);
     // Consumer groups change with no sign that would break a watch.
-    if (name.startsWith('x') && flags & FLAG.write) this.mayWriteUnseen = true;
-    if (DRAWS_AT_RANDOM.test(name)) writes.add(RANDOMNESS);
-    if (READS_CLOCK.test(name) || args.some((arg) => arg.length === 4 && ABSOLUTE_EXPIRY.test(arg))) reads.add(CLOCK);
+    if (categories.has('stream') && categories.has('write')) this.mayWriteUnseen = true;
+    if (hasTrait(command, 'random')) writes.add(RANDOMNESS);
+    const namesTime = args.some((arg) => arg.length === 4 && ABSOLUTE_EXPIRY.test(arg));
+    if (namesTime || categories.has('stream') || hasTrait(command, 'reads-clock')) reads.add(CLOCK);
   }
 }

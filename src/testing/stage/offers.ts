@@ -1,13 +1,11 @@
+import { type Command, FLAG } from '../../engine/command.js';
 import type { Bytes } from '../../support/bytes.js';
-import { commandNameOf, keysOf } from '../commands.js';
+import { commandNameOf, hasTrait, keysOf } from '../commands.js';
 import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
 import type { Choice } from '../search/step.js';
 import type { FaultKind } from '../types.js';
 import type { Player } from './player.js';
 import type { Wire } from './wire.js';
-
-const NEEDS_CACHED_SCRIPT = /^(evalsha|script\|exists)/;
-const PLAIN_READ = /^(watch|unwatch|m?get|exists|hget|hmget|hgetall)$/;
 
 export interface FaultBudget {
   readonly kinds: readonly FaultKind[];
@@ -43,12 +41,19 @@ export function keysBehind(wire: Wire, recorder: Recorder): KeyName[] {
   return [...new Map(named.concat(watched).map((name) => [nameOfKey(name), name])).values()];
 }
 
+/** Nobody can tell that it ran, once its connection is gone. */
+function leavesNoTrace(command: Command | undefined): boolean {
+  if (command === undefined || command.flags & (FLAG.blocking | FLAG.may_replicate)) return false;
+  if (command.name === 'watch' || command.name === 'unwatch') return true;
+  return command.categories.has('read') && !hasTrait(command, 'random');
+}
+
 /** Whether a cut or lost reply here ends as one on offer elsewhere does. */
 function hasStandIn(wire: Wire, kind: FaultKind, kinds: readonly FaultKind[]): boolean {
   const { client, held } = wire;
   // In the middle of a transaction that arrived as a whole, the same fault at its EXEC stands for it.
   if (requestsBehind(wire).length === 0) return held.some((args) => commandNameOf(client.engine, args) === 'exec');
-  const isLoneRead = held.length === 1 && PLAIN_READ.test(commandNameOf(client.engine, held[0]));
+  const isLoneRead = held.length === 1 && leavesNoTrace(client.engine.commands.resolve(held[0]));
   return kind === 'lost-reply' && isLoneRead && kinds.includes('cut');
 }
 
@@ -68,8 +73,8 @@ export function faultsAt(plain: Offer, { kinds, isForReplay }: FaultBudget, reco
     if (kind === 'cut') return [variant(kind, 'cut')];
     if (kind === 'lost-reply') return wire.isDeaf ? [] : [variant(kind, 'lost')];
     if (kind === 'script-flush') {
-      const names = requestsBehind(wire).map((args) => commandNameOf(wire.client.engine, args));
-      return names.some((name) => NEEDS_CACHED_SCRIPT.test(name)) ? [variant(kind, 'flush')] : [];
+      const commands = requestsBehind(wire).map((args) => wire.client.engine.commands.resolve(args));
+      return commands.some((command) => hasTrait(command, 'takes-sha')) ? [variant(kind, 'flush')] : [];
     }
     return keysBehind(wire, recorder).flatMap((name, at) =>
       recorder.hasExpiry(name) ? [variant(kind, `expire${at + 1}`, name)] : [],

@@ -4,13 +4,9 @@ import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
 import type { Bytes } from '../../support/bytes.js';
-import { commandNameOf } from '../commands.js';
+import { isRemembered } from '../commands.js';
 import { Activity } from './activity.js';
 import { Wire, type WireOwner } from './wire.js';
-
-/** Clients remember these: which scripts they have sent, their database, their subscriptions, a cache. */
-const REMEMBERED =
-  /^(eval|fcall|script|function|select$|hello$|auth$|reset$|monitor$|client\|(?!info)|[ps]?subscribe$)/;
 
 export type Listener = Pick<WireOwner, 'answered' | 'left'>;
 
@@ -76,7 +72,7 @@ export class Party implements WireOwner {
   }
 
   noteCommand(args: Bytes[]): void {
-    this.isSpent ||= REMEMBERED.test(commandNameOf(this.currentEngine(), args));
+    this.isSpent ||= isRemembered(this.currentEngine().commands.resolve(args));
   }
 
   ranUnheld(args: Bytes[]): void {

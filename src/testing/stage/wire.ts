@@ -104,12 +104,11 @@ export class Wire extends RequestPump {
     const args = this.next;
     if (args === undefined) return undefined;
     const { engine, transaction } = this.client;
-    const name = commandNameOf(engine, args);
-    this.isGreeting &&= isGreeting(name);
-    const isFree = this.isGreeting || (transaction === undefined && isHousekeeping(name));
+    this.isGreeting &&= isGreeting(engine, args);
+    const isFree = this.isGreeting || (transaction === undefined && isHousekeeping(engine, args));
     if (!isFree && this.owner.isHolding) return undefined;
     if (!this.isGreeting) this.owner.ranUnheld(args);
-    else if (name !== 'info') this.greeting.push(args);
+    else if (commandNameOf(engine, args) !== 'info') this.greeting.push(args);
     return this.takeNext();
   }
 
