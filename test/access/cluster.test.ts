@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { slotOf } from '../../src/features/cluster/slots.js';
+import { slotOf } from '../../src/support/slots.js';
 import { serverForTest } from '../support/server.js';
 
 const IN_CLUSTER = { 'cluster-enabled': true };

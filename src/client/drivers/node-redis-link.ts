@@ -25,13 +25,13 @@ export interface Commander extends EventEmitter {
   isOpen: boolean;
 }
 
-export interface Connection extends Commander {
+export interface NodeRedisClient extends Commander {
   isReady: boolean;
   options: { socket?: object; database?: number };
   Multi: new (exec: Execute, execAsPipeline: Execute, typeMapping?: object, keyPrefix?: Key) => Multi;
   _executePipeline: Execute;
-  duplicate(options: object): Connection;
-  withCommandOptions(options: object): Connection;
+  duplicate(options: object): NodeRedisClient;
+  withCommandOptions(options: object): NodeRedisClient;
   sendCommand(args: Key[], options?: object): Promise<unknown>;
   connect(): Promise<unknown>;
   destroy(): void;
@@ -53,7 +53,7 @@ function repliesOfFailure(error: unknown): unknown[] | null {
 }
 
 /** Before 6.3, `destroy` throws if the socket has closed by itself. */
-function destroy(connection: Connection): void {
+function destroy(connection: NodeRedisClient): void {
   const wasOpen = connection.isOpen;
   try {
     connection.destroy();
@@ -63,7 +63,7 @@ function destroy(connection: Connection): void {
 }
 
 /** In early versions, `destroy` misses a socket that is still connecting, which then stays open. */
-export function destroyOnceConnected(connection: Connection): void {
+export function destroyOnceConnected(connection: NodeRedisClient): void {
   connection.unref();
   for (const event of ['connect', 'error']) connection.once(event, () => destroy(connection));
 }
@@ -71,14 +71,14 @@ export function destroyOnceConnected(connection: Connection): void {
 /** Stands in the connection's `sendCommand`, where the commands of all its views, modules and scripts end up. */
 class ReadGate {
   /** The way past the gate, for the library's own commands. */
-  readonly send: Connection['sendCommand'];
+  readonly send: NodeRedisClient['sendCommand'];
   private refusal: unknown;
 
-  constructor(connection: Connection) {
+  constructor(connection: NodeRedisClient) {
     const { sendCommand } = connection;
     const gate = this;
     this.send = sendCommand.bind(connection);
-    connection.sendCommand = function (this: Connection, request: Key[], options?: object): Promise<unknown> {
+    connection.sendCommand = function (this: NodeRedisClient, request: Key[], options?: object): Promise<unknown> {
       const args = request.slice(1);
       gate.check(String(request[0]), args);
       const readOnlyForm = readOnlyFormOf(String(request[0]));
@@ -112,8 +112,8 @@ class NodeRedisDraft implements Draft {
   private queued: QueuedCommand[] = [];
 
   constructor(
-    readonly conn: Connection,
-    private readonly committer: Connection,
+    readonly conn: NodeRedisClient,
+    private readonly committer: NodeRedisClient,
     private readonly gate: ReadGate,
     private readonly lost: AbortSignal,
   ) {
@@ -123,7 +123,7 @@ class NodeRedisDraft implements Draft {
 
   /** Views with other command options, and the namespaces of modules, both lead back through `_self`. */
   isView(value: object): boolean {
-    return (value as Partial<Connection>)._self?._self === this.conn._self;
+    return (value as Partial<NodeRedisClient>)._self?._self === this.conn._self;
   }
 
   invoke(method: Method, target: object, args: unknown[]): unknown {
@@ -177,14 +177,14 @@ class NodeRedisDraft implements Draft {
 }
 
 export class NodeRedisLink extends Link {
-  private readonly connection: Connection;
+  private readonly connection: NodeRedisClient;
   /** Aborted when the socket dies. node-redis writes on the next turn, and an abort reaches only unwritten commands. */
   private readonly lost = new AbortController();
   private readonly gate: ReadGate;
   private isConnecting = false;
-  private view: { options: object | undefined; conn: Connection; committer: Connection } | undefined;
+  private view: { options: object | undefined; conn: NodeRedisClient; committer: NodeRedisClient } | undefined;
 
-  constructor(template: Connection, owner: Commander, overrides: object) {
+  constructor(template: NodeRedisClient, owner: Commander, overrides: object) {
     super();
     this.connection = template.duplicate({
       // The URL was parsed into the other options, and would override the database.

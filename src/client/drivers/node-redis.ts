@@ -3,21 +3,21 @@ import type { Key } from '../types.js';
 import { type Driver, ignore, type Link } from './driver.js';
 import {
   type Commander,
-  type Connection,
   destroyOnceConnected,
+  type NodeRedisClient,
   NodeRedisLink,
   PLAIN_REPLIES,
   type QueuedCommand,
 } from './node-redis-link.js';
 
 interface ClusterNode {
-  client?: Connection;
+  client?: NodeRedisClient;
 }
 
 interface Cluster extends Commander {
   slots: ({ master: { address: string } } | undefined)[];
   nodeByAddress: Map<string, ClusterNode>;
-  nodeClient(node: ClusterNode): Connection | Promise<Connection>;
+  nodeClient(node: ClusterNode): NodeRedisClient | Promise<NodeRedisClient>;
   duplicate(options: object): Cluster;
   connect(): Promise<unknown>;
   isReady: boolean;
@@ -41,12 +41,12 @@ const FIRST_DATABASE = 'first';
 
 const isSelect = (request: Key[]): boolean => /^select$/i.test(String(request[0]));
 
-class SingleDriver extends NodeRedisDriver<Connection> implements Driver {
+class SingleDriver extends NodeRedisDriver<NodeRedisClient> implements Driver {
   readonly isCluster = false;
   private address = FIRST_DATABASE;
   private firstDatabase: Promise<number> | undefined;
 
-  constructor(client: Connection) {
+  constructor(client: NodeRedisClient) {
     super(client);
     // node-redis keeps the selected database private, emits no event for it, and leaves it out of `duplicate`.
     this.followSelect<Key[]>('sendCommand', (request) => (isSelect(request) ? request : undefined));
@@ -117,7 +117,7 @@ class ClusterDriver extends NodeRedisDriver<Cluster> implements Driver {
     return new NodeRedisLink(await this.templateFor(node), this.client, { readonly: false });
   }
 
-  protected templateFor(node: ClusterNode): Connection | Promise<Connection> {
+  protected templateFor(node: ClusterNode): NodeRedisClient | Promise<NodeRedisClient> {
     return this.client.nodeClient(node);
   }
 
@@ -145,7 +145,7 @@ class EarlyClusterDriver extends ClusterDriver {
       });
   }
 
-  protected override templateFor(node: ClusterNode): Connection | Promise<Connection> {
+  protected override templateFor(node: ClusterNode): NodeRedisClient | Promise<NodeRedisClient> {
     if (this.mapHolder === this.client) return super.templateFor(node);
     if (!node.client) {
       // Only its options are needed, and there is no way to get them without starting to connect.
@@ -174,6 +174,6 @@ export function nodeRedisDriver(client: object): Driver | undefined {
     return 'isReady' in client ? new ClusterDriver(client as Cluster) : new EarlyClusterDriver(client as Cluster);
   }
   return 'isWatching' in client && 'duplicate' in client
-    ? new SingleDriver(client as unknown as Connection)
+    ? new SingleDriver(client as unknown as NodeRedisClient)
     : undefined;
 }

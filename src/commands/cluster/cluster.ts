@@ -2,9 +2,9 @@ import type { Client } from '../../engine/client.js';
 import { READ_ONLY_CLIENTS } from '../../engine/client-marks.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { Feature } from '../../engine/feature.js';
-import { SLOT_COUNT, slotOf } from '../../features/cluster/slots.js';
 import { error, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
+import { SLOT_COUNT, slotOf } from '../../support/slots.js';
 import { integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 

@@ -5,7 +5,7 @@ import type { Guard, ScriptTraits } from '../../engine/guards.js';
 import { ErrorReply, error } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
-import { slotOf } from './slots.js';
+import { slotOf } from '../../support/slots.js';
 
 const NO_SLOT = -1;
 const SEVERAL_SLOTS = -2;

@@ -1,5 +1,5 @@
 import type { Bytes } from '../../support/bytes.js';
-import { slotOf } from '../cluster/slots.js';
+import { slotOf } from '../../support/slots.js';
 import { type Doctor, quote } from './doctor.js';
 
 /** Notes the unit if its keys would not share a slot. */

@@ -3,7 +3,7 @@ import { Cluster } from 'ioredis';
 import { Cluster as Cluster5 } from 'ioredis5';
 import { createCluster } from 'redis';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { slotOf } from '../../../src/features/cluster/slots.js';
+import { slotOf } from '../../../src/support/slots.js';
 import { freePort, startRedis } from '../../support/processes.js';
 import { RawClient } from '../../support/raw-client.js';
 import { openServer } from '../../support/server.js';

@@ -1,4 +1,4 @@
-import type { Bytes } from '../../support/bytes.js';
+import type { Bytes } from './bytes.js';
 
 export const SLOT_COUNT = 16_384;
 
