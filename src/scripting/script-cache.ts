@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Engine } from '../engine/engine.js';
 import { Feature } from '../engine/feature.js';
 import { HEAP_IS_FULL } from '../engine/memory-watch.js';
@@ -21,13 +22,15 @@ const BYTES_PER_SOURCE_BYTE = 16;
 const costOf = (source: Bytes): number => SCRIPT_BYTES + source.length * BYTES_PER_SOURCE_BYTE;
 
 const RECENT_SLOTS = 64;
+/** V8 hashes a longer string by its length alone, so such sources are found by their SHA-1. */
+const LONGEST_HASHED = 16_383;
 
 interface Entry {
   readonly script: Script;
   readonly source: Bytes;
-  lastUse: number;
 }
 
+/*! Bundles lru-cache, under https://blueoakcouncil.org/license/1.0.0 */
 /** Compiled EVAL scripts, by SHA-1 and by text, so that a repeated EVAL computes no SHA. */
 export class ScriptCache {
   evictedCount = 0;
@@ -36,10 +39,15 @@ export class ScriptCache {
   private readonly bySource = new Map<Bytes, Entry>();
   /** By length. Comparing a source with the one before it is much quicker than hashing it. */
   private readonly recent: (Entry | undefined)[] = new Array(RECENT_SLOTS);
-  private readonly evictable = new Set<Entry>();
+  private readonly evictable = new LRUCache<Entry, Entry>({
+    max: MAX_EVAL_SCRIPTS,
+    maxSize: MAX_EVAL_SOURCE_BYTES,
+    // A script that is over the limit by itself is kept, alone.
+    sizeCalculation: ({ source }) => Math.min(source.length, MAX_EVAL_SOURCE_BYTES) || 1,
+    dispose: (entry, _key, reason) => reason === 'evict' && this.evict(entry),
+  });
+  private lastUsed: Entry | undefined = undefined;
   private readonly variants = new LiteralVariants();
-  private useCount = 0;
-  private evictableBytes = 0;
 
   constructor(private readonly engine: Engine) {}
 
@@ -60,16 +68,17 @@ export class ScriptCache {
   withSource(source: Bytes): Script {
     const slot = source.length % RECENT_SLOTS;
     let entry = this.recent[slot];
-    if (entry === undefined || entry.source !== source) entry = this.bySource.get(source) ?? this.addEvictable(source);
+    if (entry === undefined || entry.source !== source) entry = this.find(source) ?? this.addEvictable(source);
     this.recent[slot] = entry;
     return this.use(entry);
   }
 
   /** For SCRIPT LOAD. */
   pin(source: Bytes): Script {
-    if (!this.bySource.has(source) && !this.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
-    const entry = this.bySource.get(source) ?? this.add(source);
-    if (this.evictable.delete(entry)) this.evictableBytes -= source.length;
+    const known = this.find(source);
+    if (known === undefined && !this.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
+    const entry = known ?? this.add(source);
+    this.evictable.delete(entry);
     return entry.script;
   }
 
@@ -78,13 +87,18 @@ export class ScriptCache {
     this.bySource.clear();
     this.recent.fill(undefined);
     this.evictable.clear();
-    this.evictableBytes = 0;
+    this.lastUsed = undefined;
     this.variants.clear();
     this.sandbox = undefined;
   }
 
+  private find(source: Bytes): Entry | undefined {
+    return source.length > LONGEST_HASHED ? this.bySha.get(sha1Hex(source)) : this.bySource.get(source);
+  }
+
   private use(entry: Entry): Script {
-    entry.lastUse = ++this.useCount;
+    if (entry !== this.lastUsed) this.evictable.get(entry);
+    this.lastUsed = entry;
     return entry.script;
   }
 
@@ -93,28 +107,25 @@ export class ScriptCache {
     this.sandbox ??= new Sandbox(this.engine, 'script');
     const main = this.sandbox.compile(body);
     if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
-    const entry = { script: new Script(sha1Hex(source), flags, main, this.sandbox), source, lastUse: 0 };
+    const entry = { script: new Script(sha1Hex(source), flags, main, this.sandbox), source };
     this.bySha.set(entry.script.name, entry);
-    this.bySource.set(source, entry);
+    if (source.length <= LONGEST_HASHED) this.bySource.set(source, entry);
     this.variants.note(DOCTOR.of(this.engine), entry.script.name, source);
     return entry;
   }
 
   private addEvictable(source: Bytes): Entry {
     const entry = this.add(source);
-    const keptCount = this.engine.memory.hasRoomToKeep(costOf(source)) ? MAX_EVAL_SCRIPTS - 1 : 0;
-    this.evictableBytes += source.length;
-    while (this.evictable.size > (this.evictableBytes > MAX_EVAL_SOURCE_BYTES ? 0 : keptCount)) {
-      const oldest = [...this.evictable].reduce((older, other) => (other.lastUse < older.lastUse ? other : older));
-      this.evictable.delete(oldest);
-      this.evictableBytes -= oldest.source.length;
-      this.bySha.delete(oldest.script.name);
-      this.bySource.delete(oldest.source);
-      this.recent[oldest.source.length % RECENT_SLOTS] = undefined;
-      this.evictedCount++;
-    }
-    this.evictable.add(entry);
+    if (!this.engine.memory.hasRoomToKeep(costOf(source))) while (this.evictable.size > 0) this.evictable.pop();
+    this.evictable.set(entry, entry);
     return entry;
+  }
+
+  private evict({ script, source }: Entry): void {
+    this.bySha.delete(script.name);
+    this.bySource.delete(source);
+    this.recent[source.length % RECENT_SLOTS] = undefined;
+    this.evictedCount++;
   }
 }
 

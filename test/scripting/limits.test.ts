@@ -39,6 +39,16 @@ test('the cache keeps the 500 EVAL scripts used last, and all from SCRIPT LOAD',
   expect(await a.call('SCRIPT', 'EXISTS', loaded, used, unused)).toEqual([1, 1, 0]);
 });
 
+test('long scripts of one length are told apart, and SCRIPT LOAD keeps one that EVAL brought', async () => {
+  const { a } = await embeddedForTest();
+  const long = (digit) => `--${'x'.repeat(20_000)}\nreturn ${digit}`;
+  for (const digit of [1, 2, 1, 2]) expect(await a.call('EVAL', long(digit), 0)).toBe(digit);
+  const loaded = await a.call('SCRIPT', 'LOAD', long(1));
+  for (let index = 0; index < 500; index++) await a.call('EVAL', `return ${index}`, 0);
+  expect(await a.call('EVALSHA', loaded, 0)).toBe(1);
+  expect(await a.call('INFO')).toMatch(/number_of_cached_scripts:501\r.*evicted_scripts:1\r/s);
+});
+
 test("scripts can use Valkey's name for the redis table", async () => {
   const { a } = await embeddedForTest();
   expect(await a.call('EVAL', "return server.call('ECHO', 'hi')", 0)).toBe('hi');
