@@ -2,8 +2,8 @@ import { inspect } from 'node:util';
 import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
+import type { ClientOwner } from '../stage/client-owner.js';
 import type { Offer } from '../stage/offers.js';
-import type { Party } from '../stage/party.js';
 import type { Player } from '../stage/player.js';
 import type { Wire } from '../stage/wire.js';
 import { printable, showCommand, showReply, showValue, showWord } from './show.js';
@@ -41,13 +41,13 @@ export class Journal {
   private readonly written = new Map<string, KeyName>();
   private readonly ended = new Set<Player>();
   private readonly blocked = new Set<Wire>();
-  private watchers: { party: Party; wire: Wire; wasBroken: boolean }[] = [];
+  private watchers: { owner: ClientOwner; wire: Wire; wasBroken: boolean }[] = [];
   private pending: { offer: Offer; reply?: Reply; isLost?: boolean } | undefined = undefined;
 
   constructor(
     private readonly engine: Engine,
     private readonly recorder: Recorder,
-    private readonly actors: readonly Party[],
+    private readonly actors: readonly ClientOwner[],
   ) {
     const { store, unit } = engine;
     const { onAccess } = store;
@@ -82,14 +82,14 @@ export class Journal {
     this.add(this.actors.length, () => `all wait; ${durationMs} ms pass`);
   }
 
-  noteReply(party: Party, wire: Wire, reply: Reply, isPush: boolean): void {
+  noteReply(owner: ClientOwner, wire: Wire, reply: Reply, isPush: boolean): void {
     const { pending } = this;
     const { running } = wire;
-    if (isPush) this.add(party.index, () => `receives ${showReply(reply)}`);
+    if (isPush) this.add(owner.index, () => `receives ${showReply(reply)}`);
     else if (pending?.offer.wire === wire && pending.offer.args === running) {
       Object.assign(pending, { reply, isLost: wire.isDeaf });
     } else if (this.blocked.delete(wire)) {
-      this.add(party.index, () => `${showCommand(running!.slice(0, 1))} ends → ${showReply(reply)}`);
+      this.add(owner.index, () => `${showCommand(running!.slice(0, 1))} ends → ${showReply(reply)}`);
     }
   }
 
@@ -107,17 +107,17 @@ export class Journal {
     }
     if (changeCount > MAX_CHANGES) this.add(effects, () => `… ${changeCount - MAX_CHANGES} more keys`);
     this.written.clear();
-    for (const { party, wire, wasBroken } of this.watchers) {
+    for (const { owner, wire, wasBroken } of this.watchers) {
       const { conflict, isClosed } = wire.client;
       if (conflict && !wasBroken)
-        this.add(effects, () => `breaks ${printable(party.name)}'s watch on ${showWord(conflict.key!)}`);
-      else if (isClosed) this.add(effects, () => `${printable(party.name)}'s watch ends with its connection`);
+        this.add(effects, () => `breaks ${printable(owner.name)}'s watch on ${showWord(conflict.key!)}`);
+      else if (isClosed) this.add(effects, () => `${printable(owner.name)}'s watch ends with its connection`);
     }
     this.watchers = [];
     for (const player of players) {
       if (!player.isDone || this.ended.has(player)) continue;
       this.ended.add(player);
-      this.add(player.party.index, () => showEnd(player));
+      this.add(player.owner.index, () => showEnd(player));
     }
   }
 
@@ -136,10 +136,10 @@ export class Journal {
 
   private beginRow(): void {
     this.rows.push([]);
-    for (const party of this.actors) {
-      for (const wire of party.wires) {
+    for (const owner of this.actors) {
+      for (const wire of owner.wires) {
         const wasBroken = wire.client.conflict !== undefined;
-        if (wasBroken || wire.client.watches.length > 0) this.watchers.push({ party, wire, wasBroken });
+        if (wasBroken || wire.client.watches.length > 0) this.watchers.push({ owner, wire, wasBroken });
       }
     }
   }

@@ -22,10 +22,10 @@ export function problemOf(kind: FailureKind, thrown: unknown, lead?: string): Pr
 /** For a moment at which some actors have not finished, and none can go on. */
 export function describeStandstill(players: readonly Player[]): Problem {
   const stuck = players.filter((player) => !player.isDone);
-  const waits = stuck.map(({ party, blockedCommand, isListening }) => {
-    if (blockedCommand) return `${party.name} is blocked in ${showCommand(blockedCommand)}`;
-    if (isListening) return `${party.name} waits for a message`;
-    return `${party.name} never ends: it waits for something that is neither the server nor a timer (see stallMs)`;
+  const waits = stuck.map(({ owner, blockedCommand, isListening }) => {
+    if (blockedCommand) return `${owner.name} is blocked in ${showCommand(blockedCommand)}`;
+    if (isListening) return `${owner.name} waits for a message`;
+    return `${owner.name} never ends: it waits for something that is neither the server nor a timer (see stallMs)`;
   });
   if (!stuck.every((player) => player.isListening)) return problemOf('never-ends', `${waits.join('; ')}.`);
   return problemOf('deadlock', `Deadlock: ${waits.join('; ')}, and nobody else can go on.`);

@@ -1,5 +1,5 @@
 import type { Bytes } from '../../support/bytes.js';
-import type { Party } from './party.js';
+import type { ClientOwner } from './client-owner.js';
 import type { Stage } from './stage.js';
 import type { VirtualTimer } from './virtual-timer.js';
 import type { Wire } from './wire.js';
@@ -20,21 +20,21 @@ export class Player {
   private askedAtWriteCount = 0;
 
   constructor(
-    readonly party: Party,
+    readonly owner: ClientOwner,
     private readonly stage: Stage,
   ) {}
 
   get hasCommand(): boolean {
-    return this.party.wires.some((wire) => wire.next !== undefined);
+    return this.owner.wires.some((wire) => wire.next !== undefined);
   }
 
   get blockedCommand(): Bytes[] | undefined {
-    return this.party.wires.find((wire) => wire.running !== undefined)?.running;
+    return this.owner.wires.find((wire) => wire.running !== undefined)?.running;
   }
 
   /** It is blocked or subscribed, so another actor's command may wake it. */
   get isListening(): boolean {
-    return this.party.wires.some(
+    return this.owner.wires.some(
       ({ running, client }) => running || (!client.isClosed && client.subscriptionCount > 0),
     );
   }
@@ -46,17 +46,17 @@ export class Player {
 
   /** Changes whenever it does anything that can be seen from outside. */
   get state(): string {
-    const { wires, activity } = this.party;
+    const { wires, activity } = this.owner;
     return `${this.isDone} ${activity.liveTimers().length} ${wires.map(({ held }) => held.length)}`;
   }
 
   start(): void {
-    const { party, stage } = this;
-    party.isHolding = party.isUnfinished = party.activity.hasVirtualTime = true;
-    party.activity.nowMs = stage.engine.clock.nowMs();
+    const { owner, stage } = this;
+    owner.isHolding = owner.isUnfinished = owner.activity.hasVirtualTime = true;
+    owner.activity.nowMs = stage.engine.clock.nowMs();
     stage
-      .runAs(party, async () => {
-        this.value = await stage.settings.actors[party.name](party.client);
+      .runAs(owner, async () => {
+        this.value = await stage.settings.actors[owner.name](owner.client);
       })
       .catch((error: unknown) => {
         this.thrown ??= { error };
@@ -67,24 +67,24 @@ export class Player {
   }
 
   stop(): void {
-    const { party } = this;
-    party.isUnfinished = !this.isDone || party.wires.some((wire) => wire.running !== undefined || wire.held.length > 0);
+    const { owner } = this;
+    owner.isUnfinished = !this.isDone || owner.wires.some((wire) => wire.running !== undefined || wire.held.length > 0);
     // node-redis remembers a watch, and fails its next EXEC if it has reconnected since.
-    const hasWatch = party.wires.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
-    party.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
-    party.isHolding = party.activity.hasVirtualTime = false;
-    party.listener = undefined;
-    if (party.isUnfinished) party.forgetClient();
+    const hasWatch = owner.wires.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
+    owner.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
+    owner.isHolding = owner.activity.hasVirtualTime = false;
+    owner.listener = undefined;
+    if (owner.isUnfinished) owner.forgetClient();
   }
 
   fire(timer: VirtualTimer): void {
-    const { activity } = this.party;
+    const { activity } = this.owner;
     this.stage.hasGaps ||= timer.wasPassedOver;
     const wakeMs = Math.max(activity.nowMs, timer.dueMs);
     this.sleptMs += wakeMs - activity.nowMs;
     activity.nowMs = wakeMs;
     try {
-      this.stage.runAs(this.party, () => timer.fire());
+      this.stage.runAs(this.owner, () => timer.fire());
     } catch (error) {
       this.thrown ??= { error };
     }
@@ -95,7 +95,7 @@ export class Player {
    * command, since the order in which they connected may change from run to run.
    */
   readyWires(labelOf: (args: Bytes[]) => string): { wire: Wire; number: number; label: string }[] {
-    const ready = this.party.wires.filter((wire) => wire.next).map((wire) => ({ wire, label: labelOf(wire.next!) }));
+    const ready = this.owner.wires.filter((wire) => wire.next).map((wire) => ({ wire, label: labelOf(wire.next!) }));
     ready.sort((first, second) => Number(first.label > second.label) - Number(first.label < second.label));
     for (const { wire } of ready) if (!this.numbered.includes(wire)) this.numbered.push(wire);
     return ready

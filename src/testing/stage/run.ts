@@ -40,7 +40,7 @@ export class Run {
   ) {
     this.engine = stage.engine;
     this.recorder = new Recorder(this.engine, ({ link }) => link instanceof Wire && link.isGreeting);
-    this.players = stage.actors.map((party) => new Player(party, stage));
+    this.players = stage.actors.map((owner) => new Player(owner, stage));
     this.journal = new Journal(this.engine, this.recorder, stage.actors);
   }
 
@@ -73,7 +73,7 @@ export class Run {
     }
     if (divergence) return divergence;
     const thrower = players.find((player) => player.thrown !== undefined);
-    if (thrower) return problemOf('actor-threw', thrower.thrown!.error, `${thrower.party.name} threw`);
+    if (thrower) return problemOf('actor-threw', thrower.thrown!.error, `${thrower.owner.name} threw`);
     if (stage.host.unheldCount > hostCount || (problem === undefined && this.steps.length === 0)) {
       const fact = this.steps.length === 0 ? 'No actor sent a command through' : 'An actor used a client other than';
       return problemOf('unscheduled', `${fact} the client that it was given, so its order cannot be chosen.`);
@@ -85,7 +85,7 @@ export class Run {
     const { players, recorder, steps } = this;
     for (let choices = this.choices(); choices.length > 0; choices = this.choices()) {
       if (steps.length >= this.stage.settings.maxSteps) {
-        const names = players.filter((player) => !player.isDone).map(({ party }) => party.name);
+        const names = players.filter((player) => !player.isDone).map(({ owner }) => owner.name);
         return problemOf('never-ends', `${names.join(' and ')} did not end within ${steps.length} steps (maxSteps).`);
       }
       const choice = strategy.pick(choices);
@@ -98,7 +98,7 @@ export class Run {
       await this.settle();
       for (const [index, player] of players.entries()) {
         if (footprint.woken.has(index)) {
-          if (player.sleptMs > 0 || player.party.activity.liveTimers().length > 0) footprint.reads.add(CLOCK);
+          if (player.sleptMs > 0 || player.owner.activity.liveTimers().length > 0) footprint.reads.add(CLOCK);
         } else if (player.state !== states[index]) footprint.isGlobal = true;
       }
       strategy.record(recorder.end());
@@ -110,8 +110,8 @@ export class Run {
 
   private async check(): Promise<Problem | undefined> {
     const { stage, players } = this;
-    this.advanceClock(Math.max(...players.map(({ party }) => party.activity.nowMs)));
-    const outcomes = Object.fromEntries(players.map(({ party, value }) => [party.name, value]));
+    this.advanceClock(Math.max(...players.map(({ owner }) => owner.activity.nowMs)));
+    const outcomes = Object.fromEntries(players.map(({ owner, value }) => [owner.name, value]));
     try {
       const verdict = await stage.perform(stage.host, 'check', () => stage.settings.check(stage.host.client, outcomes));
       await stage.settle();
@@ -125,15 +125,15 @@ export class Run {
   }
 
   private start(player: Player): void {
-    const { party } = player;
+    const { owner } = player;
     const wake = (): void => {
-      this.recorder.footprint.woken.add(party.index);
-      party.activity.nowMs = Math.max(party.activity.nowMs, this.engine.clock.nowMs());
+      this.recorder.footprint.woken.add(owner.index);
+      owner.activity.nowMs = Math.max(owner.activity.nowMs, this.engine.clock.nowMs());
     };
-    party.listener = {
+    owner.listener = {
       answered: (wire: Wire, reply: Reply, isPush: boolean): void => {
         wake();
-        this.journal.noteReply(party, wire, reply, isPush);
+        this.journal.noteReply(owner, wire, reply, isPush);
         if (isPush) return;
         // It leaves the line of every key that it waited for.
         for (const name of this.awaitedKeys.get(wire) ?? []) this.recorder.write(name);
@@ -151,7 +151,7 @@ export class Run {
     const { budget, recorder } = this;
     const offers: Offer[] = [];
     for (const player of this.players) {
-      const actor = player.party.index;
+      const actor = player.owner.index;
       for (const { wire, number, label } of player.readyWires((args) => this.labelOf(args))) {
         const id = String.fromCharCode(FIRST_LETTER + actor) + (number > 1 ? number : '');
         const isSpinning = player.spinOf(label) >= 1;
@@ -177,16 +177,16 @@ export class Run {
     this.journal.beginStep(offer);
     // After an earlier timeout, this command could have met those of the others.
     this.stage.hasGaps ||= this.hasTimePassed && this.players.length > 1;
-    for (const { party } of this.players) for (const timer of party.activity.liveTimers()) timer.wasPassedOver = true;
+    for (const { owner } of this.players) for (const timer of owner.activity.liveTimers()) timer.wasPassedOver = true;
     const spin = player.spinOf(label);
     if (spin >= SPIN_THAT_TAKES_TIME) {
       footprint.isGlobal = true;
       this.advanceClock(engine.clock.nowMs() + Math.ceil(spin ** 2));
     }
     player.noteAsked(label);
-    if (player.sleptMs > 0) this.advanceClock(player.party.activity.nowMs);
+    if (player.sleptMs > 0) this.advanceClock(player.owner.activity.nowMs);
     player.sleptMs = 0;
-    player.party.noteCommand(offer.args);
+    player.owner.noteCommand(offer.args);
     // Whether an expiry is on offer depends on these keys, also where the command does not get to read them.
     if (this.budget.kinds.includes('early-expiry')) for (const name of keysBehind(wire, recorder)) recorder.read(name);
     if (fault !== undefined) this.faultCount++;
@@ -217,7 +217,7 @@ export class Run {
     const waiting = this.players.filter((player) => !player.isDone);
     const never = Number.POSITIVE_INFINITY;
     if (waiting.length === 0) return never;
-    const dueTimes = waiting.map(({ party }) => party.activity.liveTimers()[0]?.dueMs ?? never);
+    const dueTimes = waiting.map(({ owner }) => owner.activity.liveTimers()[0]?.dueMs ?? never);
     return Math.min(this.engine.clock.nextAlarmMs() ?? never, ...dueTimes);
   }
 
@@ -250,14 +250,14 @@ export class Run {
    */
   private fireTimer(): boolean {
     for (const player of this.players) {
-      const timers = player.party.activity.liveTimers();
+      const timers = player.owner.activity.liveTimers();
       if (timers.length === 0 || !player.isIdle) continue;
-      const isAsleep = !player.isListening && !player.party.talksToOthers && timers.some((timer) => timer.isAwaited);
+      const isAsleep = !player.isListening && !player.owner.talksToOthers && timers.some((timer) => timer.isAwaited);
       if (!isAsleep && timers[0].dueMs > this.engine.clock.nowMs()) continue;
       if (++this.firedCount > this.stage.settings.maxSteps) {
-        throw new Stall(`${player.party.name} did not end within ${this.firedCount - 1} sleeps (maxSteps).`);
+        throw new Stall(`${player.owner.name} did not end within ${this.firedCount - 1} sleeps (maxSteps).`);
       }
-      this.recorder.footprint.woken.add(player.party.index);
+      this.recorder.footprint.woken.add(player.owner.index);
       player.fire(timers[0]);
       return true;
     }
@@ -268,14 +268,14 @@ export class Run {
   private async waitForOutside(): Promise<boolean> {
     const { players, stage } = this;
     const isStandstill = players.every((player) => !player.hasCommand);
-    const isAway = ({ isIdle, isListening, party }: Player): boolean =>
-      isIdle && !isListening && (isStandstill || !party.waitsForOthers);
+    const isAway = ({ isIdle, isListening, owner }: Player): boolean =>
+      isIdle && !isListening && (isStandstill || !owner.waitsForOthers);
     const away = players.filter(isAway);
     if (away.length === 0) return false;
-    const stateOfAway = (): string => away.map((player) => `${player.state} ${player.party.talksToOthers}`).join();
+    const stateOfAway = (): string => away.map((player) => `${player.state} ${player.owner.talksToOthers}`).join();
     const before = stateOfAway();
     if (await stage.waitUntil(() => stateOfAway() !== before)) return true;
-    for (const { party } of away) party.waitsForOthers = true;
+    for (const { owner } of away) owner.waitsForOthers = true;
     stage.hasGaps = true;
     return false;
   }

@@ -6,8 +6,8 @@ import { nodePlatform } from '../../node/instance/platform.js';
 import { seededRandom } from '../search/sampling.js';
 import type { Settings } from '../settings.js';
 import { ActivityTracker } from './activity.js';
-import { Party } from './party.js';
-import { Switchboard } from './switchboard.js';
+import { ClientOwner } from './client-owner.js';
+import { SocketMatcher } from './socket-matcher.js';
 
 // Taken now, in case a test runner fakes them later.
 const { setImmediate, setTimeout, clearTimeout } = timers;
@@ -17,89 +17,89 @@ export const platform = nodePlatform(() => {});
 const EAGER_TURNS = 64;
 /** `connect`, `setup` and `check` may take this many times `stallMs`, while they keep sending commands. */
 const MAX_BUSY_PERIODS = 15;
-const STRANGERS_WAIT = 'Only connections that this thread makes with net.connect are served.';
+const UNMATCHED_ADVICE = 'Only connections that this thread makes with net.connect are served.';
 
 /** Something did not come to rest in time. */
 export class Stall extends Error {}
 
 /** The server and the clients that schedules are played on. */
 export class Stage {
-  readonly actors: Party[];
-  readonly host: Party;
+  readonly actors: ClientOwner[];
+  readonly host: ClientOwner;
   engine: Engine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
   /** Something happened at one moment that could have happened at others, and those were not tried. */
   hasGaps = false;
-  private readonly parties: Party[];
+  private readonly owners: ClientOwner[];
   private readonly serverSettings = inMemorySettings();
   private readonly startMs = platform.nowMs();
-  private readonly switchboard = new Switchboard((socket, peer, activity) =>
-    (this.actors.find((party) => party.activity === activity) ?? this.host).addWire(socket, peer),
+  private readonly matcher = new SocketMatcher((socket, peer, activity) =>
+    (this.actors.find((owner) => owner.activity === activity) ?? this.host).addWire(socket, peer),
   );
-  private readonly tracker = new ActivityTracker((peer, activity) => this.switchboard.noteConnected(peer, activity));
+  private readonly tracker = new ActivityTracker((peer, activity) => this.matcher.noteConnected(peer, activity));
 
   constructor(readonly settings: Settings) {
     this.engine = this.newEngine();
-    this.actors = Object.keys(settings.actors).map((name, index) => new Party(name, index, () => this.engine));
-    this.host = new Party('', -1, () => this.engine);
-    this.parties = [this.host, ...this.actors];
+    this.actors = Object.keys(settings.actors).map((name, index) => new ClientOwner(name, index, () => this.engine));
+    this.host = new ClientOwner('', -1, () => this.engine);
+    this.owners = [this.host, ...this.actors];
   }
 
   open(): Promise<void> {
-    return this.switchboard.listen();
+    return this.matcher.listen();
   }
 
   async close(): Promise<void> {
     try {
-      await this.dismiss(this.parties);
+      await this.dismiss(this.owners);
     } finally {
       this.tracker.close();
       this.engine.close();
-      this.switchboard.close();
+      this.matcher.close();
     }
   }
 
-  /** Gives every party a client on a new engine, so that nothing of the last schedule is left, and runs `setup`. */
+  /** Gives every owner a client on a new engine, so that nothing of the last schedule is left, and runs `setup`. */
   async prepare(): Promise<void> {
-    await this.dismiss(this.parties.filter((party) => party.hasClient && !(this.reusesClients && party.isReusable)));
+    await this.dismiss(this.owners.filter((owner) => owner.hasClient && !(this.reusesClients && owner.isReusable)));
     const old = this.engine;
     this.engine = this.newEngine();
-    for (const party of this.parties) for (const wire of party.wires) wire.moveTo(this.engine);
+    for (const owner of this.owners) for (const wire of owner.wires) wire.moveTo(this.engine);
     old.close();
-    const newcomers = this.parties.filter((party) => !party.hasClient);
+    const newcomers = this.owners.filter((owner) => !owner.hasClient);
     if (newcomers.length > 0) {
-      await Promise.all(newcomers.map((party) => this.connect(party)));
+      await Promise.all(newcomers.map((owner) => this.connect(owner)));
       await this.settle();
-      for (const party of newcomers) party.noteConnected();
+      for (const owner of newcomers) owner.noteConnected();
     }
     await this.perform(this.host, 'setup', () => this.settings.setup(this.host.client));
     await this.settle();
   }
 
-  /** Runs code of the user's on behalf of a party. */
-  runAs<Result>(party: Party, work: () => Result): Result {
-    return this.tracker.run(party.activity, work);
+  /** Runs code of the user's on behalf of a client's owner. */
+  runAs<Result>(owner: ClientOwner, work: () => Result): Result {
+    return this.tracker.run(owner.activity, work);
   }
 
   /** Runs code of the user's whose commands are not held, and waits for its end. */
-  perform<Result>(party: Party, what: string, work: () => Result): Promise<Awaited<Result>> {
+  perform<Result>(owner: ClientOwner, what: string, work: () => Result): Promise<Awaited<Result>> {
     return new Promise((resolve, reject) => {
-      let { unheldCount } = party;
+      let { unheldCount } = owner;
       let periods = 0;
       const look = (): void => {
-        if (party.unheldCount === unheldCount || ++periods >= MAX_BUSY_PERIODS) {
-          party.isUnfinished = true;
-          const advice = this.switchboard.hasStranger ? STRANGERS_WAIT : 'If it is only slow, raise stallMs.';
+        if (owner.unheldCount === unheldCount || ++periods >= MAX_BUSY_PERIODS) {
+          owner.isUnfinished = true;
+          const advice = this.matcher.hasUnmatched ? UNMATCHED_ADVICE : 'If it is only slow, raise stallMs.';
           reject(new Stall(`${what} did not end. ${advice}`));
         } else timer.refresh();
-        unheldCount = party.unheldCount;
+        unheldCount = owner.unheldCount;
       };
       const period = Math.min(this.settings.stallMs, 2 ** 31 - 1);
       // A process that was held up gets to read what has arrived before it is judged.
       const timer = setTimeout(() => void this.turns(EAGER_TURNS).then(() => isOver || look()), period);
       let isOver = false;
-      this.runAs(party, async (): Promise<Awaited<Result>> => await work())
+      this.runAs(owner, async (): Promise<Awaited<Result>> => await work())
         .then(resolve, reject)
         .finally(() => {
           isOver = true;
@@ -112,7 +112,7 @@ export class Stage {
   async settle(): Promise<void> {
     if (await this.waitUntil(() => this.isAtRest())) return;
     if (this.engine.unit.isSuspended) throw new Stall('A script does not end.');
-    const restless = this.parties.find((party) => !party.isQuiet) ?? this.host;
+    const restless = this.owners.find((owner) => !owner.isQuiet) ?? this.host;
     throw new Stall(`${restless.name || 'setup or check'} keeps busy without coming to rest.`);
   }
 
@@ -140,9 +140,9 @@ export class Stage {
   }
 
   private isAtRest(): boolean {
-    if (this.engine.unit.isSuspended || this.switchboard.isRinging) return false;
-    if (!this.parties.every((party) => party.isQuiet)) return false;
-    return !this.parties.some((party) => party.proceed());
+    if (this.engine.unit.isSuspended || this.matcher.hasUnaccepted) return false;
+    if (!this.owners.every((owner) => owner.isQuiet)) return false;
+    return !this.owners.some((owner) => owner.proceed());
   }
 
   private newEngine(): Engine {
@@ -152,21 +152,21 @@ export class Stage {
     return engine;
   }
 
-  private async connect(party: Party): Promise<void> {
-    party.adopt(await this.perform(party, 'connect', () => this.settings.connect(this.switchboard.url)));
+  private async connect(owner: ClientOwner): Promise<void> {
+    owner.adopt(await this.perform(owner, 'connect', () => this.settings.connect(this.matcher.url)));
   }
 
-  private async dismiss(parties: Party[]): Promise<void> {
-    if (parties.length === 0) return;
-    if (this.engine.unit.isSuspended) for (const party of parties) party.isUnfinished = true;
+  private async dismiss(owners: ClientOwner[]): Promise<void> {
+    if (owners.length === 0) return;
+    if (this.engine.unit.isSuspended) for (const owner of owners) owner.isUnfinished = true;
     // Closing the client of an unfinished actor would wake it with errors, and it might retry without end.
-    for (const party of parties) if (party.isUnfinished) party.forgetClient();
-    const closing = parties.filter((party) => party.hasClient);
+    for (const owner of owners) if (owner.isUnfinished) owner.forgetClient();
+    const closing = owners.filter((owner) => owner.hasClient);
     // A client that is closed already may refuse to close again.
-    const close = (party: Party): Promise<unknown> =>
-      this.perform(party, 'close', () => this.settings.close(party.client));
+    const close = (owner: ClientOwner): Promise<unknown> =>
+      this.perform(owner, 'close', () => this.settings.close(owner.client));
     await Promise.allSettled(closing.map(close));
-    await this.waitUntil(() => closing.every((party) => party.isQuiet));
-    for (const party of parties) party.forgetClient();
+    await this.waitUntil(() => closing.every((owner) => owner.isQuiet));
+    for (const owner of owners) owner.forgetClient();
   }
 }

@@ -10,8 +10,8 @@ import { Wire, type WireOwner } from './wire.js';
 
 export type Listener = Pick<WireOwner, 'answered' | 'left'>;
 
-/** An actor, or the host that runs `setup` and `check`. */
-export class Party implements WireOwner {
+/** Keeps a client and its connections from one schedule to the next: an actor's, or that of `setup` and `check`. */
+export class ClientOwner implements WireOwner {
   isHolding = false;
   activity = new Activity();
   wires: Wire[] = [];
