@@ -1,3 +1,5 @@
+import type { AbortReason } from '../support/abort-reason.js';
+
 // These types name neither ioredis nor node-redis, so that they compile when only one of them is installed.
 
 export type Key = string | Buffer;
@@ -64,15 +66,5 @@ export interface TransactResult<Value> {
   attempts: number;
 }
 
-/** Why Atomis aborted an EXEC. A field that does not apply is null. */
-export interface ConflictReason {
-  cause: 'write' | 'expiry' | 'eviction' | 'flush' | 'queueing-error' | 'runtime-error' | 'condition';
-  key: string | null;
-  db: number | null;
-  command: string | null;
-  clientId: number | null;
-  clientName: string | null;
-  clientAddress: string | null;
-  script: string | null;
-  watchedMs: number | null;
-}
+/** Why Atomis aborted an EXEC. */
+export type ConflictReason = AbortReason;

@@ -11,7 +11,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { asKind, read } from '../kit/lookup.js';
 
-export const INVALID_ID: ErrorReply = error('Invalid stream ID specified as stream command argument');
+const INVALID_ID: ErrorReply = error('Invalid stream ID specified as stream command argument');
 
 const LONGEST_ID = 127;
 const LOOSE_INTEGER = /^[ \t-\r]*([+-]?\d+)$/;

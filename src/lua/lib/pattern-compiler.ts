@@ -16,7 +16,7 @@ export const FRONTIER = 7;
 export const SUBJECT_END = 8;
 /** A malformed spot, with its message in `text`. Lua complains only if matching gets that far. */
 export const FAULT = 9;
-export const ACCEPT = 10;
+const ACCEPT = 10;
 
 const MOST_CAPTURES = 32;
 const MOST_STEPS = 20_000;

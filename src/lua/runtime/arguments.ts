@@ -12,7 +12,7 @@ export function argumentAt(args: Arguments, position: number): LuaValue {
   return position <= args.length ? args[position - 1] : undefined;
 }
 
-export function wrongType(args: Arguments, position: number, expected: string): ArgumentError {
+function wrongType(args: Arguments, position: number, expected: string): ArgumentError {
   const actual = position > args.length ? 'no value' : typeName(args[position - 1]);
   return new ArgumentError(position, `${expected} expected, got ${actual}`);
 }

@@ -7,7 +7,7 @@ import type { Purchase, Request, Strategy } from './strategies.js';
 const BUYER_NAMES = ['Ann', 'Bob'];
 const FIRST_STOCK = 1;
 
-export class Buyer {
+class Buyer {
   private state: IteratorResult<Request, boolean>;
 
   constructor(
