@@ -2,8 +2,8 @@
 // Usage, after a build: tsx bench/snapshot.ts [keys] [runs]
 import { copyFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { startAtomis, startRedis, tempDir } from '../test/support/processes.js';
-import { RawClient } from '../test/support/raw-client.js';
+import { startAtomis, startRedis, tempDir } from '../test/helpers/processes.js';
+import { RawClient } from '../test/helpers/raw-client.js';
 
 const KEY_COUNT = Number(process.argv[2] ?? 1_000_000);
 const RUNS = Number(process.argv[3] ?? 5);

@@ -2,7 +2,7 @@
 import { Redis } from 'ioredis';
 import { createClient } from 'redis';
 import { type Client, transact } from '../src/client/index.js';
-import { startRedis } from '../test/support/processes.js';
+import { startRedis } from '../test/helpers/processes.js';
 
 const RUNS = Number(process.argv[2] ?? 7);
 const RUN_MS = Number(process.argv[3] ?? 1000);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { caseFiles, readCases, recordings } from './support/cases.js';
-import { openServer } from './support/server.js';
-import { annotate, play } from './support/transcript.js';
+import { caseFiles, readCases, recordings } from './helpers/cases.js';
+import { openServer } from './helpers/server.js';
+import { annotate, play } from './helpers/transcript.js';
 
 describe.each(caseFiles())('%s, as recorded from Redis', (file) => {
   let server;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { encodeRequest, RawClient } from '../../test/support/raw-client.js';
+import { encodeRequest, RawClient } from '../../test/helpers/raw-client.js';
 import type { Row } from '../support/compare.js';
 import { encode, type Request } from '../support/pipeline.js';
 import { infoNumber, type Options, residentMb, type Server, SIDE_NAMES, withServers } from '../support/servers.js';

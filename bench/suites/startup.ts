@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { Atomis } from 'atomis';
-import { tempDir } from '../../test/support/processes.js';
+import { tempDir } from '../../test/helpers/processes.js';
 import { median, type Row } from '../support/compare.js';
 import type { Options } from '../support/servers.js';
 

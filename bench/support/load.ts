@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { encodeRequest } from '../../test/support/raw-client.js';
+import { encodeRequest } from '../../test/helpers/raw-client.js';
 import type { Run } from './compare.js';
 import { CONNECTIONS } from './redis-benchmark.js';
 import type { Server } from './servers.js';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { encodeRequest } from '../../test/support/raw-client.js';
+import { encodeRequest } from '../../test/helpers/raw-client.js';
 import type { Server } from './servers.js';
 
 export type Request = (string | number)[];

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { ATOMIS_CLI, startServer } from '../../test/support/processes.js';
-import { RawClient } from '../../test/support/raw-client.js';
+import { ATOMIS_CLI, startServer } from '../../test/helpers/processes.js';
+import { RawClient } from '../../test/helpers/raw-client.js';
 
 export const SERVER_CORE = ['taskset', '-c', '0'];
 export const LOAD_CORE = ['taskset', '-c', '1'];

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { createClient, createClientPool } from 'redis';
 import { afterAll, describe, expect, it } from 'vitest';
 import { deductStock, defineLibrary, defineScript, setPoolSize, transact, transfer } from '../../src/client/index.js';
-import { tempDir } from '../support/processes.js';
+import { tempDir } from '../helpers/processes.js';
 import { IOREDIS_6 } from './support/clients.js';
 import { startEmbedded } from './support/embedded.js';
 import { useClient, useTarget } from './support/fixture.js';

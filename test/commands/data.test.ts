@@ -1,7 +1,7 @@
 // What a transcript cannot show: time, randomness, limits and large values.
 import { expect, test } from 'vitest';
-import { numbered } from '../support/generators/values.js';
-import { serverForTest } from '../support/server.js';
+import { numbered } from '../helpers/generators/values.js';
+import { serverForTest } from '../helpers/server.js';
 
 async function open() {
   const server = await serverForTest();

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { createEngine } from '../../src/create-engine.js';
 import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ErrorReply } from '../../src/protocol/reply.js';
-import { generatedCommands, Random, requestFor, seedRequests } from '../support/generators/index.js';
+import { generatedCommands, Random, requestFor, seedRequests } from '../helpers/generators/index.js';
 
 const NOW_MS = 1_700_000_000_000;
 const KEYS = ['zset', 'lex', 'geo', 'stream'].flatMap((kind) => [0, 1, 2, 3].map((at) => `${kind}:${at}`));

@@ -5,7 +5,7 @@ import Redis500 from 'ioredis5-oldest';
 import Redis600 from 'ioredis6-oldest';
 import { createClient } from 'redis';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { embeddedForTest } from '../support/embedded.js';
+import { embeddedForTest } from '../helpers/embedded.js';
 
 const BUY = "if tonumber(redis.call('GET', KEYS[1])) < 1 then return 0 end redis.call('DECR', KEYS[1]) return 1";
 

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Atomis, ReplyError } from '../../src/index.js';
-import { embeddedForTest, send } from '../support/embedded.js';
-import { tempDir } from '../support/processes.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
+import { tempDir } from '../helpers/processes.js';
 
 test('text is UTF-8, and bytes are kept as they are', async () => {
   const { a } = await embeddedForTest();

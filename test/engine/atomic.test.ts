@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { embeddedForTest, send } from '../support/embedded.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
 
 const atomic = (body) => ['EVAL', `#!lua flags=atomic\n${body}`, 0];
 

@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
 import { DOCTOR } from '../../src/features/doctor/doctor.js';
 import { faultsOf } from '../../src/testing/faults.js';
-import { embeddedForTest, send } from '../support/embedded.js';
-import { encodeRequest } from '../support/raw-client.js';
-import { serverForTest } from '../support/server.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
+import { encodeRequest } from '../helpers/raw-client.js';
+import { serverForTest } from '../helpers/server.js';
 
 /** Runs for several slices, however fast the machine is. */
 const SLOW = `local function now() local t = redis.call('TIME') return t[1] * 1000 + t[2] / 1000 end

@@ -6,7 +6,7 @@ import { FLAG } from '../../src/engine/command.js';
 import { DETACHED_LINK } from '../../src/engine/detached-link.js';
 import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ErrorReply } from '../../src/protocol/reply.js';
-import { generatedCommands, Random, requestFor, seedRequests } from '../support/generators/index.js';
+import { generatedCommands, Random, requestFor, seedRequests } from '../helpers/generators/index.js';
 
 const ROUNDS = Number(process.env.ROLLBACK_ROUNDS ?? 3);
 const library = (name) => `#!lua name=${name}\nredis.register_function('${name}', function() return 1 end)`;

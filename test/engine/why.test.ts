@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { embeddedForTest, send } from '../support/embedded.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
 
 async function abortedBy(interfere, setUp = []) {
   const world = await embeddedForTest();

@@ -4,8 +4,8 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startServer, tempDir } from '../support/processes.js';
-import { RawClient } from '../support/raw-client.js';
+import { startServer, tempDir } from '../helpers/processes.js';
+import { RawClient } from '../helpers/raw-client.js';
 
 const root = tempDir();
 const project = join(root, 'project');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ProtocolError, RequestParser } from '../../src/protocol/request-parser.js';
-import { encodeRequest } from '../support/raw-client.js';
+import { encodeRequest } from '../helpers/raw-client.js';
 
 const RUNS = { seed: 1, numRuns: Number(process.env.PARSER_RUNS ?? 500) };
 const bytes = (maxLength) =>

@@ -3,7 +3,7 @@ import { Crc64 } from '../../src/rdb/crc64.js';
 import { RdbError, TYPE } from '../../src/rdb/format.js';
 import { decodeListpack, encodeListpack } from '../../src/rdb/listpack.js';
 import { decodeLibraries, decodeValue, encodeLibraries, encodeValue } from '../../src/rdb/payload.js';
-import { Random } from '../support/generators/index.js';
+import { Random } from '../helpers/generators/index.js';
 import { contentOf, fixture, readRecords, sealed } from './support.js';
 
 const hex = (digits) => Buffer.from(digits.replaceAll(' ', ''), 'hex').toString('latin1');

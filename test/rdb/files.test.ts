@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { splitArguments } from '../../src/protocol/split-arguments.js';
 import { RdbReader } from '../../src/rdb/reader.js';
+import { serverForTest } from '../helpers/server.js';
 import { askAfterRestart, openOn, RDB } from '../node/persistence/harness.js';
 import { SimulatedDisk } from '../node/persistence/simulated-disk.js';
-import { serverForTest } from '../support/server.js';
 import { fixture, readRecords } from './support.js';
 
 const rdbOf = (records, header = 'REDIS0009') => Buffer.from(`${header}${records}\xff${'\0'.repeat(8)}`, 'latin1');

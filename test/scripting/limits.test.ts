@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { embeddedForTest, send } from '../support/embedded.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
 
 test.each([
   ['recursion', 'local function f() return 1 + f() end return f()', /user_script:1: stack overflow/],

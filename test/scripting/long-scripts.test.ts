@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { embeddedForTest, send } from '../support/embedded.js';
+import { embeddedForTest, send } from '../helpers/embedded.js';
 
 const BUSY_SOON = { config: { 'busy-reply-threshold': 5 } };
 const FOREVER = 'while true do end';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Dict } from '../../src/store/dict.js';
-import { Random } from '../support/generators/index.js';
+import { Random } from '../helpers/generators/index.js';
 
 const entriesOf = (dict) => Array.from({ length: dict.size }, (_, at) => [dict.keyAt(at), dict.valueAt(at)]);
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { SortedSetValue } from '../../src/store/types/sorted-set/sorted-set.js';
-import { Random } from '../support/generators/random.js';
+import { Random } from '../helpers/generators/random.js';
 import { adopt } from './ordered-support.js';
 
 const ODD_SCORES = [0.5, -Infinity, Infinity, 2 ** 60];

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { LARGEST_ID, StreamId, UINT64_MAX, ZERO_ID } from '../../src/store/types/stream/id.js';
 import { IdIndex } from '../../src/store/types/stream/id-index.js';
 import { StreamValue } from '../../src/store/types/stream/stream.js';
-import { Random } from '../support/generators/random.js';
+import { Random } from '../helpers/generators/random.js';
 import { adopt } from './ordered-support.js';
 
 const LIMITS = { 'stream-node-max-entries': 5, 'stream-node-max-bytes': 4096 };

@@ -4,7 +4,7 @@ import { HashValue } from '../../src/store/types/hash/hash.js';
 import { ListValue } from '../../src/store/types/list/list.js';
 import { SetValue } from '../../src/store/types/set/set.js';
 import { StringValue } from '../../src/store/types/string/string.js';
-import { Random } from '../support/generators/index.js';
+import { Random } from '../helpers/generators/index.js';
 import { adopt } from './ordered-support.js';
 
 const letters = (random) => random.pick(['a', 'bb', 'ccc', '']);

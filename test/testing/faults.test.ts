@@ -1,7 +1,7 @@
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { faultsOf } from '../../src/testing/index.js';
-import { embeddedForTest } from '../support/embedded.js';
+import { embeddedForTest } from '../helpers/embedded.js';
 
 const NO_RETRY = { retryStrategy: null };
 

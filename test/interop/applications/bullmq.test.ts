@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { FlowProducer, Queue, QueueEvents, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { embeddedForTest } from '../../support/embedded.js';
+import { embeddedForTest } from '../../helpers/embedded.js';
 
 const WAIT_MS = 30_000;
 

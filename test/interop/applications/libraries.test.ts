@@ -10,7 +10,7 @@ import Redlock from 'redlock';
 import { Server } from 'socket.io';
 import { io } from 'socket.io-client';
 import { expect, onTestFinished, test } from 'vitest';
-import { serverForTest } from '../../support/server.js';
+import { serverForTest } from '../../helpers/server.js';
 
 const run = async (...args) => (await promisify(execFile)(...args)).stdout;
 

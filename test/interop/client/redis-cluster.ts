@@ -1,8 +1,8 @@
 import slotOf from 'cluster-key-slot';
 import { expect } from 'vitest';
 import { eventually, times } from '../../client/support/fixture.js';
-import { freePort, startRedis } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
+import { freePort, startRedis } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
 
 const SLOT_RANGES = [
   [0, 5460],

@@ -5,7 +5,7 @@ import { killTests, singleServerTests } from '../../client/suite/single-server.j
 import { NODE_REDIS_RESP2 } from '../../client/support/clients.js';
 import { useTarget } from '../../client/support/fixture.js';
 import { ALL_KINDS } from '../../client/support/oldest-clients.js';
-import { startRedis } from '../../support/processes.js';
+import { startRedis } from '../../helpers/processes.js';
 
 const target = useTarget(async () => {
   const { port, stop } = await startRedis();

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { LuaError } from '../../../src/lua/index.js';
+import { startReference } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
 import cases from '../../lua/language-cases.json';
 import { LIMIT_CASES } from '../../lua/language-limit-cases.js';
 import { createMachine, createStutteringMachine, evaluate, withShow } from '../../lua/language-machine.js';
-import { startReference } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
 import { askRedis, outcomeOf } from './language-oracle.js';
 import { generateMutant, generateProgram } from './language-programs.js';
 

@@ -1,11 +1,11 @@
 // The C library is itself off by a bit now and then, in ways that depend on its version and on the processor. So these
 // allow a few results in a thousand to differ.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Random } from '../../support/generators/index.js';
-import { numbered } from '../../support/generators/values.js';
-import { startReference } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
-import { openServer } from '../../support/server.js';
+import { Random } from '../../helpers/generators/index.js';
+import { numbered } from '../../helpers/generators/values.js';
+import { startReference } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
+import { openServer } from '../../helpers/server.js';
 
 const COUNT = 5000;
 

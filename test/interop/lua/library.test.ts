@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startReference } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
 import { createMachine, createStutteringMachine } from '../../lua/language-machine.js';
 import examples from '../../lua/library-examples.json' with { type: 'json' };
 import { outcomesOf, scriptFor } from '../../lua/library-harness.js';
-import { startReference } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
 import { createCases } from './library-cases.js';
 
 // A long run: LUA_LIBRARY_CASES=100000 LUA_LIBRARY_SEED=7 npx vitest run test/interop/lua/library.test.ts

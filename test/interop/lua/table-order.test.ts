@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startAtomis, startReference } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
 import { createMachine, createStutteringMachine, evaluate } from '../../lua/language-machine.js';
-import { startAtomis, startReference } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
 import { askRedis } from './language-oracle.js';
 import { generateTableProgram } from './table-programs.js';
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chromium } from 'playwright-core';
-import { ATOMIS_CLI } from '../../support/processes.js';
+import { ATOMIS_CLI } from '../../helpers/processes.js';
 
 /** The built `atomis playground`, on a free port. */
 export async function startPlayground() {

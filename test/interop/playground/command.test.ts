@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ATOMIS_CLI } from '../../support/processes.js';
+import { ATOMIS_CLI } from '../../helpers/processes.js';
 import { startPlayground } from './browser.js';
 
 let playground;

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startReference } from '../../support/processes.js';
-import { RawClient } from '../../support/raw-client.js';
-import { serverForTest } from '../../support/server.js';
+import { startReference } from '../../helpers/processes.js';
+import { RawClient } from '../../helpers/raw-client.js';
+import { serverForTest } from '../../helpers/server.js';
 
 /** Short, long enough to be compressed, and with Windows line ends and bytes that are no text. */
 const LIBRARIES = {

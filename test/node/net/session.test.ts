@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { encodeRequest } from '../../support/raw-client.js';
-import { serverForTest } from '../../support/server.js';
+import { encodeRequest } from '../../helpers/raw-client.js';
+import { serverForTest } from '../../helpers/server.js';
 
 test.each([
   ['*x\r\n', 'invalid multibulk length'],

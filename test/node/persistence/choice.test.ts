@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { encodeRequest } from '../../support/raw-client.js';
+import { encodeRequest } from '../../helpers/raw-client.js';
 import { AOF, askAfterRestart, expectRefusal, HOURLY, openOn, RDB } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';
 

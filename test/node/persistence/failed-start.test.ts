@@ -4,8 +4,8 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { freePort, startAtomis } from '../../support/processes.js';
-import { encodeRequest, RawClient } from '../../support/raw-client.js';
+import { freePort, startAtomis } from '../../helpers/processes.js';
+import { encodeRequest, RawClient } from '../../helpers/raw-client.js';
 import { contentsOf, realFolder } from './folders.js';
 import { askAfterRestart, openOn } from './harness.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { tempDir } from '../../support/processes.js';
+import { tempDir } from '../../helpers/processes.js';
 
 export function realFolder() {
   const dir = tempDir();

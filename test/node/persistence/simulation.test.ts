@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Random } from '../../support/generators/index.js';
+import { Random } from '../../helpers/generators/index.js';
 import { Bank } from './bank.js';
 import { HOURLY, openOn, until } from './harness.js';
 import { SimulatedDisk, systemError } from './simulated-disk.js';

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { Spool } from '../../../src/node/replication/spool.js';
-import { encodeRequest } from '../../support/raw-client.js';
+import { encodeRequest } from '../../helpers/raw-client.js';
 import { realFolder } from './folders.js';
 import { HOURLY, openOn, until } from './harness.js';
 

@@ -4,7 +4,7 @@ import { loadFullSync } from '../../../src/node/persistence/full-sync.js';
 import { SNAPSHOTS, SnapshotAborted } from '../../../src/node/persistence/snapshots.js';
 import { Deferred } from '../../../src/node/persistence/waiting.js';
 import { sourceOfBuffer } from '../../../src/rdb/reader.js';
-import { generatedCommands, Random, requestFor, seedRequests } from '../../support/generators/index.js';
+import { generatedCommands, Random, requestFor, seedRequests } from '../../helpers/generators/index.js';
 import { askAfterRestart, openOn, until } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { encodeRequest } from '../../support/raw-client.js';
+import { encodeRequest } from '../../helpers/raw-client.js';
 import { realFolder } from './folders.js';
 import { AOF, askAfterRestart, expectRefusal, HOURLY, openOn, RDB } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Backlog } from '../../../src/node/replication/backlog.js';
-import { Random } from '../../support/generators/index.js';
+import { Random } from '../../helpers/generators/index.js';
 
 test('the backlog gives back the end of the stream, whatever the sizes', () => {
   const random = new Random(5);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { LIBRARIES } from '../../../src/scripting/libraries.js';
-import { serverForTest } from '../../support/server.js';
+import { serverForTest } from '../../helpers/server.js';
 
 test("a primary's library that does not load leaves the replica's data in place", async () => {
   const [primary, replica] = [await serverForTest(), await serverForTest()];

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import { encodeRequest, RawClient } from '../../support/raw-client.js';
-import { serverForTest } from '../../support/server.js';
+import { encodeRequest, RawClient } from '../../helpers/raw-client.js';
+import { serverForTest } from '../../helpers/server.js';
 
 /** Retries until the check stops throwing. */
 export const eventually = (check, timeout = 25_000) => vi.waitFor(check, { timeout, interval: 10 });

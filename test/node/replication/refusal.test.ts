@@ -1,6 +1,6 @@
 // What a replica, or a start from a log, does with a command that it cannot apply.
 import { describe, expect, test } from 'vitest';
-import { encodeRequest } from '../../support/raw-client.js';
+import { encodeRequest } from '../../helpers/raw-client.js';
 import { askAfterRestart, openOn } from '../persistence/harness.js';
 import { SimulatedDisk } from '../persistence/simulated-disk.js';
 import { asking, FULL_RESYNC, following, logged, measured, recordPauses, snapshotAfter } from './following.js';

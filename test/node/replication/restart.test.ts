@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { tempDir } from '../../support/processes.js';
+import { tempDir } from '../../helpers/processes.js';
 import { atomisNode, caughtUp, LIBRARY } from './nodes.js';
 
 function folder() {

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
-import { decodeReply, encodeRequest, readFrame } from '../../support/raw-client.js';
+import { decodeReply, encodeRequest, readFrame } from '../../helpers/raw-client.js';
 import { eventually } from './nodes.js';
 
 export const encode = (...commands) => commands.map((command) => encodeRequest(command.split(' '))).join('');

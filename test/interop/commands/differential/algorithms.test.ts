@@ -1,0 +1,126 @@
+// The commands with an algorithm of their own, on inputs that the small pools of the generators do not reach.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Random } from '../../../helpers/generators/index.js';
+import { numbered } from '../../../helpers/generators/values.js';
+import { startReference } from '../../../helpers/processes.js';
+import { RawClient } from '../../../helpers/raw-client.js';
+import { openServer } from '../../../helpers/server.js';
+import { ROUNDS } from './settings.js';
+
+let servers = [];
+beforeAll(async () => {
+  servers = await Promise.all([openServer(), startReference()]);
+});
+afterAll(() => Promise.all(servers.map((server) => server.stop())));
+
+async function expectSameReplies(requests) {
+  const [actual, expected] = await Promise.all(
+    servers.map(async ({ port }) => {
+      const client = await RawClient.connect(port);
+      await client.send('FLUSHALL');
+      return Promise.all(requests.map((request) => client.send(...request))).finally(() => client.close());
+    }),
+  );
+  const first = actual.findIndex((reply, at) => reply !== expected[at]);
+  expect(actual[first], JSON.stringify(requests.slice(Math.max(0, first - 1), first + 1)).slice(0, 500)).toBe(
+    expected[first],
+  );
+}
+
+const repeated = (count, make) => numbered(count * ROUNDS, make).flat();
+const textOf = (random, alphabet, min, max) => random.some(min, max, () => random.pick(alphabet)).join('');
+
+const LONG_DOUBLE_EDGES =
+  `0 inf nan 1e4932 1.18973149535723176502e4932 1.18973149535723176509e4932 1e4933 4e-4951 1.9e-4951
+  1.8e-4951 1e-4960 0x1p-16445 0x1p-16446 0x1.8p-16446 0x1.fffffffffffffffep16383 0x1.ffffffffffffffffp16383 5e-18
+  18446744073709551615 18446744073709551617 18446744073709551619 9223372036854775.807 9223372036854775.808 1e16 1e400
+  0.001 0.0009 0.00099999999999999999999 0.002`.split(/\s+/);
+
+test('INCRBYFLOAT rounds and prints as Redis does', async () => {
+  const random = new Random(1);
+  const digits = (most) => textOf(random, '0123456789', 1, most);
+  const exact = () => `${random.int(-9999, 9999) / 64}`;
+  const any = () => {
+    const most = random.pick([3, 7, 20, 45]);
+    return `${random.pick(['', '-'])}${digits(most)}.${digits(most)}${random.pick(['', '', `e${random.int(-40, 40)}`])}`;
+  };
+  const money = () => `${random.pick(['', '-'])}${random.int(0, random.pick([1, 40, 70, 5000]))}.${digits(3)}`;
+  const edge = () => `${random.pick(['', '-'])}${random.pick(LONG_DOUBLE_EDGES)}`;
+  const float = () => random.pick([exact, any, any, money, money, money, edge])();
+  await expectSameReplies(
+    repeated(4000, () => [
+      ['SET', 'key', float()],
+      ['INCRBYFLOAT', 'key', float()],
+    ]),
+  );
+});
+
+test('a timeout is in range where it is in Redis', async () => {
+  const timeouts = LONG_DOUBLE_EDGES.flatMap((edge) => [edge, `-${edge}`]);
+  await expectSameReplies(
+    timeouts.flatMap((timeout) => [
+      ['RPUSH', 'list', 'item'],
+      ['BLPOP', 'list', timeout],
+    ]),
+  );
+});
+
+test('any score is the same place', async () => {
+  const random = new Random(5);
+  const score = () =>
+    `${random.pick(['', '-'])}${random.chance(0.1) ? random.pick(['inf', 2 ** 63, 2 ** 64]) : random.fraction() * 2 ** random.int(0, 66)}`;
+  await expectSameReplies(
+    repeated(300, () => [
+      ['ZADD', 'places', score(), 'a', score(), 'b'],
+      ['GEOPOS', 'places', 'a'],
+      ['GEOHASH', 'places', 'a'],
+      ['GEODIST', 'places', 'a', 'b'],
+    ]),
+  );
+});
+
+test('weighted scores are rounded at each step', async () => {
+  const random = new Random(6);
+  const number = () => random.int(-9999, 9999) / 100;
+  await expectSameReplies(
+    repeated(200, () => [
+      ['ZADD', 'a', number(), 'member'],
+      ['ZADD', 'b', number(), 'member'],
+      [random.pick(['ZUNION', 'ZINTER']), 2, 'a', 'b', 'WEIGHTS', number(), number(), 'WITHSCORES'],
+    ]),
+  );
+});
+
+test('a HyperLogLog has the same bytes and count at every size', async () => {
+  const random = new Random(2);
+  const element = () => String.fromCharCode(...random.some(0, 26, () => random.int(0, 255)));
+  const batch = (at) => [
+    ['PFADD', 'key', ...numbered(20 + (at % 60) ** 2, element)],
+    ['PFCOUNT', 'key'],
+    ['GET', 'key'],
+  ];
+  await expectSameReplies(repeated(45, batch));
+});
+
+test('glob patterns match the same names', async () => {
+  const random = new Random(3);
+  const alphabet = 'ab--^]\\\x80\xe9';
+  const attempt = () => [
+    ['FLUSHDB'],
+    ['SET', textOf(random, alphabet, 0, 3), 1],
+    ...numbered(30, () => ['KEYS', textOf(random, `${alphabet}**?[[`, 0, 6)]),
+  ];
+  await expectSameReplies(repeated(200, attempt));
+});
+
+test('LCS picks the same subsequence', async () => {
+  const random = new Random(4);
+  const text = () => textOf(random, 'abc', 0, 60);
+  await expectSameReplies(
+    repeated(200, () => [
+      ['MSET', 'a', text(), 'b', text()],
+      ['LCS', 'a', 'b'],
+      ['LCS', 'a', 'b', 'IDX'],
+    ]),
+  );
+});
