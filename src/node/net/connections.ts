@@ -14,7 +14,7 @@ const PROTECTED_MODE = new ErrorReply(
 );
 const SWEEP_INTERVAL_MS = 1000;
 
-interface Connection {
+interface Accepted {
   readonly client: Client;
   /** Bytes in both directions at the last sweep, and when that count last changed. */
   byteCount: number;
@@ -27,7 +27,7 @@ const isWaiting = (client: Client): boolean =>
 
 /** The sockets that were accepted: who is let in, and who is let go for being idle. */
 export class Connections {
-  private readonly bySocket = new Map<Socket, Connection>();
+  private readonly bySocket = new Map<Socket, Accepted>();
   private readonly flushQueue: FlushQueue;
   private nextSweepAtMs = 0;
 

@@ -3,9 +3,9 @@ import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
 import type { ClientOwner } from '../stage/client-owner.js';
+import type { HeldLink } from '../stage/held-link.js';
 import type { Offer } from '../stage/offers.js';
 import type { Player } from '../stage/player.js';
-import type { Wire } from '../stage/wire.js';
 import { printable, showCommand, showReply, showValue, showWord } from './show.js';
 import { drawTable } from './table.js';
 
@@ -40,8 +40,8 @@ export class Journal {
   private readonly values = new Map<string, string>();
   private readonly written = new Map<string, KeyName>();
   private readonly ended = new Set<Player>();
-  private readonly blocked = new Set<Wire>();
-  private watchers: { owner: ClientOwner; wire: Wire; wasBroken: boolean }[] = [];
+  private readonly blocked = new Set<HeldLink>();
+  private watchers: { owner: ClientOwner; link: HeldLink; wasBroken: boolean }[] = [];
   private pending: { offer: Offer; reply?: Reply; isLost?: boolean } | undefined = undefined;
 
   constructor(
@@ -82,21 +82,21 @@ export class Journal {
     this.add(this.actors.length, () => `all wait; ${durationMs} ms pass`);
   }
 
-  noteReply(owner: ClientOwner, wire: Wire, reply: Reply, isPush: boolean): void {
+  noteReply(owner: ClientOwner, link: HeldLink, reply: Reply, isPush: boolean): void {
     const { pending } = this;
-    const { running } = wire;
+    const { running } = link;
     if (isPush) this.add(owner.index, () => `receives ${showReply(reply)}`);
-    else if (pending?.offer.wire === wire && pending.offer.args === running) {
-      Object.assign(pending, { reply, isLost: wire.isDeaf });
-    } else if (this.blocked.delete(wire)) {
+    else if (pending?.offer.link === link && pending.offer.args === running) {
+      Object.assign(pending, { reply, isLost: link.isDeaf });
+    } else if (this.blocked.delete(link)) {
       this.add(owner.index, () => `${showCommand(running!.slice(0, 1))} ends → ${showReply(reply)}`);
     }
   }
 
   endStep(players: readonly Player[]): void {
     const effects = this.actors.length;
-    const wire = this.pending?.offer.wire;
-    if (wire?.running !== undefined) this.blocked.add(wire);
+    const link = this.pending?.offer.link;
+    if (link?.running !== undefined) this.blocked.add(link);
     this.pending = undefined;
     let changeCount = 0;
     for (const [text, name] of this.written) {
@@ -107,8 +107,8 @@ export class Journal {
     }
     if (changeCount > MAX_CHANGES) this.add(effects, () => `… ${changeCount - MAX_CHANGES} more keys`);
     this.written.clear();
-    for (const { owner, wire, wasBroken } of this.watchers) {
-      const { conflict, isClosed } = wire.client;
+    for (const { owner, link, wasBroken } of this.watchers) {
+      const { conflict, isClosed } = link.client;
       if (conflict && !wasBroken)
         this.add(effects, () => `breaks ${printable(owner.name)}'s watch on ${showWord(conflict.key!)}`);
       else if (isClosed) this.add(effects, () => `${printable(owner.name)}'s watch ends with its connection`);
@@ -137,9 +137,9 @@ export class Journal {
   private beginRow(): void {
     this.rows.push([]);
     for (const owner of this.actors) {
-      for (const wire of owner.wires) {
-        const wasBroken = wire.client.conflict !== undefined;
-        if (wasBroken || wire.client.watches.length > 0) this.watchers.push({ owner, wire, wasBroken });
+      for (const link of owner.links) {
+        const wasBroken = link.client.conflict !== undefined;
+        if (wasBroken || link.client.watches.length > 0) this.watchers.push({ owner, link, wasBroken });
       }
     }
   }

@@ -6,15 +6,15 @@ import { ReplyWriter } from '../../protocol/reply-writer.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isRemembered } from '../commands.js';
 import { Activity } from './activity.js';
-import { Wire, type WireOwner } from './wire.js';
+import { HeldLink, type LinkOwner } from './held-link.js';
 
-export type Listener = Pick<WireOwner, 'answered' | 'left'>;
+export type Listener = Pick<LinkOwner, 'answered' | 'left'>;
 
 /** Keeps a client and its connections from one schedule to the next: an actor's, or that of `setup` and `check`. */
-export class ClientOwner implements WireOwner {
+export class ClientOwner implements LinkOwner {
   isHolding = false;
   activity = new Activity();
-  wires: Wire[] = [];
+  links: HeldLink[] = [];
   client: unknown = undefined;
   hasClient = false;
   /** Its client may differ from a new one, so the next schedule must not get it. */
@@ -26,7 +26,7 @@ export class ClientOwner implements WireOwner {
   unheldCount = 0;
   listener: Listener | undefined = undefined;
   private readonly writer = new ReplyWriter();
-  private firstWires: Wire[] = [];
+  private firstLinks: HeldLink[] = [];
 
   constructor(
     readonly name: string,
@@ -35,7 +35,7 @@ export class ClientOwner implements WireOwner {
   ) {}
 
   get isQuiet(): boolean {
-    return !this.activity.isBusy && this.wires.every((wire) => wire.isQuiet);
+    return !this.activity.isBusy && this.links.every((link) => link.isQuiet);
   }
 
   /** Whether it has a connection in use to some other server. */
@@ -45,16 +45,16 @@ export class ClientOwner implements WireOwner {
 
   /** An idle connection of a pool may stay; any other that was opened along the way would pile up. */
   get isReusable(): boolean {
-    const isClean = (wire: Wire): boolean =>
-      !wire.client.isClosed &&
-      wire.client.transaction === undefined &&
-      wire.running === undefined &&
-      (this.firstWires.includes(wire) || !isInUse(wire.peer));
-    return !this.isSpent && !this.isUnfinished && this.activity.liveTimers().length === 0 && this.wires.every(isClean);
+    const isClean = (link: HeldLink): boolean =>
+      !link.client.isClosed &&
+      link.client.transaction === undefined &&
+      link.running === undefined &&
+      (this.firstLinks.includes(link) || !isInUse(link.peer));
+    return !this.isSpent && !this.isUnfinished && this.activity.liveTimers().length === 0 && this.links.every(isClean);
   }
 
-  addWire(socket: Socket, peer: Socket): void {
-    this.wires.push(new Wire(socket, peer, this, this.writer, this.currentEngine()));
+  addLink(socket: Socket, peer: Socket): void {
+    this.links.push(new HeldLink(socket, peer, this, this.writer, this.currentEngine()));
   }
 
   adopt(client: unknown): void {
@@ -67,8 +67,8 @@ export class ClientOwner implements WireOwner {
   /** What `connect` did to the server would be missing under a reused client. */
   noteConnected(): void {
     this.isSpent ||= this.unheldCount > 0;
-    this.firstWires = [...this.wires];
-    for (const wire of this.wires) wire.isGreeting = false;
+    this.firstLinks = [...this.links];
+    for (const link of this.links) link.isGreeting = false;
   }
 
   noteCommand(args: Bytes[]): void {
@@ -80,27 +80,27 @@ export class ClientOwner implements WireOwner {
     this.noteCommand(args);
   }
 
-  answered(wire: Wire, reply: Reply, isPush: boolean): void {
+  answered(link: HeldLink, reply: Reply, isPush: boolean): void {
     this.isSpent ||= isPush;
-    this.listener?.answered(wire, reply, isPush);
+    this.listener?.answered(link, reply, isPush);
   }
 
-  left(wire: Wire, wasWaiting: boolean): void {
-    this.isSpent ||= this.firstWires.includes(wire);
-    this.listener?.left(wire, wasWaiting);
+  left(link: HeldLink, wasWaiting: boolean): void {
+    this.isSpent ||= this.firstLinks.includes(link);
+    this.listener?.left(link, wasWaiting);
   }
 
   /** Runs what need not wait for a turn. Gives true if anything happened. */
   proceed(): boolean {
     let hasRun = false;
-    for (const wire of this.wires) hasRun = wire.proceed() || hasRun;
-    if (this.wires.some((wire) => wire.isGone)) this.wires = this.wires.filter((wire) => !wire.isGone);
+    for (const link of this.links) hasRun = link.proceed() || hasRun;
+    if (this.links.some((link) => link.isGone)) this.links = this.links.filter((link) => !link.isGone);
     return hasRun;
   }
 
   /** Drops all that is left of its client. */
   forgetClient(): void {
-    for (const wire of this.wires.splice(0)) wire.vanish();
+    for (const link of this.links.splice(0)) link.vanish();
     this.activity.end();
     this.activity = new Activity();
     this.client = undefined;

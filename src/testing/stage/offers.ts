@@ -4,8 +4,8 @@ import { commandNameOf, hasTrait, keysOf } from '../commands.js';
 import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
 import type { Choice } from '../search/step.js';
 import type { FaultKind } from '../types.js';
+import type { HeldLink } from './held-link.js';
 import type { Player } from './player.js';
-import type { Wire } from './wire.js';
 
 export interface FaultBudget {
   readonly kinds: readonly FaultKind[];
@@ -17,23 +17,23 @@ export interface FaultBudget {
 /** A held command, as it is or with a fault. Its id is the actor's letter, the connection past the first, the fault. */
 export interface Offer extends Choice {
   readonly player: Player;
-  readonly wire: Wire;
+  readonly link: HeldLink;
   readonly connection: number;
   readonly args: Bytes[];
   readonly fault?: FaultKind;
   readonly expiring?: KeyName;
 }
 
-/** The requests that running the wire's next command carries out: none while it is only queued, many for EXEC. */
-function requestsBehind({ client, next }: Wire): Bytes[][] {
+/** The requests that running the link's next command carries out: none while it is only queued, many for EXEC. */
+function requestsBehind({ client, next }: HeldLink): Bytes[][] {
   if (client.transaction === undefined) return [next!];
   return commandNameOf(client.engine, next!) === 'exec' ? [next!, ...client.transaction.requests] : [];
 }
 
-/** The keys that the wire's next command names, or depends on through a watch. */
-export function keysBehind(wire: Wire, recorder: Recorder): KeyName[] {
-  const { client } = wire;
-  const requests = requestsBehind(wire);
+/** The keys that the link's next command names, or depends on through a watch. */
+export function keysBehind(link: HeldLink, recorder: Recorder): KeyName[] {
+  const { client } = link;
+  const requests = requestsBehind(link);
   const named = requests
     .flatMap((args) => keysOf(client.engine, args))
     .map((key) => ({ dbIndex: client.dbIndex, key }));
@@ -49,17 +49,17 @@ function leavesNoTrace(command: Command | undefined): boolean {
 }
 
 /** Whether a cut or lost reply here ends as one on offer elsewhere does. */
-function hasStandIn(wire: Wire, kind: FaultKind, kinds: readonly FaultKind[]): boolean {
-  const { client, held } = wire;
+function hasStandIn(link: HeldLink, kind: FaultKind, kinds: readonly FaultKind[]): boolean {
+  const { client, held } = link;
   // In the middle of a transaction that arrived as a whole, the same fault at its EXEC stands for it.
-  if (requestsBehind(wire).length === 0) return held.some((args) => commandNameOf(client.engine, args) === 'exec');
+  if (requestsBehind(link).length === 0) return held.some((args) => commandNameOf(client.engine, args) === 'exec');
   const isLoneRead = held.length === 1 && leavesNoTrace(client.engine.commands.resolve(held[0]));
   return kind === 'lost-reply' && isLoneRead && kinds.includes('cut');
 }
 
 /** A flush or an expiry is offered just before the commands that could notice it, which stands for any earlier time. */
 export function faultsAt(plain: Offer, { kinds, isForReplay }: FaultBudget, recorder: Recorder): Offer[] {
-  const { wire } = plain;
+  const { link } = plain;
   const variant = (fault: FaultKind, mark: string, expiring?: KeyName): Offer => ({
     ...plain,
     id: `${plain.id}-${mark}`,
@@ -69,14 +69,14 @@ export function faultsAt(plain: Offer, { kinds, isForReplay }: FaultBudget, reco
     expiring,
   });
   return kinds.flatMap((kind) => {
-    if ((kind === 'cut' || kind === 'lost-reply') && !isForReplay && hasStandIn(wire, kind, kinds)) return [];
+    if ((kind === 'cut' || kind === 'lost-reply') && !isForReplay && hasStandIn(link, kind, kinds)) return [];
     if (kind === 'cut') return [variant(kind, 'cut')];
-    if (kind === 'lost-reply') return wire.isDeaf ? [] : [variant(kind, 'lost')];
+    if (kind === 'lost-reply') return link.isDeaf ? [] : [variant(kind, 'lost')];
     if (kind === 'script-flush') {
-      const commands = requestsBehind(wire).map((args) => wire.client.engine.commands.resolve(args));
+      const commands = requestsBehind(link).map((args) => link.client.engine.commands.resolve(args));
       return commands.some((command) => hasTrait(command, 'takes-sha')) ? [variant(kind, 'flush')] : [];
     }
-    return keysBehind(wire, recorder).flatMap((name, at) =>
+    return keysBehind(link, recorder).flatMap((name, at) =>
       recorder.hasExpiry(name) ? [variant(kind, `expire${at + 1}`, name)] : [],
     );
   });

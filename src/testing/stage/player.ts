@@ -1,8 +1,8 @@
 import type { Bytes } from '../../support/bytes.js';
 import type { ClientOwner } from './client-owner.js';
+import type { HeldLink } from './held-link.js';
 import type { Stage } from './stage.js';
 import type { VirtualTimer } from './virtual-timer.js';
-import type { Wire } from './wire.js';
 
 /** An actor is spinning once it has asked the same of unchanged data 3 times with sleeps between, or 12 without. */
 const SPIN_LIMIT = 12;
@@ -15,7 +15,7 @@ export class Player {
   thrown: { error: unknown } | undefined = undefined;
   /** Since its last step. */
   sleptMs = 0;
-  private readonly numbered: Wire[] = [];
+  private readonly numbered: HeldLink[] = [];
   private readonly askings = new Map<string, number>();
   private askedAtWriteCount = 0;
 
@@ -25,16 +25,16 @@ export class Player {
   ) {}
 
   get hasCommand(): boolean {
-    return this.owner.wires.some((wire) => wire.next !== undefined);
+    return this.owner.links.some((link) => link.next !== undefined);
   }
 
   get blockedCommand(): Bytes[] | undefined {
-    return this.owner.wires.find((wire) => wire.running !== undefined)?.running;
+    return this.owner.links.find((link) => link.running !== undefined)?.running;
   }
 
   /** It is blocked or subscribed, so another actor's command may wake it. */
   get isListening(): boolean {
-    return this.owner.wires.some(
+    return this.owner.links.some(
       ({ running, client }) => running || (!client.isClosed && client.subscriptionCount > 0),
     );
   }
@@ -46,8 +46,8 @@ export class Player {
 
   /** Changes whenever it does anything that can be seen from outside. */
   get state(): string {
-    const { wires, activity } = this.owner;
-    return `${this.isDone} ${activity.liveTimers().length} ${wires.map(({ held }) => held.length)}`;
+    const { links, activity } = this.owner;
+    return `${this.isDone} ${activity.liveTimers().length} ${links.map(({ held }) => held.length)}`;
   }
 
   start(): void {
@@ -68,9 +68,9 @@ export class Player {
 
   stop(): void {
     const { owner } = this;
-    owner.isUnfinished = !this.isDone || owner.wires.some((wire) => wire.running !== undefined || wire.held.length > 0);
+    owner.isUnfinished = !this.isDone || owner.links.some((link) => link.running !== undefined || link.held.length > 0);
     // node-redis remembers a watch, and fails its next EXEC if it has reconnected since.
-    const hasWatch = owner.wires.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
+    const hasWatch = owner.links.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
     owner.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
     owner.isHolding = owner.activity.hasVirtualTime = false;
     owner.listener = undefined;
@@ -94,12 +94,12 @@ export class Player {
    * Its connections that have a command, each with its number. They are numbered by first use, and then by the
    * command, since the order in which they connected may change from run to run.
    */
-  readyWires(labelOf: (args: Bytes[]) => string): { wire: Wire; number: number; label: string }[] {
-    const ready = this.owner.wires.filter((wire) => wire.next).map((wire) => ({ wire, label: labelOf(wire.next!) }));
+  readyLinks(labelOf: (args: Bytes[]) => string): { link: HeldLink; number: number; label: string }[] {
+    const ready = this.owner.links.filter((link) => link.next).map((link) => ({ link, label: labelOf(link.next!) }));
     ready.sort((first, second) => Number(first.label > second.label) - Number(first.label < second.label));
-    for (const { wire } of ready) if (!this.numbered.includes(wire)) this.numbered.push(wire);
+    for (const { link } of ready) if (!this.numbered.includes(link)) this.numbered.push(link);
     return ready
-      .map(({ wire, label }) => ({ wire, label, number: this.numbered.indexOf(wire) + 1 }))
+      .map(({ link, label }) => ({ link, label, number: this.numbered.indexOf(link) + 1 }))
       .sort((first, second) => first.number - second.number);
   }
 

@@ -8,10 +8,10 @@ import { describeDivergence, describeStandstill, type Problem, problemOf } from 
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
 import { Replay } from '../search/schedule.js';
 import { type Choice, Divergence, type Step, type Strategy } from '../search/step.js';
+import { HeldLink } from './held-link.js';
 import { type FaultBudget, faultsAt, keysBehind, type Offer } from './offers.js';
 import { Player } from './player.js';
 import { type Stage, Stall } from './stage.js';
-import { Wire } from './wire.js';
 
 const FIRST_LETTER = 'a'.charCodeAt(0);
 /** The only choice when everybody waits, and somebody's wait has a timeout. */
@@ -30,7 +30,7 @@ export class Run {
   private readonly engine: Engine;
   private readonly recorder: Recorder;
   private readonly players: Player[];
-  private readonly awaitedKeys = new Map<Wire, KeyName[]>();
+  private readonly awaitedKeys = new Map<HeldLink, KeyName[]>();
   private firedCount = 0;
   private hasTimePassed = false;
 
@@ -39,7 +39,7 @@ export class Run {
     private readonly budget: FaultBudget,
   ) {
     this.engine = stage.engine;
-    this.recorder = new Recorder(this.engine, ({ link }) => link instanceof Wire && link.isGreeting);
+    this.recorder = new Recorder(this.engine, ({ link }) => link instanceof HeldLink && link.isGreeting);
     this.players = stage.actors.map((owner) => new Player(owner, stage));
     this.journal = new Journal(this.engine, this.recorder, stage.actors);
   }
@@ -131,15 +131,15 @@ export class Run {
       owner.activity.nowMs = Math.max(owner.activity.nowMs, this.engine.clock.nowMs());
     };
     owner.listener = {
-      answered: (wire: Wire, reply: Reply, isPush: boolean): void => {
+      answered: (link: HeldLink, reply: Reply, isPush: boolean): void => {
         wake();
-        this.journal.noteReply(owner, wire, reply, isPush);
+        this.journal.noteReply(owner, link, reply, isPush);
         if (isPush) return;
         // It leaves the line of every key that it waited for.
-        for (const name of this.awaitedKeys.get(wire) ?? []) this.recorder.write(name);
-        this.awaitedKeys.delete(wire);
+        for (const name of this.awaitedKeys.get(link) ?? []) this.recorder.write(name);
+        this.awaitedKeys.delete(link);
       },
-      left: (_wire: Wire, wasWaiting: boolean): void => {
+      left: (_link: HeldLink, wasWaiting: boolean): void => {
         wake();
         this.recorder.footprint.isGlobal ||= wasWaiting;
       },
@@ -152,10 +152,10 @@ export class Run {
     const offers: Offer[] = [];
     for (const player of this.players) {
       const actor = player.owner.index;
-      for (const { wire, number, label } of player.readyWires((args) => this.labelOf(args))) {
+      for (const { link, number, label } of player.readyLinks((args) => this.labelOf(args))) {
         const id = String.fromCharCode(FIRST_LETTER + actor) + (number > 1 ? number : '');
         const isSpinning = player.spinOf(label) >= 1;
-        const plain: Offer = { id, actor, label, isSpinning, player, wire, connection: number, args: wire.next! };
+        const plain: Offer = { id, actor, label, isSpinning, player, link, connection: number, args: link.next! };
         offers.push(plain);
         if (this.faultCount < budget.count) offers.push(...faultsAt(plain, budget, recorder));
       }
@@ -171,7 +171,7 @@ export class Run {
 
   private take(offer: Offer): void {
     const { engine, recorder } = this;
-    const { player, wire, fault, label } = offer;
+    const { player, link, fault, label } = offer;
     const { footprint } = recorder;
     footprint.woken.add(offer.actor);
     this.journal.beginStep(offer);
@@ -188,27 +188,27 @@ export class Run {
     player.sleptMs = 0;
     player.owner.noteCommand(offer.args);
     // Whether an expiry is on offer depends on these keys, also where the command does not get to read them.
-    if (this.budget.kinds.includes('early-expiry')) for (const name of keysBehind(wire, recorder)) recorder.read(name);
+    if (this.budget.kinds.includes('early-expiry')) for (const name of keysBehind(link, recorder)) recorder.read(name);
     if (fault !== undefined) this.faultCount++;
     if (fault === 'cut') {
-      wire.close();
+      link.close();
       return;
     }
-    if (fault === 'lost-reply') wire.isDeaf = true;
+    if (fault === 'lost-reply') link.isDeaf = true;
     else if (fault === 'early-expiry') expireNow(engine, offer.expiring!);
     else if (fault === 'script-flush') {
       SCRIPT_CACHE.of(engine).flush();
       footprint.writes.add(SCRIPTS);
     }
-    wire.runNext();
-    this.noteBlocking(wire);
+    link.runNext();
+    this.noteBlocking(link);
   }
 
-  private noteBlocking(wire: Wire): void {
-    const { wait, dbIndex } = wire.client;
+  private noteBlocking(link: HeldLink): void {
+    const { wait, dbIndex } = link.client;
     if (wait === undefined) return;
     const names = wait.request.keys.map((key) => ({ dbIndex, key }));
-    this.awaitedKeys.set(wire, names);
+    this.awaitedKeys.set(link, names);
     for (const name of names) this.recorder.write(name);
     if (wait.request.timeoutMs > 0) this.recorder.footprint.reads.add(CLOCK);
   }

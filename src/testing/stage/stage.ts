@@ -35,7 +35,7 @@ export class Stage {
   private readonly serverSettings = inMemorySettings();
   private readonly startMs = platform.nowMs();
   private readonly matcher = new SocketMatcher((socket, peer, activity) =>
-    (this.actors.find((owner) => owner.activity === activity) ?? this.host).addWire(socket, peer),
+    (this.actors.find((owner) => owner.activity === activity) ?? this.host).addLink(socket, peer),
   );
   private readonly tracker = new ActivityTracker((peer, activity) => this.matcher.noteConnected(peer, activity));
 
@@ -65,7 +65,7 @@ export class Stage {
     await this.dismiss(this.owners.filter((owner) => owner.hasClient && !(this.reusesClients && owner.isReusable)));
     const old = this.engine;
     this.engine = this.newEngine();
-    for (const owner of this.owners) for (const wire of owner.wires) wire.moveTo(this.engine);
+    for (const owner of this.owners) for (const link of owner.links) link.moveTo(this.engine);
     old.close();
     const newcomers = this.owners.filter((owner) => !owner.hasClient);
     if (newcomers.length > 0) {

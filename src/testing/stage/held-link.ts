@@ -10,20 +10,20 @@ import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf, isGreeting, isHousekeeping } from '../commands.js';
 
 /** Hears what happens on a connection, and says whether its commands must wait for their turn. */
-export interface WireOwner {
+export interface LinkOwner {
   readonly isHolding: boolean;
   ranUnheld(args: Bytes[]): void;
   /** `isPush` is for what no command asked for. */
-  answered(wire: Wire, reply: Reply, isPush: boolean): void;
+  answered(link: HeldLink, reply: Reply, isPush: boolean): void;
   /** The engine has let go of the connection. `wasWaiting` if it was blocked or subscribed. */
-  left(wire: Wire, wasWaiting: boolean): void;
+  left(link: HeldLink, wasWaiting: boolean): void;
 }
 
 /**
  * The server's end of one connection. It holds each command until it is told to run it, and knows the client's
  * end too, so it can tell that nothing is on the way in either direction.
  */
-export class Wire extends RequestPump {
+export class HeldLink extends RequestPump {
   readonly held: Bytes[][] = [];
   /** The command that has begun and not been answered: it is blocked, or a long script. */
   running: Bytes[] | undefined = undefined;
@@ -38,7 +38,7 @@ export class Wire extends RequestPump {
   constructor(
     private readonly socket: Socket,
     readonly peer: Socket,
-    private readonly owner: WireOwner,
+    private readonly owner: LinkOwner,
     private readonly writer: ReplyWriter,
     engine: Engine,
   ) {
