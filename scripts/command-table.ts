@@ -1,11 +1,11 @@
 // Writes docs/commands.md from the declarations: npx tsx scripts/command-table.ts
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { ABSENT_COMMANDS } from '../src/commands/absent.js';
 import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/cluster/cluster.js';
 import { commandTable } from '../src/commands/index.js';
 import { flagNamesOf, groupOf } from '../src/commands/server/command-info.js';
 import { type Command, FLAG } from '../src/engine/command.js';
+import { ABSENT_COMMANDS } from '../src/features/acl/absent-commands.js';
 import { categoriesOf } from '../src/features/acl/categories.js';
 
 export const PAGE_PATH = fileURLToPath(new URL('../docs/commands.md', import.meta.url));

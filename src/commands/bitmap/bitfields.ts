@@ -9,7 +9,7 @@ import { INT64_MAX, narrowToInt64, parseInt64 } from '../../support/integers.js'
 import { ArgumentCursor, int64Arg, isKeyword } from '../kit/arguments.js';
 import { family, READS, READS_AND_UPDATES } from '../kit/family.js';
 import { asString, findString, read } from '../kit/lookup.js';
-import { editable } from '../string/substrings.js';
+import { editable } from '../kit/strings.js';
 import { bitOffsetArg } from './bitmaps.js';
 
 const BAD_TYPE = error('Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.');

@@ -15,7 +15,7 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { family, READS, READS_AND_UPDATES } from '../kit/family.js';
 import { asString, findString, read, storeResult } from '../kit/lookup.js';
-import { editable, fromStart, longestString, spanArgs } from '../string/substrings.js';
+import { editable, fromStart, longestString, spanArgs } from '../kit/strings.js';
 
 const BAD_OFFSET = error('bit offset is not an integer or out of range');
 const BAD_BIT = error('bit is not an integer or out of range');

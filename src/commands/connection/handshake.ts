@@ -7,15 +7,8 @@ import { DEFAULT_USER } from '../../features/acl/user.js';
 import { ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../kit/arguments.js';
+import { REDACTED, redactFrom } from '../kit/redaction.js';
 import { setClientName } from './clients.js';
-
-const REDACTED = '(redacted)';
-
-/** A `redact` that hides every argument from this position on. */
-export const redactFrom =
-  (first: number) =>
-  (args: readonly Bytes[]): Bytes[] =>
-    args.map((arg, index) => (index < first ? arg : REDACTED));
 
 function logIn(client: Client, commandName: Bytes, userName: Bytes, password: Bytes): void {
   if (ACCESS.of(client.engine).logIn(client, userName, password, commandName)) return;

@@ -11,7 +11,7 @@ import { sizeOfValue, type Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { addInt64, INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
-import { deleteAndLog } from './expiry.js';
+import { deleteAndLog } from '../kit/expiry.js';
 
 const KEY_EXISTS = new ErrorReply('BUSYKEY Target key name already exists.');
 const LARGEST_FREQUENCY = 255;

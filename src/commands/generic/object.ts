@@ -4,20 +4,12 @@ import { keyAt } from '../../engine/key-specs.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
-import { parseInt64 } from '../../support/integers.js';
+import { encodingOf } from '../kit/encoding.js';
 import { RANDOM_OUTPUT } from '../kit/family.js';
 import { helpSubcommand } from '../kit/help.js';
 
-const LONGEST_EMBEDDED_STRING = 44;
 const SWITCHING_NOTE =
   'Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.';
-
-/** What Redis, by default, would call the encoding of this content. */
-export function encodingOf(value: Value): string {
-  if (typeof value === 'object') return value.encoding;
-  if (typeof value === 'number' || parseInt64(value) !== undefined) return 'int';
-  return value.length <= LONGEST_EMBEDDED_STRING ? 'embstr' : 'raw';
-}
 
 function idleTime(_value: Value, { db, engine }: Client, key: Bytes): Reply {
   const { recency } = engine.store;

@@ -8,7 +8,7 @@ import { formatF } from '../../support/float-text.js';
 import { ArgumentCursor, doubleArg } from '../kit/arguments.js';
 import { family, READS, UPDATES } from '../kit/family.js';
 import { find } from '../kit/lookup.js';
-import { addMembers } from '../sorted-set/sorted-sets.js';
+import { addMembers } from '../kit/zadd.js';
 import { metersBetween } from './areas.js';
 import { geohashOf, MAX_LATITUDE, MAX_LONGITUDE, type Point, pointOfScore, scoreOfPoint } from './cells.js';
 

@@ -22,7 +22,7 @@ import {
 import { create, deleteNamed, find, findOrCreate } from '../kit/lookup.js';
 import { randomPosition, sampleArgs, samplePositions } from '../kit/sampling.js';
 import { scanCollection } from '../kit/scanning.js';
-import { checkedFloatSum, checkedSum } from '../string/counters.js';
+import { checkedFloatSum, checkedSum } from '../kit/sums.js';
 
 const FIELD_NOT_AN_INTEGER = error('hash value is not an integer');
 const FIELD_NOT_A_FLOAT = error('hash value is not a float');

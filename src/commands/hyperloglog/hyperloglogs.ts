@@ -23,7 +23,7 @@ import type { Value } from '../../store/value.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { family, INSERTS } from '../kit/family.js';
 import { asString, read } from '../kit/lookup.js';
-import { editable } from '../string/substrings.js';
+import { editable } from '../kit/strings.js';
 
 const NOT_A_HYPERLOGLOG = new ErrorReply('WRONGTYPE Key is not a valid HyperLogLog string value.');
 const CORRUPT = new ErrorReply('INVALIDOBJ Corrupted HLL object detected');

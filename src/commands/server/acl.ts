@@ -11,9 +11,9 @@ import { DEFAULT_USER, groupRules, User } from '../../features/acl/user.js';
 import { ACL_FILE, type AclFile, describeUsers, loadAclFile } from '../../features/acl/user-sources.js';
 import { double, error, map, OK, type Reply, set } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
-import { redactFrom } from '../connection/handshake.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { redactFrom } from '../kit/redaction.js';
 
 const OPEN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OPEN_FLAGS}`;

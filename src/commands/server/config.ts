@@ -19,6 +19,7 @@ import { type ErrorReply, error, map, OK, type Reply } from '../../protocol/repl
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand } from '../kit/help.js';
+import { REDACTED } from '../kit/redaction.js';
 
 const FLAGS = 'admin noscript loading stale';
 const SOCKET_FAILURES: Partial<Record<SettingName, string>> = {
@@ -151,7 +152,7 @@ function rewrite({ engine }: Client): Reply {
 function redactSecrets(args: readonly Bytes[]): Bytes[] {
   return args.map((arg, index) => {
     const name = index > 2 && index % 2 === 1 ? findSetting(args[index - 1]) : undefined;
-    return name !== undefined && settingOf(name).isSecret ? '(redacted)' : arg;
+    return name !== undefined && settingOf(name).isSecret ? REDACTED : arg;
   });
 }
 

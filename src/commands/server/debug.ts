@@ -20,8 +20,8 @@ import {
 import { writeValue } from '../../rdb/write-value.js';
 import { RdbWriter } from '../../rdb/writer.js';
 import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
-import { encodingOf } from '../generic/object.js';
 import { nonNegativeArg } from '../kit/arguments.js';
+import { encodingOf } from '../kit/encoding.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { debugChangeReplicationId, debugReplicate } from './debug-replication.js';
 import { debugLoadAof, debugReload } from './saving.js';

@@ -5,8 +5,8 @@ import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/types/set/set.js';
 import type { Bytes } from '../../support/bytes.js';
-import { deleteAndLog } from '../generic/expiry.js';
 import { nonNegativeArg } from '../kit/arguments.js';
+import { deleteAndLog } from '../kit/expiry.js';
 import {
   DRAWS,
   family,

@@ -1,86 +1,15 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { double, error, type Reply } from '../../protocol/reply.js';
+import type { Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
-import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import type { Bytes } from '../../support/bytes.js';
 import { formatG } from '../../support/float-text.js';
-import { doubleArg } from '../kit/arguments.js';
 import { DRAWS, family, INSPECTS, RANDOM_OUTPUT, READS, READS_AND_UPDATES, REMOVES, UPDATES } from '../kit/family.js';
-import { create, find } from '../kit/lookup.js';
+import { find } from '../kit/lookup.js';
 import { randomPosition, sampleArgs, samplePositions } from '../kit/sampling.js';
 import { scanCollection } from '../kit/scanning.js';
+import { addMembers, INCR, scoreReply } from '../kit/zadd.js';
 import { reversed, withScoresReply } from './replies.js';
-
-const NX = 1;
-const XX = 2;
-const GT = 4;
-const LT = 8;
-const CH = 16;
-const INCR = 32;
-const ADD_OPTIONS = new Map(Object.entries({ nx: NX, xx: XX, gt: GT, lt: LT, ch: CH, incr: INCR }));
-const FIRST_LETTER = 65;
-
-/** A score seldom starts with a letter, so it is seldom looked up. */
-const addOption = (arg: Bytes): number | undefined =>
-  arg.charCodeAt(0) >= FIRST_LETTER ? ADD_OPTIONS.get(lowerAscii(arg)) : undefined;
-
-function checkAddOptions(options: number, argumentCount: number): void {
-  if (argumentCount === 0 || argumentCount % 2 === 1) throw SYNTAX_ERROR;
-  if (options & NX && options & XX) throw error('XX and NX options at the same time are not compatible');
-  if ((options & NX && options & (GT | LT)) || (options & GT && options & LT)) {
-    throw error('GT, LT, and/or NX options at the same time are not compatible');
-  }
-  if (options & INCR && argumentCount > 2) throw error('INCR option supports a single increment-element pair');
-}
-
-/** The score that the member is to have, or undefined if the options leave it alone. */
-function newScore(options: number, given: number, old: number | undefined): number | undefined {
-  if (old === undefined) return options & XX ? undefined : given;
-  if (options & NX) return undefined;
-  const score = options & INCR ? old + given : given;
-  if (Number.isNaN(score)) throw error('resulting score is not a number (NaN)');
-  return (options & GT && score <= old) || (options & LT && score >= old) ? undefined : score;
-}
-
-/** ZADD, on which ZINCRBY and GEOADD are built. */
-export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): Reply {
-  let options = impliedOptions;
-  let first = 2;
-  for (; first < args.length; first++) {
-    const option = addOption(args[first]);
-    if (option === undefined) break;
-    options |= option;
-  }
-  checkAddOptions(options, args.length - first);
-  const scores = [doubleArg(args[first])];
-  for (let at = first + 2; at < args.length; at += 2) scores.push(doubleArg(args[at]));
-
-  const key = args[1];
-  let zset = find(client, key, SortedSetValue);
-  let added = 0;
-  let moved = 0;
-  let score: number | undefined;
-  for (let at = 0; at < scores.length; at++) {
-    const member = args[first + at * 2 + 1];
-    const old = zset?.scoreOf(member);
-    score = newScore(options, scores[at], old);
-    if (score === undefined || score === old) continue;
-    zset ??= create(client, key, SortedSetValue);
-    if (old === undefined) {
-      zset.add(member, score);
-      added++;
-    } else {
-      zset.move(member, score);
-      moved++;
-    }
-  }
-  if (added + moved > 0) client.changed(key, 'zset', options & INCR ? 'zincr' : 'zadd', added + moved);
-  if (options & INCR) return scoreReply(score);
-  return options & CH ? added + moved : added;
-}
-
-const scoreReply = (score: number | undefined): Reply => (score === undefined ? null : double(score));
 
 function removeMembers(client: Client, args: Bytes[]): number {
   const zset = find(client, args[1], SortedSetValue);

@@ -3,26 +3,11 @@ import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { error } from '../../protocol/reply.js';
 import { bytesOfString } from '../../store/types/string/string.js';
 import type { Bytes } from '../../support/bytes.js';
-import { addInt64, INT64_MIN, type Int64 } from '../../support/integers.js';
-import { type LongDouble, printSum } from '../../support/long-double.js';
+import { INT64_MIN, type Int64 } from '../../support/integers.js';
 import { int64Arg, longDoubleArg } from '../kit/arguments.js';
 import { family, READS_AND_UPDATES } from '../kit/family.js';
 import { findString } from '../kit/lookup.js';
-
-const OVERFLOW = error('increment or decrement would overflow');
-const NOT_FINITE = error('increment would produce NaN or Infinity');
-
-export function checkedSum(left: Int64, right: Int64): Int64 {
-  const sum = addInt64(left, right);
-  if (sum === undefined) throw OVERFLOW;
-  return sum;
-}
-
-export function checkedFloatSum(left: LongDouble, right: LongDouble): Bytes {
-  const sum = printSum(left, right);
-  if (sum === undefined) throw NOT_FINITE;
-  return sum;
-}
+import { checkedFloatSum, checkedSum } from '../kit/sums.js';
 
 function increment(client: Client, key: Bytes, step: Int64): Int64 {
   const old = findString(client, key);

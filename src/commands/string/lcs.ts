@@ -6,7 +6,7 @@ import { error, map, type Reply } from '../../protocol/reply.js';
 import { isString, lengthOfString, sliceOfString, viewOfString } from '../../store/types/string/string.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../kit/arguments.js';
-import { longestString } from './substrings.js';
+import { longestString } from '../kit/strings.js';
 
 /** Redis's table takes this much for each pair of bytes. Its limit on that also bounds the time. */
 const CELL_BYTES = 4;

@@ -7,6 +7,7 @@ import { bytesOfString, isString } from '../../store/types/string/string.js';
 import type { Value } from '../../store/value.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
+import { isKeyword } from '../kit/arguments.js';
 import {
   AT_MS,
   AT_SECOND,
@@ -17,8 +18,7 @@ import {
   IN_SECONDS,
   persist,
   type TimeForm,
-} from '../generic/expiry.js';
-import { isKeyword } from '../kit/arguments.js';
+} from '../kit/expiry.js';
 import { family, isLogging, OVERWRITES, READS, READS_AND_UPDATES, TAKES } from '../kit/family.js';
 import { asString, copyOut, read } from '../kit/lookup.js';
 

@@ -1,7 +1,7 @@
-import { ABSENT_COMMANDS } from '../../commands/absent.js';
 import type { Command } from '../../engine/command.js';
 import type { CommandTable } from '../../engine/command-table.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import { ABSENT_COMMANDS } from './absent-commands.js';
 import { CATEGORIES, commandsInCategory } from './categories.js';
 import { BAD_SYNTAX, hasSeparator, RuleError, UNKNOWN_NAME } from './rule-error.js';
 

@@ -1,9 +1,8 @@
-import { isKeyword } from '../../commands/kit/arguments.js';
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG } from '../../engine/command.js';
 import type { Guard, ScriptTraits } from '../../engine/guards.js';
 import { ErrorReply, error } from '../../protocol/reply.js';
-import type { Bytes } from '../../support/bytes.js';
+import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { slotOf } from '../../support/slots.js';
 
@@ -31,8 +30,8 @@ function slotOfUnit({ transaction }: Client, command: Command, args: Bytes[]): n
 function copiesToOtherDatabase(client: Client, args: Bytes[]): boolean {
   let dbIndex = 0;
   for (let at = 3; at < args.length; at++) {
-    if (isKeyword(args[at], 'replace')) continue;
-    dbIndex = isKeyword(args[at], 'db') ? Number(parseInt64(args[++at] ?? '')) : Number.NaN;
+    if (lowerAscii(args[at]) === 'replace') continue;
+    dbIndex = lowerAscii(args[at]) === 'db' ? Number(parseInt64(args[++at] ?? '')) : Number.NaN;
     if (!(dbIndex in client.engine.store.databases)) return false;
   }
   return dbIndex !== 0;

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ABSENT_COMMANDS } from '../../../src/commands/absent.js';
 import { commandTable } from '../../../src/commands/index.js';
+import { ABSENT_COMMANDS } from '../../../src/features/acl/absent-commands.js';
 import { startRedis } from '../../helpers/processes.js';
 import { RawClient, readFrame } from '../../helpers/raw-client.js';
 import { openServer } from '../../helpers/server.js';
