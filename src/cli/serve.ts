@@ -1,7 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MessagePort } from 'node:worker_threads';
-import { configFile } from '../config/file.js';
 import { defaultSettings, type Settings } from '../config/settings.js';
 import type { Engine } from '../engine/engine.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
@@ -49,9 +48,9 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   const settings = Object.assign(defaultSettings(), given);
   const log = openLog(settings.logfile);
   if (settings.loglevel !== 'warning') log('notice', `Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION}) is starting`);
-  const instance = await Instance.serve(nodePlatform(log), settings);
+  const configFile = configPath === undefined ? undefined : configFileAt(configPath, given);
+  const instance = await Instance.serve(nodePlatform(log), settings, configFile);
   const { engine } = instance;
-  if (configPath !== undefined) configFile.install(engine, configFileAt(configPath, given));
   const removePidFile = writePidFile(engine);
   control.on('message', (signal: StopSignal) => {
     engine.log('warning', `Received ${signal}, shutting down`);

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { applyOptions, defaultSettings, inMemorySettings } from '../config/settings.js';
-import type { Engine } from '../engine/engine.js';
-import { DOCTOR, type Finding } from '../features/doctor/doctor.js';
+import type { WiredEngine } from '../create-engine.js';
+import type { Finding } from '../features/doctor/doctor.js';
 import { Instance } from '../node/instance/instance.js';
 import { nodePlatform } from '../node/instance/platform.js';
 import type { Endpoint, ListenOptions } from '../node/net/listeners.js';
@@ -26,7 +26,7 @@ const RECONNECT_DELAY_MS = 1;
 export class Atomis {
   readonly clock: InstanceClock;
   /** @internal */
-  readonly engine: Engine;
+  readonly engine: WiredEngine;
   private readonly pacer = new Pacer();
 
   private constructor(private readonly instance: Instance) {
@@ -101,7 +101,7 @@ export class Atomis {
 
   /** The pitfalls seen so far, which ATOMIS DOCTOR also reports. */
   findings(): Finding[] {
-    return DOCTOR.of(this.engine).findings();
+    return this.engine.doctor.findings();
   }
 
   /**
@@ -109,7 +109,7 @@ export class Atomis {
    * every transaction and script is checked, and not only a sample. Gives the function that stops listening.
    */
   onFinding(listener: (finding: Finding) => void): () => void {
-    return DOCTOR.of(this.engine).found.listen((finding) => inMicrotask(() => listener(finding)));
+    return this.engine.doctor.found.listen((finding) => inMicrotask(() => listener(finding)));
   }
 
   /** Ends all connections, and with a `dir`, waits until everything is on disk. */

@@ -5,6 +5,7 @@ import type { Bytes } from '../support/bytes.js';
 import type { Wait } from './blocking.js';
 import { type Command, FLAG, type Pending } from './command.js';
 import type { Engine } from './engine.js';
+import type { Introduction } from './replication.js';
 import type { Transaction } from './transaction.js';
 import { type EventClass, TO_ALL } from './unit.js';
 import type { Abort, Watch } from './watches.js';
@@ -50,6 +51,10 @@ export class Client {
   isAuthenticated = false;
   isMonitor = false;
   isClosed = false;
+  /** READONLY and CLIENT NO-EVICT. They change nothing here but CLIENT LIST. */
+  isReadOnly = false;
+  isUnevictable = false;
+  introduction: Introduction | undefined = undefined;
   /** CLIENT REPLY. `skip-next` becomes `skip` after its own command. */
   replyMode: 'on' | 'off' | 'skip-next' | 'skip' = 'on';
   /** Channels, patterns and shard channels together. */

@@ -1,6 +1,5 @@
+import { ignore } from '../support/async.js';
 import type { Link } from './client.js';
-
-const ignore = (): void => {};
 
 /** The link of a client that has no connection, and whose replies are all returned at once. */
 export const DETACHED_LINK: Link = {

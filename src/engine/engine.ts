@@ -1,16 +1,21 @@
 import type { Settings } from '../config/settings.js';
+import type { ErrorReply } from '../protocol/reply.js';
 import { Store } from '../store/store.js';
+import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
 import { ActiveExpiry } from './active-expiry.js';
 import { Barrier } from './barrier.js';
 import { Blocking } from './blocking.js';
 import { Client, type ClientKind, type Link } from './client.js';
 import { Clock } from './clock.js';
+import type { Command } from './command.js';
 import type { CommandTable } from './command-table.js';
 import { Dispatcher } from './dispatcher.js';
 import { Guards } from './guards.js';
 import { MemoryWatch } from './memory-watch.js';
+import { Pause } from './pause.js';
 import { type Cancel, LOG_LEVELS, type LogLevel, type Platform } from './platform.js';
+import type { Ports } from './ports.js';
 import { Stats } from './stats.js';
 import { endTransaction } from './transaction.js';
 import { Unit } from './unit.js';
@@ -30,9 +35,9 @@ export class Engine {
   readonly memory = new MemoryWatch(this);
   readonly barrier = new Barrier();
   readonly activeExpiry = new ActiveExpiry(this);
+  readonly pause = new Pause(this);
   readonly clients = new Map<number, Client>();
-  /** See `Feature`. */
-  readonly features: unknown[] = [];
+  readonly ports: Ports = {};
   stats: Stats;
   /** The clock at the last tick: enough for idle times, and free to read. */
   coarseNowMs = 0;
@@ -48,8 +53,13 @@ export class Engine {
   readonly clientClosed = new Signal<[Client]>();
   /** After CONFIG SET. A listener that cannot apply a value throws an Error, and the old values are put back. */
   readonly settingsChanged = new Signal<[names: ReadonlySet<keyof Settings>]>();
+  /** A client wrote, outside MULTI, a key that it watches. */
+  readonly wroteWatchedKey = new Signal<[client: Client, command: Command | undefined, key: Bytes]>();
+  /** An EXEC kept its writes although a command in it failed. */
+  readonly halfApplied = new Signal<[client: Client, command: Command, position: number, failure: ErrorReply]>();
   readonly closed = new Signal();
 
+  private readonly expiryHolders = new Set<string>();
   private nextClientId = 1;
   private cancelTick: Cancel | undefined = undefined;
 
@@ -81,6 +91,7 @@ export class Engine {
     client.protocol = 2;
     client.name = '';
     client.replyMode = 'on';
+    client.isReadOnly = false;
   }
 
   /** Called by a link whose connection has ended. To end a connection, close its link. */
@@ -98,6 +109,13 @@ export class Engine {
     });
   }
 
+  /** While any holder asks for it, an expired key looks absent but is not deleted. */
+  holdExpiry(holder: 'pause' | 'replica', isHeld: boolean): void {
+    if (isHeld) this.expiryHolders.add(holder);
+    else this.expiryHolders.delete(holder);
+    this.store.deletesExpired = this.expiryHolders.size === 0;
+  }
+
   log(level: LogLevel, message: string): void {
     if (LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(this.settings.loglevel)) this.platform.log(level, message);
   }
@@ -113,6 +131,7 @@ export class Engine {
     if (this.isClosed) return;
     this.isClosed = true;
     this.cancelTick?.();
+    this.pause.close();
     for (const client of [...this.clients.values()]) client.link.close();
     this.closed.emit();
   }
@@ -126,6 +145,7 @@ export class Engine {
     this.readClock();
     this.activeExpiry.run();
     this.memory.look();
+    this.pause.endIfDue();
     this.ticked.emit();
   }
 }

@@ -1,4 +1,3 @@
-import { noteHalfApplied } from '../features/doctor/transactions.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { admitQueued } from './admission.js';
 import type { Client } from './client.js';
@@ -49,7 +48,7 @@ export class Execution {
     if (this.savepoint !== undefined) unit.release();
     if (this.firstFailure >= 0 && unit.writeCount > this.firstWriteCount) {
       const index = this.firstFailure;
-      noteHalfApplied(client, this.transaction.commands[index], index + 1, replies[index] as ErrorReply);
+      client.engine.halfApplied.emit(client, this.transaction.commands[index], index + 1, replies[index] as ErrorReply);
     }
     stats.transactionCommits++;
     client.command = this.execCommand;

@@ -2,8 +2,6 @@ import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type Command, FLAG, POSTPONED } from './command.js';
 import type { Engine } from './engine.js';
-import { holdExpiry } from './expiry-holds.js';
-import { Feature } from './feature.js';
 import type { Guard } from './guards.js';
 import type { Cancel } from './platform.js';
 
@@ -15,9 +13,10 @@ export class Pause implements Guard {
   /** An alarm keeps the process alive, so there is one only while a request waits. */
   private cancelAlarm: Cancel | undefined = undefined;
 
-  constructor(private readonly engine: Engine) {
-    engine.ticked.listen(() => this.endIfDue());
-    engine.closed.listen(() => this.cancelAlarm?.());
+  constructor(private readonly engine: Engine) {}
+
+  get isActive(): boolean {
+    return this.untilMs !== undefined;
   }
 
   /** A pause that is already on only ever becomes longer or stricter. */
@@ -38,6 +37,14 @@ export class Pause implements Guard {
     engine.platform.defer(() => engine.dispatcher.retryPostponed());
   }
 
+  endIfDue(): void {
+    if (this.untilMs !== undefined && this.untilMs <= this.engine.clock.nowMs()) this.end();
+  }
+
+  close(): void {
+    this.cancelAlarm?.();
+  }
+
   admit(client: Client, _command: Command, _args: Bytes[], flags: number): typeof POSTPONED | undefined {
     if (client.kind === 'replica' || !(this.holdsReads || flags & (FLAG.write | FLAG.may_replicate))) return undefined;
     this.setAlarm();
@@ -46,7 +53,7 @@ export class Pause implements Guard {
 
   private setActive(isActive: boolean): void {
     this.engine.guards.set(this, isActive);
-    holdExpiry(this.engine, 'pause', isActive);
+    this.engine.holdExpiry('pause', isActive);
   }
 
   private setAlarm(): void {
@@ -56,10 +63,4 @@ export class Pause implements Guard {
       if (this.untilMs !== undefined) this.setAlarm();
     });
   }
-
-  private endIfDue(): void {
-    if (this.untilMs !== undefined && this.untilMs <= this.engine.clock.nowMs()) this.end();
-  }
 }
-
-export const PAUSE = new Feature((engine) => new Pause(engine));

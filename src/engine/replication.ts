@@ -1,9 +1,8 @@
 import type { Address } from '../config/settings.js';
-import { error, type Reply } from '../protocol/reply.js';
+import type { Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import type { Outcome } from './command.js';
-import { Feature } from './feature.js';
 
 /** What a replica has said of itself with REPLCONF, before it asks for data. */
 export interface Introduction {
@@ -39,23 +38,3 @@ export interface ReplicationPort {
   inject(args: Bytes[]): void;
   changeId(): void;
 }
-
-function refuse(): never {
-  throw error('replication needs sockets, and this instance has none');
-}
-
-/** An engine without sockets, as in a browser, is a primary that never has a replica. */
-const ALONE: ReplicationPort = {
-  follow: refuse,
-  promote: refuse,
-  serve: refuse,
-  noteAcknowledgement: refuse,
-  acknowledge: refuse,
-  inject: refuse,
-  changeId: refuse,
-  wait: (client, replicaCount, timeoutMs) =>
-    replicaCount > 0 ? client.engine.blocking.block(client, { keys: [], timeoutMs, onTimeout: () => 0 }) : 0,
-  role: () => ['master', 0, []],
-};
-
-export const REPLICATION = new Feature<ReplicationPort>(() => ALONE);

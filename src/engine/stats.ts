@@ -19,6 +19,15 @@ export class Stats {
   rollbacks = 0;
   errorReplies = 0;
   readonly errorsByCode = new Map<string, number>();
+  /** Under their names in INFO. */
+  readonly replication = {
+    total_net_repl_input_bytes: 0,
+    total_net_repl_output_bytes: 0,
+    sync_full: 0,
+    sync_partial_ok: 0,
+    sync_partial_err: 0,
+    unexpected_error_replies: 0,
+  };
 
   // By command id. Only some calls are timed, so the total time is an estimate from their mean.
   readonly calls: Float64Array;

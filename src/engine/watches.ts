@@ -1,4 +1,3 @@
-import { noteUnguardedWrite } from '../features/doctor/transactions.js';
 import { type ErrorReply, error } from '../protocol/reply.js';
 import type { Database } from '../store/database.js';
 import type { Bytes } from '../support/bytes.js';
@@ -89,7 +88,7 @@ export class Watches {
       for (const [client, watch] of watchers) {
         if (this.isInvisible(change, watch)) continue;
         if (change.client === client && change.cause === 'write')
-          noteUnguardedWrite(client, change.command, change.key);
+          this.engine.wroteWatchedKey.emit(client, change.command, change.key);
         client.conflict = this.abortOf(change, watch);
         // A doomed watcher leaves at once, so a hot key's next write does not visit it again.
         this.unregister(client);

@@ -1,8 +1,7 @@
-import type { Engine } from '../engine/engine.js';
-import { Feature } from '../engine/feature.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { type Library, LibraryLoader, readLibraryHeader } from './library-loader.js';
+import type { Runner } from './runner.js';
 import type { Script } from './script.js';
 
 export type RestorePolicy = 'append' | 'replace' | 'flush';
@@ -16,7 +15,7 @@ export class Libraries {
   private functions: ReadonlyMap<Bytes, Script> = new Map();
   private loader: LibraryLoader | undefined = undefined;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly runner: Runner) {}
 
   get all(): Library[] {
     return [...this.byName.values()];
@@ -24,6 +23,11 @@ export class Libraries {
 
   get functionCount(): number {
     return this.all.reduce((count, library) => count + library.functions.length, 0);
+  }
+
+  /** For trying out code without installing it. */
+  emptyCopy(): Libraries {
+    return new Libraries(this.runner);
   }
 
   sources(): Bytes[] {
@@ -63,7 +67,7 @@ export class Libraries {
   }
 
   private run(source: Bytes, isTimeLimited: boolean): Library {
-    this.loader ??= new LibraryLoader(this.engine);
+    this.loader ??= new LibraryLoader(this.runner);
     return this.loader.load(source, isTimeLimited);
   }
 
@@ -76,10 +80,8 @@ export class Libraries {
       for (const script of scripts) functions.set(lowerAscii(script.name), script);
       for (const script of scripts) functions.set(script.name, script);
     }
-    this.engine.store.undo?.record(this, this.install, this.byName);
+    this.runner.engine.store.undo?.record(this, this.install, this.byName);
     this.byName = byName;
     this.functions = functions;
   }
 }
-
-export const LIBRARIES: Feature<Libraries> = new Feature((engine) => new Libraries(engine));

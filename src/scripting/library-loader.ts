@@ -1,11 +1,10 @@
-import type { Engine } from '../engine/engine.js';
 import { cString, describe, LuaError, type LuaFunction, LuaTable, type LuaValue, toText } from '../lua/index.js';
 import { type ErrorReply, error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { scriptFlagNamed, splitShebang } from './flags.js';
 import { errorOfTable } from './from-lua.js';
 import { commonFields, scriptError } from './redis-table.js';
-import { RUNNER } from './runner.js';
+import type { Runner } from './runner.js';
 import { Sandbox, strictMetatable } from './sandbox.js';
 import { Script } from './script.js';
 
@@ -104,11 +103,11 @@ export class LibraryLoader {
   private readonly loadGlobals: LuaTable;
   private registered: Map<Bytes, RegisteredFunction> | undefined = undefined;
 
-  constructor(private readonly engine: Engine) {
-    this.sandbox = new Sandbox(engine, 'function');
+  constructor(private readonly runner: Runner) {
+    this.sandbox = new Sandbox(runner, 'function');
     const redis = LuaTable.fromFields({
       register_function: (...args: LuaValue[]) => this.register(args),
-      ...commonFields(this.sandbox.vm, RUNNER.of(engine)),
+      ...commonFields(this.sandbox.vm, runner),
     });
     this.loadGlobals = LuaTable.fromFields({ redis, server: redis });
     redis.metatable = this.loadGlobals.metatable = strictMetatable();
@@ -136,7 +135,7 @@ export class LibraryLoader {
 
   private runToEnd(main: LuaFunction, limitMs: number): void {
     const { vm } = this.sandbox;
-    const { platform } = this.engine;
+    const { platform } = this.runner.engine;
     const failed = (reason: Bytes): ErrorReply => error(`Error registering functions: ${reason}`);
     const deadlineMs = platform.monotonicMs() + limitMs;
     vm.reset(true);

@@ -2,7 +2,6 @@ import type { Command } from '../engine/command.js';
 import { LOG_LEVELS } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
 import { REDIS_VERSION } from '../engine/version.js';
-import { mayRun } from '../features/acl/permissions.js';
 import {
   cString,
   LuaError,
@@ -142,7 +141,7 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       if (complaint !== undefined) throw scriptError(complaint);
       const command = engine.commands.resolve(values as Bytes[]);
       if (command === undefined) throw scriptError('Invalid command passed to redis.acl_check_cmd()');
-      return mayRun(client, command, values as Bytes[]);
+      return runner.access.mayRun(client, command, values as Bytes[]);
     },
     ...(kind === 'script' && ofScripts),
   });

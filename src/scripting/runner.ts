@@ -3,9 +3,10 @@ import { Client } from '../engine/client.js';
 import { type Command, FLAG, type Outcome } from '../engine/command.js';
 import { DETACHED_LINK } from '../engine/detached-link.js';
 import type { Engine } from '../engine/engine.js';
-import { Feature } from '../engine/feature.js';
 import type { ScriptTraits } from '../engine/guards.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
+import type { AccessControl } from '../features/acl/access-control.js';
+import type { Doctor } from '../features/doctor/doctor.js';
 import { describe, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
 import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
@@ -55,7 +56,11 @@ export class Runner implements LuaHost, ScriptTraits {
   private readonly converter = new ReplyConverter((pendingBytes) => this.isMemoryLow(pendingBytes));
   private readonly watcher: ScriptWatcher;
 
-  constructor(readonly engine: Engine) {
+  constructor(
+    readonly engine: Engine,
+    readonly doctor: Doctor,
+    readonly access: AccessControl,
+  ) {
     this.client = new Client(engine, 0, DETACHED_LINK, 'script');
     this.client.isAuthenticated = true;
     this.watcher = new ScriptWatcher(this);
@@ -225,5 +230,3 @@ export class Runner implements LuaHost, ScriptTraits {
     return reply;
   }
 }
-
-export const RUNNER: Feature<Runner> = new Feature((engine) => new Runner(engine));

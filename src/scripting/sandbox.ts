@@ -1,4 +1,3 @@
-import type { Engine } from '../engine/engine.js';
 import {
   cString,
   LibraryError,
@@ -12,7 +11,7 @@ import {
 } from '../lua/index.js';
 import type { Bytes } from '../support/bytes.js';
 import { createRedisTable } from './redis-table.js';
-import { RUNNER } from './runner.js';
+import type { Runner } from './runner.js';
 import { errorTable, stringsToLua } from './to-lua.js';
 
 /** The metatable that makes reading a missing field an error. */
@@ -36,10 +35,9 @@ export class Sandbox {
   private readonly argvSlot: number;
 
   constructor(
-    engine: Engine,
+    runner: Runner,
     readonly kind: 'script' | 'function',
   ) {
-    const runner = RUNNER.of(engine);
     this.vm = new LuaVm(runner);
     const redis = createRedisTable(this.vm, runner, kind);
     const ofScripts = {

@@ -1,13 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Engine } from '../engine/engine.js';
-import { Feature } from '../engine/feature.js';
 import { HEAP_IS_FULL } from '../engine/memory-watch.js';
-import { DOCTOR } from '../features/doctor/doctor.js';
 import { LuaError, toText } from '../lua/index.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { readScriptHeader } from './flags.js';
 import { LiteralVariants } from './literal-variants.js';
+import type { Runner } from './runner.js';
 import { Sandbox } from './sandbox.js';
 import { Script } from './script.js';
 import { sha1Hex } from './sha1.js';
@@ -39,20 +37,26 @@ export class ScriptCache {
   private readonly bySource = new Map<Bytes, Entry>();
   /** By length. Comparing a source with the one before it is much quicker than hashing it. */
   private readonly recent: (Entry | undefined)[] = new Array(RECENT_SLOTS);
-  private readonly evictable = new LRUCache<Entry, Entry>({
-    max: MAX_EVAL_SCRIPTS,
-    maxSize: MAX_EVAL_SOURCE_BYTES,
-    // A script that is over the limit by itself is kept, alone.
-    sizeCalculation: ({ source }) => Math.min(source.length, MAX_EVAL_SOURCE_BYTES) || 1,
-    dispose: (entry, _key, reason) => reason === 'evict' && this.evict(entry),
-  });
+  private madeEvictable: LRUCache<Entry, Entry> | undefined = undefined;
   private lastUsed: Entry | undefined = undefined;
   private readonly variants = new LiteralVariants();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly runner: Runner) {}
 
   get size(): number {
     return this.bySha.size;
+  }
+
+  /** Made on first use, since it allocates all its slots at once. */
+  private get evictable(): LRUCache<Entry, Entry> {
+    this.madeEvictable ??= new LRUCache<Entry, Entry>({
+      max: MAX_EVAL_SCRIPTS,
+      maxSize: MAX_EVAL_SOURCE_BYTES,
+      // A script that is over the limit by itself is kept, alone.
+      sizeCalculation: ({ source }) => Math.min(source.length, MAX_EVAL_SOURCE_BYTES) || 1,
+      dispose: (entry, _key, reason) => reason === 'evict' && this.evict(entry),
+    });
+    return this.madeEvictable;
   }
 
   has(sha: Bytes): boolean {
@@ -76,7 +80,7 @@ export class ScriptCache {
   /** For SCRIPT LOAD. */
   pin(source: Bytes): Script {
     const known = this.find(source);
-    if (known === undefined && !this.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
+    if (known === undefined && !this.runner.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
     const entry = known ?? this.add(source);
     this.evictable.delete(entry);
     return entry.script;
@@ -104,19 +108,19 @@ export class ScriptCache {
 
   private add(source: Bytes): Entry {
     const { flags, body } = readScriptHeader(source);
-    this.sandbox ??= new Sandbox(this.engine, 'script');
+    this.sandbox ??= new Sandbox(this.runner, 'script');
     const main = this.sandbox.compile(body);
     if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
     const entry = { script: new Script(sha1Hex(source), flags, main, this.sandbox), source };
     this.bySha.set(entry.script.name, entry);
     if (source.length <= LONGEST_HASHED) this.bySource.set(source, entry);
-    this.variants.note(DOCTOR.of(this.engine), entry.script.name, source);
+    this.variants.note(this.runner.doctor, entry.script.name, source);
     return entry;
   }
 
   private addEvictable(source: Bytes): Entry {
     const entry = this.add(source);
-    if (!this.engine.memory.hasRoomToKeep(costOf(source))) while (this.evictable.size > 0) this.evictable.pop();
+    if (!this.runner.engine.memory.hasRoomToKeep(costOf(source))) while (this.evictable.size > 0) this.evictable.pop();
     this.evictable.set(entry, entry);
     return entry;
   }
@@ -128,5 +132,3 @@ export class ScriptCache {
     this.evictedCount++;
   }
 }
-
-export const SCRIPT_CACHE: Feature<ScriptCache> = new Feature((engine) => new ScriptCache(engine));

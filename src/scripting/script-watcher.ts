@@ -1,5 +1,5 @@
 import type { Command } from '../engine/command.js';
-import { DOCTOR, type Doctor, quote } from '../features/doctor/doctor.js';
+import { quote } from '../features/doctor/doctor.js';
 import type { FindingKind } from '../features/doctor/pitfalls.js';
 import { checkSlots } from '../features/doctor/slots.js';
 import type { ErrorReply } from '../protocol/reply.js';
@@ -15,14 +15,11 @@ export class ScriptWatcher {
   /** Whether this run is one of the sample whose keys are checked. */
   isInspecting = false;
   private usedKeys: Bytes[] = [];
-  private readonly doctor: Doctor;
 
-  constructor(private readonly runner: Runner) {
-    this.doctor = DOCTOR.of(runner.engine);
-  }
+  constructor(private readonly runner: Runner) {}
 
   begin(script: Script): void {
-    this.isInspecting = this.doctor.samples(script.runCount++);
+    this.isInspecting = this.runner.doctor.samples(script.runCount++);
   }
 
   inspectCall(command: Command, args: Bytes[]): void {
@@ -38,7 +35,12 @@ export class ScriptWatcher {
     const declared = new Set(keys);
     const undeclared = usedKeys.filter((key) => !declared.has(key));
     if (undeclared.length > 0) this.note('undeclared-key', `uses ${quote(undeclared[0])}`);
-    checkSlots(this.doctor, script!.name, this.label, this.runner.allowCrossSlotKeys ? keys : [...keys, ...undeclared]);
+    checkSlots(
+      this.runner.doctor,
+      script!.name,
+      this.label,
+      this.runner.allowCrossSlotKeys ? keys : [...keys, ...undeclared],
+    );
   }
 
   noteLoss(loss: 'fraction' | 'tail'): void {
@@ -60,6 +62,6 @@ export class ScriptWatcher {
   }
 
   private note(kind: FindingKind, what: string): void {
-    this.doctor.note(kind, this.runner.script!.name, `${this.label} ${what}`);
+    this.runner.doctor.note(kind, this.runner.script!.name, `${this.label} ${what}`);
   }
 }

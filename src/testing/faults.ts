@@ -1,13 +1,11 @@
+import type { WiredEngine } from '../create-engine.js';
 import type { Atomis } from '../embedded/atomis.js';
 import { argumentToBytes } from '../embedded/conversion.js';
 import type { Argument } from '../embedded/types.js';
 import type { Client } from '../engine/client.js';
 import { type Command, POSTPONED } from '../engine/command.js';
-import type { Engine } from '../engine/engine.js';
-import { Feature } from '../engine/feature.js';
 import type { Guard } from '../engine/guards.js';
 import { ErrorReply } from '../protocol/reply.js';
-import { SCRIPT_CACHE } from '../scripting/script-cache.js';
 import { type Bytes, bytesFromText } from '../support/bytes.js';
 import { expireNow, hasTrait, keysOf } from './commands.js';
 import { checkCount } from './settings.js';
@@ -64,7 +62,7 @@ interface Rule {
 const TARGET_FIELDS = ['command', 'key', 'clientName', 'skip', 'times'];
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
-function matcherOf(engine: Engine, target: FaultTarget): Rule['matches'] {
+function matcherOf(engine: WiredEngine, target: FaultTarget): Rule['matches'] {
   const unknown = Object.keys(target).find((name) => !TARGET_FIELDS.includes(name));
   if (unknown !== undefined) throw new TypeError(`A fault's target is an object with ${TARGET_FIELDS.join(', ')}`);
   const commands = [target.command ?? []].flat().map((name) => {
@@ -89,7 +87,7 @@ class Interceptor implements Guard, Faults {
   private readonly seenBy = new WeakMap<Bytes[], Set<Rule>>();
   private readonly held = new Set<Client>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly engine: WiredEngine) {}
 
   cut(target: FaultTarget = {}): Fault {
     return this.add(target, 1, (client) => {
@@ -123,7 +121,7 @@ class Interceptor implements Guard, Faults {
   }
 
   flushScripts(): void {
-    this.engine.dispatcher.whenIdle(() => SCRIPT_CACHE.of(this.engine).flush());
+    this.engine.dispatcher.whenIdle(() => this.engine.scripts.flush());
   }
 
   async expire(key: Argument, dbIndex = 0): Promise<boolean> {
@@ -196,7 +194,7 @@ class Interceptor implements Guard, Faults {
   }
 }
 
-const INTERCEPTOR = new Feature((engine) => new Interceptor(engine));
+const interceptors = new WeakMap<Atomis, Interceptor>();
 
 /**
  * Faults to set by hand on an embedded instance. They strike every kind of connection to it.
@@ -204,5 +202,6 @@ const INTERCEPTOR = new Feature((engine) => new Interceptor(engine));
  */
 export function faultsOf(db: Atomis): Faults {
   if (db?.engine === undefined) throw new TypeError('faultsOf takes an instance from Atomis.open');
-  return INTERCEPTOR.of(db.engine);
+  if (!interceptors.has(db)) interceptors.set(db, new Interceptor(db.engine));
+  return interceptors.get(db)!;
 }

@@ -1,5 +1,4 @@
 import { describe, expect, test, vi } from 'vitest';
-import { DOCTOR } from '../../src/features/doctor/doctor.js';
 import { faultsOf } from '../../src/testing/faults.js';
 import { embeddedForTest, send } from '../helpers/embedded.js';
 import { encodeRequest } from '../helpers/raw-client.js';
@@ -88,7 +87,7 @@ describe('an exception in the server', () => {
 
   test('after an atomic script has returned undoes it', async () => {
     const opened = await embeddedForTest();
-    DOCTOR.of(opened.db.engine).found.listen(fail);
+    opened.db.engine.doctor.found.listen(fail);
     const script = "#!lua flags=atomic\nredis.call('SET', KEYS[1], 1) return 0.5";
     await expectUndone(opened, await send(opened.a, ['EVAL', script, 1, 'k']));
   });

@@ -1,17 +1,16 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import { mayReadAllKeys, mayReadKey, mayUseCommand } from '../../features/acl/permissions.js';
-import { DOCTOR } from '../../features/doctor/doctor.js';
 import { map, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { bytesFromText } from '../../support/bytes.js';
 import { ArgumentCursor } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 
 function why(client: Client): Reply {
   const abort = client.lastAbort;
   if (abort === undefined) return null;
-  const visible = abort.key === undefined || mayReadKey(client, abort.key) ? abort : undefined;
-  const seesOthers = mayUseCommand(client, client.engine.commands.withFullName('client|list')!);
+  const visible = abort.key === undefined || partsOf(client).access.mayReadKey(client, abort.key) ? abort : undefined;
+  const seesOthers = partsOf(client).access.mayUseCommand(client, client.engine.commands.withFullName('client|list')!);
   const by = seesOthers || visible?.by?.id === client.id ? visible?.by : undefined;
   const fields = {
     // Only a key that exists can expire, be evicted or be flushed.
@@ -41,8 +40,9 @@ export const atomisCommand: CommandDeclaration = {
         const cursor = new ArgumentCursor(args, 2);
         const isReset = cursor.accept('reset');
         cursor.expectEnd();
-        const doctor = DOCTOR.of(client.engine);
-        if (!isReset) return verbatim(bytesFromText(doctor.report(mayReadAllKeys(client, args))));
+        const { doctor } = partsOf(client);
+        if (!isReset)
+          return verbatim(bytesFromText(doctor.report(partsOf(client).access.mayReadAllKeys(client, args))));
         doctor.reset();
         return OK;
       },

@@ -1,19 +1,14 @@
 import type { Client } from '../../engine/client.js';
-import { READ_ONLY_CLIENTS } from '../../engine/client-marks.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
-import { Feature } from '../../engine/feature.js';
 import { error, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { SLOT_COUNT, slotOf } from '../../support/slots.js';
 import { integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 
 const LAST_SLOT = SLOT_COUNT - 1;
 const TCP_ADDRESS = /^\[?(?:::ffff:(?=\d+\.))?(.+?)\]?:([1-9]\d*)$/;
-
-const NODE_ID = new Feature(({ platform }) =>
-  Array.from({ length: 40 }, () => Math.floor(platform.random() * 16).toString(16)).join(''),
-);
 
 interface NodeAddress {
   readonly id: string;
@@ -25,15 +20,15 @@ interface NodeAddress {
 }
 
 /** The address that this client reached, unless the settings announce another. */
-function addressFor({ engine, link }: Client): NodeAddress {
-  const { settings } = engine;
-  const [, reachedIp = '127.0.0.1', reachedPort = settings.port] = TCP_ADDRESS.exec(link.localAddress) ?? [];
+function addressFor(client: Client): NodeAddress {
+  const { settings } = client.engine;
+  const [, reachedIp = '127.0.0.1', reachedPort = settings.port] = TCP_ADDRESS.exec(client.link.localAddress) ?? [];
   const ip = settings['cluster-announce-ip'] || reachedIp;
   const hostname = settings['cluster-announce-hostname'];
   const endpoints = { ip, hostname: hostname || '?', 'unknown-endpoint': null };
   const endpoint = endpoints[settings['cluster-preferred-endpoint-type']];
   return {
-    id: NODE_ID.of(engine),
+    id: partsOf(client).activity.clusterNodeId,
     ip,
     port: settings['cluster-announce-port'] || Number(reachedPort),
     hostname,
@@ -146,7 +141,7 @@ const subcommands: readonly CommandDeclaration[] = [
   { ...QUERY, name: 'nodes', tips: VARIES, run: nodes },
   { ...QUERY, name: 'info', tips: VARIES, run: info },
   { ...QUERY, name: 'links', tips: VARIES, run: () => [] },
-  { ...QUERY, name: 'myid', run: ({ engine }) => NODE_ID.of(engine) },
+  { ...QUERY, name: 'myid', run: (client) => partsOf(client).activity.clusterNodeId },
   { ...QUERY, name: 'keyslot', arity: 3, run: (_client, args) => slotOf(args[2]) },
   { ...QUERY, name: 'countkeysinslot', arity: 3, run: countKeysInSlot },
   { ...QUERY, name: 'getkeysinslot', arity: 4, tips: VARIES, run: getKeysInSlot },
@@ -170,9 +165,7 @@ const subcommands: readonly CommandDeclaration[] = [
 
 function readModeCommand(name: string, isReadOnly: boolean): CommandDeclaration {
   const run: Handler = (client) => {
-    const clients = READ_ONLY_CLIENTS.of(client.engine);
-    if (isReadOnly) clients.add(client);
-    else clients.delete(client);
+    client.isReadOnly = isReadOnly;
     return OK;
   };
   return onlyInCluster({ name, arity: 1, flags: 'loading stale fast', categories: 'connection', run });

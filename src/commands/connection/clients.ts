@@ -1,15 +1,13 @@
 import type { Client } from '../../engine/client.js';
-import { UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
-import { PAUSE } from '../../engine/pause.js';
-import { ACCESS } from '../../features/acl/access-control.js';
-import { type ClientType, describeClient, typeOfClient } from '../../features/diagnostics/client-info.js';
 import { ErrorReply, error, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
+import { type ClientType, describeClient, typeOfClient } from './client-info.js';
 import { trackingSubcommands } from './tracking.js';
 
 const OWN_FLAGS = 'noscript loading stale';
@@ -57,7 +55,7 @@ function killFilter(client: Client, option: string, value: Bytes): ClientFilter 
     case 'laddr':
       return (other) => other.link.localAddress === value;
     case 'user':
-      if (ACCESS.of(client.engine).named(value) === undefined) throw error(`No such user '${value}'`);
+      if (partsOf(client).access.named(value) === undefined) throw error(`No such user '${value}'`);
       return (other) => other.userName === value;
     case 'skipme':
       if (isKeyword(value, 'yes')) return (other) => other !== client;
@@ -111,20 +109,18 @@ function pause(client: Client, args: Bytes[]): Reply {
   if (timeoutMs < 0) return error('timeout is negative');
   const untilMs = client.nowMs + timeoutMs;
   // In Redis, an end beyond 64 bits wraps around into the past.
-  if (timeoutMs > 0 && untilMs <= INT64_MAX) PAUSE.of(client.engine).start(untilMs, mode === 'all');
+  if (timeoutMs > 0 && untilMs <= INT64_MAX) client.engine.pause.start(untilMs, mode === 'all');
   return OK;
 }
 
 function unpause({ engine }: Client): Reply {
-  PAUSE.peek(engine)?.end();
+  engine.pause.end();
   return OK;
 }
 
 function setNoEvict(client: Client, args: Bytes[]): Reply {
-  const clients = UNEVICTABLE_CLIENTS.of(client.engine);
-  if (isKeyword(args[2], 'on')) clients.add(client);
-  else if (isKeyword(args[2], 'off')) clients.delete(client);
-  else return SYNTAX_ERROR;
+  if (!isKeyword(args[2], 'on') && !isKeyword(args[2], 'off')) return SYNTAX_ERROR;
+  client.isUnevictable = isKeyword(args[2], 'on');
   return OK;
 }
 

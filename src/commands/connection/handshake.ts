@@ -2,22 +2,22 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { REDIS_VERSION } from '../../engine/version.js';
-import { ACCESS } from '../../features/acl/access-control.js';
 import { DEFAULT_USER } from '../../features/acl/user.js';
 import { ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../kit/arguments.js';
+import { partsOf } from '../kit/parts.js';
 import { REDACTED, redactFrom } from '../kit/redaction.js';
 import { setClientName } from './clients.js';
 
 function logIn(client: Client, commandName: Bytes, userName: Bytes, password: Bytes): void {
-  if (ACCESS.of(client.engine).logIn(client, userName, password, commandName)) return;
+  if (partsOf(client).access.logIn(client, userName, password, commandName)) return;
   throw new ErrorReply('WRONGPASS invalid username-password pair or user is disabled.');
 }
 
 function auth(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) return SYNTAX_ERROR;
-  if (args.length === 2 && ACCESS.of(client.engine).defaultUser.takesAnyPassword) {
+  if (args.length === 2 && partsOf(client).access.defaultUser.takesAnyPassword) {
     return error(
       'AUTH <password> called without any password configured for the default user. ' +
         'Are you sure your configuration is correct?',

@@ -1,10 +1,11 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { TRACKING, type TrackingOptions, trackerOf } from '../../features/tracking/tracking.js';
+import type { TrackingOptions } from '../../features/tracking/tracking.js';
 import { error, map, OK, type Reply, set } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../kit/arguments.js';
+import { partsOf } from '../kit/parts.js';
 
 const SWITCHES = ['bcast', 'optin', 'optout', 'noloop'];
 const BEFORE_DISABLING = 'before disabling tracking for this client, and then re-enabling it with a different mode.';
@@ -66,19 +67,19 @@ function joinPrefixes(existing: readonly Bytes[], added: readonly Bytes[]): Byte
 
 function tracking(client: Client, args: Bytes[]): Reply {
   const request = readRequest(client, args);
-  if (isKeyword(args[2], 'off')) TRACKING.peek(client.engine)?.stop(client);
+  if (isKeyword(args[2], 'off')) partsOf(client).tracking.stop(client);
   else if (isKeyword(args[2], 'on')) {
-    const current = trackerOf(client)?.options;
+    const current = partsOf(client).tracking.trackerOf(client)?.options;
     const mode = modeOf(request, current);
     const prefixes = mode === 'bcast' ? joinPrefixes(current?.prefixes ?? [], request.prefixes) : [];
     const ignoresOwnWrites = request.switches.has('noloop');
-    TRACKING.of(client.engine).start(client, { redirectId: request.redirectId, mode, ignoresOwnWrites, prefixes });
+    partsOf(client).tracking.start(client, { redirectId: request.redirectId, mode, ignoresOwnWrites, prefixes });
   } else return SYNTAX_ERROR;
   return OK;
 }
 
 function caching(client: Client, args: Bytes[]): Reply {
-  const tracker = trackerOf(client);
+  const tracker = partsOf(client).tracking.trackerOf(client);
   if (tracker === undefined) {
     return error(
       'CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled',
@@ -97,7 +98,7 @@ function caching(client: Client, args: Bytes[]): Reply {
 }
 
 function trackingInfo(client: Client): Reply {
-  const tracker = trackerOf(client);
+  const tracker = partsOf(client).tracking.trackerOf(client);
   if (tracker === undefined) return map(['flags', set(['off']), 'redirect', -1, 'prefixes', []]);
   const { mode, ignoresOwnWrites, redirectId, prefixes } = tracker.options;
   const flags = mode === 'default' ? ['on'] : ['on', mode];
@@ -118,6 +119,6 @@ export const trackingSubcommands: readonly CommandDeclaration[] = [
     name: 'getredir',
     arity: 2,
     flags: `${FLAGS} undoable`,
-    run: (client) => trackerOf(client)?.options.redirectId ?? -1,
+    run: (client) => partsOf(client).tracking.trackerOf(client)?.options.redirectId ?? -1,
   },
 ];

@@ -2,7 +2,6 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { flushDatabase, swapDatabases } from '../../engine/databases.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { PERSISTENCE } from '../../engine/persistence.js';
 import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
@@ -33,7 +32,7 @@ function flush(client: Client, args: Bytes[], databases: readonly Database[]): R
 function flushAll(client: Client, args: Bytes[]): Reply {
   const { engine } = client;
   const reply = flush(client, args, engine.store.databases);
-  const files = PERSISTENCE.of(engine);
+  const files = engine.ports.persistence;
   if (files) engine.unit.onCommit(() => files.afterFlushAll());
   return reply;
 }

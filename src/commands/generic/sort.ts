@@ -3,7 +3,6 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR, WRONG_TYPE } from '../../engine/errors.js';
 import { type KeyUse, unknownKeys } from '../../engine/key-specs.js';
 import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
-import { mayReadAllKeys } from '../../features/acl/permissions.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
 import { ListValue } from '../../store/types/list/list.js';
@@ -15,6 +14,7 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg } from '../kit/arguments.js';
 import { family, OVERWRITES, READS } from '../kit/family.js';
 import { copyOut, read, storeResult } from '../kit/lookup.js';
+import { partsOf } from '../kit/parts.js';
 import { REPLY_TOO_LARGE } from '../kit/sampling.js';
 
 const BAD_SCORE = error("One or more scores can't be converted into double");
@@ -40,7 +40,7 @@ interface Options {
 /** A pattern reaches keys that the request does not name, so neither slots nor key permissions can be checked. */
 function checkPatternsAllowed(client: Client, args: Bytes[], option: string): void {
   if (client.engine.settings['cluster-enabled']) throw error(`${option} option of SORT denied in Cluster mode.`);
-  if (!mayReadAllKeys(client, args))
+  if (!partsOf(client).access.mayReadAllKeys(client, args))
     throw error(`${option} option of SORT denied due to insufficient ACL permissions.`);
 }
 

@@ -3,11 +3,12 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
 import { requireRoomToKeep } from '../../engine/room.js';
 import { TO_REPLICAS } from '../../engine/unit.js';
-import { PUBSUB, type TopicKind } from '../../features/pubsub/pubsub.js';
+import type { TopicKind } from '../../features/pubsub/pubsub.js';
 import { error, NO_REPLY, push, type Reply, sequence } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 
 /** What a subscription and its confirmation take, beside the name. */
 const SUBSCRIPTION_BYTES = 400;
@@ -19,7 +20,7 @@ function changeSubscriptions(client: Client, kind: TopicKind, change: 'add' | 'r
       client,
       names.reduce((sum, name) => sum + SUBSCRIPTION_BYTES + name.length, 0),
     );
-  const pubsub = PUBSUB.of(client.engine);
+  const { pubsub } = partsOf(client);
   const confirm = (name: Bytes | null): Reply => {
     if (name !== null) pubsub[kind][change](client, name);
     const shardCount = pubsub.shardChannels.countOf(client);
@@ -54,7 +55,7 @@ function subscriptionCommands(prefix: string, kind: TopicKind): CommandDeclarati
       name: `${prefix}unsubscribe`,
       arity: -1,
       run(client, args) {
-        const names = args.length > 1 ? args.slice(1) : PUBSUB.of(client.engine)[kind].namesOf(client);
+        const names = args.length > 1 ? args.slice(1) : partsOf(client).pubsub[kind].namesOf(client);
         return changeSubscriptions(client, kind, 'remove', names);
       },
     },
@@ -72,7 +73,7 @@ function queries(prefix: string, kind: TopicKind): CommandDeclaration[] {
       flags: QUERY_FLAGS,
       run(client, args) {
         if (args.length > 3) return subcommandSyntaxError(args);
-        const { names } = PUBSUB.of(client.engine)[kind];
+        const { names } = partsOf(client).pubsub[kind];
         return args.length === 2 ? names : names.filter((name) => matchesGlob(args[2], name));
       },
     },
@@ -81,7 +82,7 @@ function queries(prefix: string, kind: TopicKind): CommandDeclaration[] {
       arity: -2,
       flags: QUERY_FLAGS,
       run(client, args) {
-        const { subscribers } = PUBSUB.of(client.engine)[kind];
+        const { subscribers } = partsOf(client).pubsub[kind];
         return args.slice(2).flatMap((name) => [name, subscribers.get(name)?.size ?? 0]);
       },
     },
@@ -98,7 +99,7 @@ export const pubsubCommands: readonly CommandDeclaration[] = [
     flags: PUBLISH_FLAGS,
     run(client, args) {
       client.propagate(args, TO_REPLICAS);
-      return PUBSUB.of(client.engine).publish(args[1], args[2]);
+      return partsOf(client).pubsub.publish(args[1], args[2]);
     },
   },
   {
@@ -108,7 +109,7 @@ export const pubsubCommands: readonly CommandDeclaration[] = [
     keys: [keyAt(1, 'not_key')],
     run(client, args) {
       client.propagate(args, TO_REPLICAS);
-      return PUBSUB.of(client.engine).publishToShard(args[1], args[2]);
+      return partsOf(client).pubsub.publishToShard(args[1], args[2]);
     },
   },
   {
@@ -121,7 +122,7 @@ export const pubsubCommands: readonly CommandDeclaration[] = [
         name: 'numpat',
         arity: 2,
         flags: QUERY_FLAGS,
-        run: (client) => PUBSUB.of(client.engine).patterns.subscribers.size,
+        run: (client) => partsOf(client).pubsub.patterns.subscribers.size,
       },
       helpSubcommand('pubsub', [
         ['CHANNELS [<pattern>]', 'Lists the channels that have a subscriber.'],

@@ -2,10 +2,9 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { ErrorReply, error, OK } from '../../protocol/reply.js';
 import { readScriptHeader } from '../../scripting/flags.js';
-import { RUNNER } from '../../scripting/runner.js';
-import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 import { isFlushMode, KILL_TIPS, keyCountArg, runnerCommands } from './runners.js';
 
 const NO_SCRIPT = new ErrorReply('NOSCRIPT No matching script. Please use EVAL.');
@@ -14,15 +13,15 @@ const ON_ALL_NODES = 'request_policy:all_nodes response_policy:all_succeeded';
 
 function evalSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
   const keyCount = keyCountArg(args);
-  const script = SCRIPT_CACHE.of(client.engine).withSource(args[1]);
-  return RUNNER.of(client.engine).run(client, script, args, keyCount, isReadOnly);
+  const script = partsOf(client).scripts.withSource(args[1]);
+  return partsOf(client).runner.run(client, script, args, keyCount, isReadOnly);
 }
 
 function evalSha(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
   if (args[1].length !== SHA_LENGTH) return NO_SCRIPT;
   const keyCount = keyCountArg(args);
-  const script = SCRIPT_CACHE.of(client.engine).withSha(args[1]);
-  return script ? RUNNER.of(client.engine).run(client, script, args, keyCount, isReadOnly) : NO_SCRIPT;
+  const script = partsOf(client).scripts.withSha(args[1]);
+  return script ? partsOf(client).runner.run(client, script, args, keyCount, isReadOnly) : NO_SCRIPT;
 }
 
 function flagsOfSource(_client: Client, args: Bytes[]): number | undefined {
@@ -34,8 +33,8 @@ function flagsOfSource(_client: Client, args: Bytes[]): number | undefined {
   }
 }
 
-const flagsOfSha = ({ engine }: Client, args: Bytes[]): number | undefined =>
-  SCRIPT_CACHE.of(engine).withSha(args[1])?.flags;
+const flagsOfSha = (client: Client, args: Bytes[]): number | undefined =>
+  partsOf(client).scripts.withSha(args[1])?.flags;
 
 const scriptSubcommands: CommandDeclaration[] = [
   {
@@ -44,7 +43,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     flags: 'noscript stale',
     traits: ['takes-source'],
     tips: ON_ALL_NODES,
-    run: (client, args) => SCRIPT_CACHE.of(client.engine).pin(args[2]).name,
+    run: (client, args) => partsOf(client).scripts.pin(args[2]).name,
   },
   {
     name: 'exists',
@@ -52,7 +51,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     flags: 'noscript undoable',
     traits: ['takes-sha'],
     tips: 'request_policy:all_shards response_policy:agg_logical_and',
-    run: (client, args) => args.slice(2).map((sha) => Number(SCRIPT_CACHE.of(client.engine).has(lowerAscii(sha)))),
+    run: (client, args) => args.slice(2).map((sha) => Number(partsOf(client).scripts.has(lowerAscii(sha)))),
   },
   {
     name: 'flush',
@@ -62,7 +61,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     run(client, args) {
       if (args.length > 3 || !args.slice(2).every(isFlushMode))
         return error('SCRIPT FLUSH only support SYNC|ASYNC option');
-      SCRIPT_CACHE.of(client.engine).flush();
+      partsOf(client).scripts.flush();
       return OK;
     },
   },
@@ -71,7 +70,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     arity: 2,
     flags: 'noscript allow_busy',
     tips: KILL_TIPS,
-    run: (client) => RUNNER.of(client.engine).kill('script'),
+    run: (client) => partsOf(client).runner.kill('script'),
   },
   {
     name: 'debug',

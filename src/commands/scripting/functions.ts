@@ -4,28 +4,27 @@ import { error, map, OK, type Reply, set, status } from '../../protocol/reply.js
 import { RdbError } from '../../rdb/format.js';
 import { decodeLibraries, encodeLibraries } from '../../rdb/payload.js';
 import { namesOfScriptFlags } from '../../scripting/flags.js';
-import { LIBRARIES } from '../../scripting/libraries.js';
 import type { Library, RegisteredFunction } from '../../scripting/library-loader.js';
-import { RUNNER } from '../../scripting/runner.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { ArgumentCursor, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 import { isFlushMode, KILL_TIPS, keyCountArg, ON_ALL_SHARDS, runnerCommands } from './runners.js';
 
 const BAD_KEY_COUNT = error('Bad number of keys provided');
 
 function fcall(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
-  const script = LIBRARIES.of(client.engine).functionNamed(args[1]);
+  const script = partsOf(client).libraries.functionNamed(args[1]);
   if (script === undefined) return error('Function not found');
-  return RUNNER.of(client.engine).run(client, script, args, keyCountArg(args, BAD_KEY_COUNT), isReadOnly);
+  return partsOf(client).runner.run(client, script, args, keyCountArg(args, BAD_KEY_COUNT), isReadOnly);
 }
 
 function load(client: Client, args: Bytes[]): Reply {
   const options = args.slice(2, -1);
   const unknown = options.find((option) => !isKeyword(option, 'replace'));
   if (unknown !== undefined) return error(`Unknown option given: ${unknown}`);
-  const name = LIBRARIES.of(client.engine).load(args.at(-1)!, options.length > 0, !client.isTrusted);
+  const name = partsOf(client).libraries.load(args.at(-1)!, options.length > 0, !client.isTrusted);
   client.wrote(1);
   return name;
 }
@@ -49,17 +48,18 @@ function list(client: Client, args: Bytes[]): Reply {
       pattern = cursor.next();
     } else return error(`Unknown argument ${cursor.next()}`);
   }
-  return LIBRARIES.of(client.engine)
-    .all.filter(({ name }) => matchesGlob(pattern ?? '*', name, true))
+  return partsOf(client)
+    .libraries.all.filter(({ name }) => matchesGlob(pattern ?? '*', name, true))
     .map((library) => describeLibrary(library, withCode));
 }
 
-function stats({ engine }: Client): Reply {
-  const { script, request, startedAtMs } = RUNNER.of(engine);
+function stats(client: Client): Reply {
+  const { engine } = client;
+  const { script, request, startedAtMs } = partsOf(client).runner;
   if (script?.sandbox.kind === 'script') return engine.dispatcher.busyError!;
   const durationMs = Math.round(engine.platform.monotonicMs() - (startedAtMs ?? 0));
   const running = script ? map(['name', script.name, 'command', request, 'duration_ms', durationMs]) : null;
-  const { all, functionCount } = LIBRARIES.of(engine);
+  const { all, functionCount } = partsOf(client).libraries;
   const counts = map(['libraries_count', all.length, 'functions_count', functionCount]);
   return map(['running_script', running, 'engines', map(['LUA', counts])]);
 }
@@ -80,7 +80,7 @@ function restore(client: Client, args: Bytes[]): Reply {
   if (policy !== 'append' && policy !== 'replace' && policy !== 'flush') {
     return error('Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.');
   }
-  LIBRARIES.of(client.engine).restore(sourcesOf(args[2]), policy, !client.isTrusted);
+  partsOf(client).libraries.restore(sourcesOf(args[2]), policy, !client.isTrusted);
   client.wrote(1);
   return OK;
 }
@@ -88,7 +88,7 @@ function restore(client: Client, args: Bytes[]): Reply {
 function flush(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) return subcommandSyntaxError(args);
   if (!args.slice(2).every(isFlushMode)) return error('FUNCTION FLUSH only supports SYNC|ASYNC option');
-  LIBRARIES.of(client.engine).flush();
+  partsOf(client).libraries.flush();
   client.wrote(1);
   return OK;
 }
@@ -104,7 +104,7 @@ const functionSubcommands: CommandDeclaration[] = [
     flags: 'write noscript',
     tips: ON_ALL_SHARDS,
     run(client, args) {
-      LIBRARIES.of(client.engine).delete(args[2]);
+      partsOf(client).libraries.delete(args[2]);
       client.wrote(1);
       return OK;
     },
@@ -113,7 +113,7 @@ const functionSubcommands: CommandDeclaration[] = [
     name: 'dump',
     arity: 2,
     flags: 'noscript undoable',
-    run: (client) => encodeLibraries(LIBRARIES.of(client.engine).sources()),
+    run: (client) => encodeLibraries(partsOf(client).libraries.sources()),
   },
   {
     name: 'stats',
@@ -127,7 +127,7 @@ const functionSubcommands: CommandDeclaration[] = [
     arity: 2,
     flags: 'noscript allow_busy',
     tips: KILL_TIPS,
-    run: (client) => RUNNER.of(client.engine).kill('function'),
+    run: (client) => partsOf(client).runner.kill('function'),
   },
   helpSubcommand('function', [
     ['LOAD [REPLACE] <code>', 'Runs a library, which starts with "#!lua name=<name>", and keeps its functions.'],
@@ -142,7 +142,7 @@ const functionSubcommands: CommandDeclaration[] = [
 ];
 
 export const functionCommands: readonly CommandDeclaration[] = [
-  ...runnerCommands('fcall', (client, args) => LIBRARIES.of(client.engine).functionNamed(args[1])?.flags, fcall),
+  ...runnerCommands('fcall', (client, args) => partsOf(client).libraries.functionNamed(args[1])?.flags, fcall),
   {
     name: 'function',
     arity: -2,

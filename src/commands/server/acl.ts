@@ -1,18 +1,18 @@
 import { bytesToHex } from '@noble/hashes/utils.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
 import { excerpt, wrongArity } from '../../engine/errors.js';
-import { ACCESS } from '../../features/acl/access-control.js';
+import type { AclFile } from '../../engine/ports.js';
 import { CATEGORIES, commandsInCategory } from '../../features/acl/categories.js';
 import { hasSeparator, RuleError } from '../../features/acl/rule-error.js';
 import type { Selector } from '../../features/acl/selector.js';
 import { DEFAULT_USER, groupRules, User } from '../../features/acl/user.js';
-import { ACL_FILE, type AclFile, describeUsers, loadAclFile } from '../../features/acl/user-sources.js';
+import { loadAclFile } from '../../features/acl/user-sources.js';
 import { double, error, map, OK, type Reply, set } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 import { redactFrom } from '../kit/redaction.js';
 
 const OPEN_FLAGS = 'noscript loading stale';
@@ -21,13 +21,13 @@ const DEFAULT_PASSWORD_BITS = 256;
 const MAX_PASSWORD_BITS = 4096;
 const DEFAULT_LOG_COUNT = 10;
 
-function setUser({ engine }: Client, args: Bytes[]): Reply {
+function setUser(client: Client, args: Bytes[]): Reply {
   const name = args[2];
   if (hasSeparator(name)) return error("Usernames can't contain spaces or null characters");
   const { rules, unclosed } = groupRules(args.slice(3));
   if (unclosed !== undefined) return error(`Unmatched parenthesis in acl selector starting at '${unclosed}'.`);
-  const access = ACCESS.of(engine);
-  const user = access.named(name)?.copy() ?? new User(engine, name);
+  const { access } = partsOf(client);
+  const user = access.named(name)?.copy() ?? new User(client.engine, name);
   for (const rule of rules) {
     try {
       user.apply(rule);
@@ -47,17 +47,17 @@ const selectorFields = (selector: Selector): Reply[] =>
     channels: selector.describeChannels(),
   }).flat();
 
-function getUser({ engine }: Client, args: Bytes[]): Reply {
-  const user = ACCESS.of(engine).named(args[2]);
+function getUser(client: Client, args: Bytes[]): Reply {
+  const user = partsOf(client).access.named(args[2]);
   if (user === undefined) return null;
   const [root, ...others] = user.selectors.map(selectorFields);
   return map(['flags', set(user.flags), 'passwords', [...user.passwordHashes], ...root, 'selectors', others.map(map)]);
 }
 
-function deleteUsers({ engine }: Client, args: Bytes[]): Reply {
+function deleteUsers(client: Client, args: Bytes[]): Reply {
   const names = args.slice(2);
   if (names.includes(DEFAULT_USER)) return error("The 'default' user cannot be removed");
-  return names.filter((name) => ACCESS.of(engine).delete(name)).length;
+  return names.filter((name) => partsOf(client).access.delete(name)).length;
 }
 
 function listCategory({ engine }: Client, args: Bytes[]): Reply {
@@ -67,16 +67,16 @@ function listCategory({ engine }: Client, args: Bytes[]): Reply {
   return commands?.map(({ name }) => name) ?? error(`Unknown category '${excerpt(args[2])}'`);
 }
 
-function showLog({ engine, nowMs }: Client, args: Bytes[]): Reply {
+function showLog(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) return subcommandSyntaxError(args);
-  const { log } = ACCESS.of(engine);
+  const { log } = partsOf(client).access;
   if (args.length === 3 && isKeyword(args[2], 'reset')) {
     log.entries = [];
     return OK;
   }
   const limit = args.length === 3 ? Math.max(0, integerArg(args[2])) : DEFAULT_LOG_COUNT;
   return log.entries.slice(0, limit).map(({ count, reason, context, object, userName, atMs, clientInfo }) => {
-    const age = double((nowMs - atMs) / 1000);
+    const age = double((client.nowMs - atMs) / 1000);
     const fields = {
       count,
       reason,
@@ -90,11 +90,11 @@ function showLog({ engine, nowMs }: Client, args: Bytes[]): Reply {
   });
 }
 
-function dryRun({ engine }: Client, args: Bytes[]): Reply {
-  const user = ACCESS.of(engine).named(args[2]);
+function dryRun(client: Client, args: Bytes[]): Reply {
+  const user = partsOf(client).access.named(args[2]);
   if (user === undefined) return error(`User '${args[2]}' not found`);
   const request = args.slice(3);
-  const command = engine.commands.resolve(request);
+  const command = client.engine.commands.resolve(request);
   if (command === undefined) return error(`Command '${request[0]}' not found`);
   if (!command.accepts(request.length)) return wrongArity(command.name);
   const denial = user.denialOf(command, request);
@@ -117,8 +117,8 @@ function generatePassword(_client: Client, args: Bytes[]): Reply {
   return bytesToHex(crypto.getRandomValues(new Uint8Array(Math.ceil(bits / 8)))).slice(0, Math.ceil(bits / 4));
 }
 
-function aclFileOf(engine: Engine): AclFile {
-  const file = ACL_FILE.peek(engine);
+function aclFileOf({ engine }: Client): AclFile {
+  const file = engine.ports.aclFile;
   if (file !== undefined) return file;
   throw error(
     'This Redis instance is not configured to use an ACL file. You may want to specify users via the ACL SETUSER ' +
@@ -127,18 +127,21 @@ function aclFileOf(engine: Engine): AclFile {
   );
 }
 
-function load({ engine }: Client): Reply {
-  const fault = loadAclFile(engine, aclFileOf(engine));
+function load(client: Client): Reply {
+  const fault = loadAclFile(client.engine, partsOf(client).access, aclFileOf(client));
   return fault === undefined ? OK : error(fault);
 }
 
-function save({ engine }: Client): Reply {
-  const file = aclFileOf(engine);
+function save(client: Client): Reply {
+  const file = aclFileOf(client);
   try {
-    file.replace(`${describeUsers(engine).join('\n')}\n`);
+    file.replace(`${partsOf(client).access.describeAll().join('\n')}\n`);
     return OK;
   } catch (thrown) {
-    engine.log('warning', `ACL SAVE could not write ${engine.settings.aclfile}: ${(thrown as Error).message}`);
+    client.engine.log(
+      'warning',
+      `ACL SAVE could not write ${client.engine.settings.aclfile}: ${(thrown as Error).message}`,
+    );
     return error('There was an error trying to save the ACLs. Please check the server logs for more information');
   }
 }
@@ -150,12 +153,12 @@ export const aclCommand: CommandDeclaration = {
     { name: 'setuser', arity: -3, flags: ADMIN_FLAGS, redact: redactFrom(2), run: setUser },
     { name: 'getuser', arity: 3, flags: `${ADMIN_FLAGS} undoable`, run: getUser },
     { name: 'deluser', arity: -3, flags: ADMIN_FLAGS, run: deleteUsers },
-    { name: 'list', arity: 2, flags: `${ADMIN_FLAGS} undoable`, run: ({ engine }) => describeUsers(engine) },
+    { name: 'list', arity: 2, flags: `${ADMIN_FLAGS} undoable`, run: (client) => partsOf(client).access.describeAll() },
     {
       name: 'users',
       arity: 2,
       flags: `${ADMIN_FLAGS} undoable`,
-      run: ({ engine }) => ACCESS.of(engine).all.map(({ name }) => name),
+      run: (client) => partsOf(client).access.all.map(({ name }) => name),
     },
     { name: 'whoami', arity: 2, flags: `${OPEN_FLAGS} undoable`, run: (client) => client.userName },
     { name: 'cat', arity: -2, flags: `${OPEN_FLAGS} undoable`, run: listCategory },

@@ -1,5 +1,4 @@
-import { logIgnoredSettings, type SocketSettings, socketSettings } from '../../config/changes.js';
-import { configFile, rewriteConfig } from '../../config/file.js';
+import { rewriteConfig } from '../../config/file.js';
 import {
   assignSetting,
   findSetting,
@@ -13,12 +12,13 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
+import type { SocketsPort } from '../../engine/ports.js';
 import { Stats } from '../../engine/stats.js';
-import { describeUsers } from '../../features/acl/user-sources.js';
 import { type ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 import { REDACTED } from '../kit/redaction.js';
 
 const FLAGS = 'admin noscript loading stale';
@@ -98,7 +98,7 @@ function set(client: Client, args: Bytes[]): Outcome {
   const values = requestedValues(client, args);
   const names = Object.keys(values) as SettingName[];
   const before = pick(engine.settings, names);
-  const sockets = socketSettings.of(engine);
+  const sockets = engine.ports.sockets;
   const socketName = names.find(
     (name) =>
       sockets?.concerns(name) &&
@@ -111,11 +111,11 @@ function set(client: Client, args: Bytes[]): Outcome {
     install(engine, before);
     return failure(names[0], reasonOf(thrown));
   }
-  logIgnoredSettings(engine, names);
+  partsOf(client).ignoredSettings.logAmong(names);
   return socketName === undefined ? OK : awaitSockets(client, sockets!, socketName, before);
 }
 
-function awaitSockets(client: Client, sockets: SocketSettings, name: SettingName, before: Partial<Settings>): Outcome {
+function awaitSockets(client: Client, sockets: SocketsPort, name: SettingName, before: Partial<Settings>): Outcome {
   const { engine } = client;
   const outcome = engine.blocking.block(client, {
     keys: [],
@@ -125,22 +125,23 @@ function awaitSockets(client: Client, sockets: SocketSettings, name: SettingName
   const { wait } = client;
   const undo = async (thrown: unknown): Promise<Reply> => {
     install(engine, before);
-    await sockets.apply();
+    await sockets.applySettings();
     return failure(name, `${SOCKET_FAILURES[name] ?? 'Unable to update TLS configuration.'} ${reasonOf(thrown)}`);
   };
   void sockets
-    .apply()
+    .applySettings()
     .then(() => OK, undo)
     .catch((thrown) => engine.dispatcher.replyToThrown(thrown))
     .then((reply) => client.wait === wait && engine.blocking.release(client, reply));
   return outcome;
 }
 
-function rewrite({ engine }: Client): Reply {
-  const file = configFile.of(engine);
+function rewrite(client: Client): Reply {
+  const { engine } = client;
+  const file = engine.ports.configFile;
   if (file === undefined) return error('The server is running without a config file');
   try {
-    const lines = engine.settings.aclfile === '' ? describeUsers(engine) : [];
+    const lines = engine.settings.aclfile === '' ? partsOf(client).access.describeAll() : [];
     const users = lines.map((line) => line.split(' ').slice(1));
     file.edit((text) => rewriteConfig(text, { ...engine.settings, users }, file.settingsAtStart));
     return OK;

@@ -23,8 +23,8 @@ import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
 import { nonNegativeArg } from '../kit/arguments.js';
 import { encodingOf } from '../kit/encoding.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
-import { debugChangeReplicationId, debugReplicate } from './debug-replication.js';
 import { debugLoadAof, debugReload } from './saving.js';
+import { replicationOf } from './sync.js';
 
 interface DebugAction {
   readonly usage: string;
@@ -104,7 +104,10 @@ const ACTIONS: readonly DebugAction[] = [
     usage: 'CHANGE-REPL-ID',
     meaning: 'Take a new replication id, so that no replica can resume.',
     argumentCounts: [0, 0],
-    run: debugChangeReplicationId,
+    run(client) {
+      replicationOf(client).changeId();
+      return OK;
+    },
   },
   {
     usage: 'DIGEST',
@@ -157,7 +160,10 @@ const ACTIONS: readonly DebugAction[] = [
     usage: 'REPLICATE <argument> [<argument> ...]',
     meaning: 'Send a command to the replicas without running it.',
     argumentCounts: [1, ANY],
-    run: debugReplicate,
+    run(client, args) {
+      replicationOf(client).inject(args.slice(2));
+      return OK;
+    },
   },
   {
     usage: 'SET-ACTIVE-EXPIRE <0|1>',

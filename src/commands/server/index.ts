@@ -1,20 +1,15 @@
-import { logIgnoredSettings } from '../../config/changes.js';
-import { SETTING_NAMES } from '../../config/settings.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
-import { activity } from '../../features/diagnostics/activity.js';
-import { Eviction } from '../../features/memory/eviction.js';
 import { verbatim } from '../../protocol/reply.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 import { configCommand } from './config.js';
 import { debugCommand } from './debug.js';
 import { infoCommand } from './info.js';
-import { latencyCommand, latencySpikes } from './latency.js';
+import { latencyCommand } from './latency.js';
 import { memoryCommand } from './memory.js';
 import { monitorCommand } from './monitor.js';
-import { slowLog, slowlogCommand } from './slowlog.js';
+import { slowlogCommand } from './slowlog.js';
 
 export const operationCommands: readonly CommandDeclaration[] = [
   configCommand,
@@ -60,17 +55,3 @@ export const operationCommands: readonly CommandDeclaration[] = [
     ],
   },
 ];
-
-/** Starts what must watch the instance from its first command. */
-export function attachOperations(engine: Engine): void {
-  const eviction = new Eviction(engine);
-  const applySettings = (): void => {
-    eviction.applySettings();
-    slowLog.of(engine).applySettings();
-    if (engine.settings['latency-monitor-threshold'] > 0) latencySpikes.of(engine);
-  };
-  activity.of(engine);
-  applySettings();
-  engine.settingsChanged.listen(applySettings);
-  logIgnoredSettings(engine, SETTING_NAMES);
-}

@@ -1,16 +1,14 @@
-import { configFile } from '../../config/file.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { type InfoFields, type InfoSection, providedInfo } from '../../engine/info.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
+import type { InfoFields, InfoSection } from '../../engine/ports.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
-import { activity, commandCount } from '../../features/diagnostics/activity.js';
+import { commandCount } from '../../features/diagnostics/activity.js';
 import { type Reply, verbatim } from '../../protocol/reply.js';
-import { LIBRARIES } from '../../scripting/libraries.js';
-import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import type { Database } from '../../store/database.js';
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
+import { type Parts, partsOf } from '../kit/parts.js';
 
 const TTL_SAMPLES = 64;
 const SECONDS_PER_DAY = 86_400;
@@ -23,9 +21,9 @@ function humanSize(byteCount: number): string {
 const sizeFields = (name: string, byteCount: number | undefined): InfoFields =>
   byteCount === undefined ? {} : { [name]: byteCount, [`${name}_human`]: humanSize(byteCount) };
 
-function server(engine: Engine): InfoFields {
+function server(engine: Engine, { activity }: Parts): InfoFields {
   const { platform, settings } = engine;
-  const { runId, startedAtMs } = activity.of(engine);
+  const { runId, startedAtMs } = activity;
   const uptimeSeconds = Math.floor((platform.monotonicMs() - startedAtMs) / 1000);
   const usage = platform.process?.();
   return {
@@ -37,38 +35,39 @@ function server(engine: Engine): InfoFields {
     process_id: usage?.id,
     process_supervised: 'no',
     run_id: runId,
-    tcp_port: 0,
+    tcp_port: engine.ports.sockets?.port ?? 0,
     server_time_usec: Math.floor(engine.unit.nowMs * 1000),
     uptime_in_seconds: uptimeSeconds,
     uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),
     hz: 10,
-    config_file: bytesFromText(configFile.of(engine)?.path ?? ''),
+    config_file: bytesFromText(engine.ports.configFile?.path ?? ''),
   };
 }
 
-function clients({ clients: all, blocking, dispatcher, settings }: Engine): InfoFields {
+function clients({ clients: all, blocking, dispatcher, settings }: Engine, { tracking }: Parts): InfoFields {
   return {
     connected_clients: [...all.values()].filter(({ kind }) => kind === 'normal' || kind === 'primary').length,
     maxclients: settings.maxclients,
     blocked_clients: blocking.clients.size + dispatcher.postponedClients.length,
     clients_in_timeout_table: [...blocking.clients].filter(({ wait }) => wait?.cancelAlarm !== undefined).length,
+    tracking_clients: tracking.trackers.size,
   };
 }
 
-function memory(engine: Engine): InfoFields {
+function memory(engine: Engine, { activity, scripts, libraries }: Parts): InfoFields {
   const { platform, settings, store } = engine;
   const heap = platform.heap?.();
   return {
     ...sizeFields('used_memory', usedMemoryBytes(engine)),
     ...sizeFields('used_memory_rss', platform.process?.().residentBytes),
-    ...sizeFields('used_memory_peak', activity.of(engine).peakMemoryBytes),
+    ...sizeFields('used_memory_peak', activity.peakMemoryBytes),
     used_memory_dataset: store.usedBytes,
     ...sizeFields('total_system_memory', heap?.machineBytes),
     ...sizeFields('maxmemory', settings.maxmemory),
     maxmemory_policy: settings['maxmemory-policy'],
-    number_of_cached_scripts: SCRIPT_CACHE.peek(engine)?.size ?? 0,
-    number_of_functions: LIBRARIES.peek(engine)?.functionCount ?? 0,
-    number_of_libraries: LIBRARIES.peek(engine)?.all.length ?? 0,
+    number_of_cached_scripts: scripts.size,
+    number_of_functions: libraries.functionCount,
+    number_of_libraries: libraries.all.length,
     heap_used: heap?.usedBytes,
     heap_limit: heap?.limitBytes,
     heap_external: heap?.externalBytes,
@@ -79,9 +78,12 @@ function memory(engine: Engine): InfoFields {
   };
 }
 
-function stats(engine: Engine): InfoFields {
+function stats(engine: Engine, { activity, scripts, pubsub, tracking }: Parts): InfoFields {
   const counts = engine.stats;
-  const { perSecond } = activity.of(engine);
+  const { perSecond } = activity;
+  const { trackers, readerIdsByKey } = tracking;
+  let readCount = 0;
+  for (let position = 0; position < readerIdsByKey.size; position++) readCount += readerIdsByKey.valueAt(position).size;
   return {
     total_connections_received: counts.connectionsReceived - counts.connectionsRejected,
     total_commands_processed: commandCount(counts) - 1,
@@ -93,7 +95,7 @@ function stats(engine: Engine): InfoFields {
     rejected_connections: counts.connectionsRejected,
     expired_keys: counts.expiredKeys,
     evicted_keys: counts.evictedKeys,
-    evicted_scripts: SCRIPT_CACHE.peek(engine)?.evictedCount ?? 0,
+    evicted_scripts: scripts.evictedCount,
     keyspace_hits: counts.keyspaceHits,
     keyspace_misses: counts.keyspaceMisses,
     total_error_replies: counts.errorReplies,
@@ -101,6 +103,12 @@ function stats(engine: Engine): InfoFields {
     transaction_commits: counts.transactionCommits,
     transaction_aborts: counts.transactionAborts,
     rollbacks: counts.rollbacks,
+    pubsub_channels: pubsub.channels.subscribers.size,
+    pubsub_patterns: pubsub.patterns.subscribers.size,
+    pubsubshard_channels: pubsub.shardChannels.subscribers.size,
+    tracking_total_keys: readerIdsByKey.size,
+    tracking_total_items: readCount,
+    tracking_total_prefixes: new Set([...trackers.values()].flatMap(({ options }) => options.prefixes)).size,
   };
 }
 
@@ -149,8 +157,8 @@ function keyspace({ store, unit }: Engine): InfoFields {
   );
 }
 
-/** In the order shown. Other parts of the server add their fields with `provideInfo`. */
-const SECTIONS: Record<InfoSection, (engine: Engine) => InfoFields> = {
+/** In the order shown. The fields of sockets and files come through `Ports.info`. */
+const SECTIONS: Record<InfoSection, (engine: Engine, parts: Parts) => InfoFields> = {
   server,
   clients,
   memory,
@@ -172,21 +180,22 @@ const SECTIONS: Record<InfoSection, (engine: Engine) => InfoFields> = {
   keyspace,
 };
 
-function sectionText(engine: Engine, section: InfoSection): Bytes {
+function sectionText(client: Client, section: InfoSection): Bytes {
+  const fields = { ...SECTIONS[section](client.engine, partsOf(client)), ...client.engine.ports.info?.[section]?.() };
   let text = `# ${section === 'cpu' ? 'CPU' : section[0].toUpperCase() + section.slice(1)}\r\n`;
-  for (const [name, value] of Object.entries({ ...SECTIONS[section](engine), ...providedInfo(engine, section) })) {
+  for (const [name, value] of Object.entries(fields)) {
     if (value !== undefined) text += `${name}:${typeof value === 'boolean' ? Number(value) : value}\r\n`;
   }
   return text;
 }
 
-function info({ engine }: Client, args: Bytes[]): Reply {
+function info(client: Client, args: Bytes[]): Reply {
   const asked = args.length > 1 ? args.slice(1).map(lowerAscii) : ['default'];
   const isWanted = (section: InfoSection): boolean =>
     [section, 'all', 'everything'].some((word) => asked.includes(word)) ||
     (asked.includes('default') && section !== 'commandstats' && section !== 'latencystats');
   const sections = (Object.keys(SECTIONS) as InfoSection[]).filter(isWanted);
-  return verbatim(sections.map((section) => sectionText(engine, section)).join('\r\n'));
+  return verbatim(sections.map((section) => sectionText(client, section)).join('\r\n'));
 }
 
 export const infoCommand: CommandDeclaration = {

@@ -1,38 +1,9 @@
-import { type CommandDeclaration, FLAG } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
-import type { Bytes } from '../../support/bytes.js';
+import type { CommandDeclaration } from '../../engine/command.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 
-const HISTORY_LENGTH = 160;
 const FLAGS = 'admin noscript loading stale';
 const REPORT_TIPS = 'nondeterministic_output request_policy:all_nodes response_policy:special';
-
-interface Spikes {
-  /** At most one for each second, oldest first. */
-  readonly history: [unixSeconds: number, durationMs: number][];
-  longestMs: number;
-}
-
-function watchCommands({ dispatcher, settings, clock }: Engine): Map<Bytes, Spikes> {
-  const spikesByEvent = new Map<Bytes, Spikes>();
-  dispatcher.called.listen((_client, command, _args, exactMs) => {
-    const thresholdMs = settings['latency-monitor-threshold'];
-    if (thresholdMs === 0 || exactMs < thresholdMs) return;
-    const event = command.flags & FLAG.fast ? 'fast-command' : 'command';
-    const spikes = spikesByEvent.get(event) ?? { history: [], longestMs: 0 };
-    spikesByEvent.set(event, spikes);
-    const [second, durationMs] = [Math.floor(clock.nowMs() / 1000), Math.floor(exactMs)];
-    const sameSecond = spikes.history.at(-1)?.[0] === second ? spikes.history.pop() : undefined;
-    if (spikes.history.push([second, Math.max(durationMs, sameSecond?.[1] ?? 0)]) > HISTORY_LENGTH)
-      spikes.history.shift();
-    spikes.longestMs = Math.max(spikes.longestMs, durationMs);
-  });
-  return spikesByEvent;
-}
-
-/** Commands that took at least `latency-monitor-threshold`. */
-export const latencySpikes = new Feature(watchCommands);
 
 export const latencyCommand: CommandDeclaration = {
   name: 'latency',
@@ -43,23 +14,27 @@ export const latencyCommand: CommandDeclaration = {
       arity: 2,
       flags: `${FLAGS} undoable`,
       tips: REPORT_TIPS,
-      run: ({ engine }) =>
-        [...latencySpikes.of(engine)].map(([event, { history, longestMs }]) => [event, ...history.at(-1)!, longestMs]),
+      run: (client) =>
+        [...partsOf(client).latency.spikesByEvent].map(([event, { history, longestMs }]) => [
+          event,
+          ...history.at(-1)!,
+          longestMs,
+        ]),
     },
     {
       name: 'history',
       arity: 3,
       flags: `${FLAGS} undoable`,
       tips: REPORT_TIPS,
-      run: ({ engine }, args) => latencySpikes.of(engine).get(args[2])?.history.slice() ?? [],
+      run: (client, args) => partsOf(client).latency.spikesByEvent.get(args[2])?.history.slice() ?? [],
     },
     {
       name: 'reset',
       arity: -2,
       flags: FLAGS,
       tips: 'request_policy:all_nodes response_policy:all_succeeded',
-      run({ engine }, args) {
-        const spikesByEvent = latencySpikes.of(engine);
+      run(client, args) {
+        const { spikesByEvent } = partsOf(client).latency;
         const events = args.length > 2 ? args.slice(2) : [...spikesByEvent.keys()];
         return events.filter((event) => spikesByEvent.delete(event)).length;
       },

@@ -3,12 +3,12 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyRange } from '../../engine/key-specs.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
-import { activity } from '../../features/diagnostics/activity.js';
 import { double, map, OK, type Reply } from '../../protocol/reply.js';
 import { sizeOfBytes, sizeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
+import { partsOf } from '../kit/parts.js';
 
 /** Each value keeps count of its own size, so SAMPLES is checked and has nothing to save. */
 function usage(client: Client, args: Bytes[]): Reply {
@@ -18,11 +18,12 @@ function usage(client: Client, args: Bytes[]): Reply {
   return value === undefined ? null : sizeOfBytes(args[2]) + sizeOfValue(value);
 }
 
-function stats({ engine }: Client): Reply {
+function stats(client: Client): Reply {
+  const { engine } = client;
   const { databases, usedBytes: datasetBytes } = engine.store;
   const keyCount = databases.reduce((sum, db) => sum + db.keys.size, 0);
   const totalBytes = usedMemoryBytes(engine);
-  const { peakMemoryBytes } = activity.of(engine);
+  const { peakMemoryBytes } = partsOf(client).activity;
   const figures = {
     'peak.allocated': peakMemoryBytes,
     'total.allocated': totalBytes,

@@ -1,63 +1,6 @@
-import type { Client } from '../../engine/client.js';
-import { type Command, type CommandDeclaration, FLAG } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
-import { quoteBytes } from '../../protocol/quote.js';
-import { error, NO_REPLY, OK, status } from '../../protocol/reply.js';
-import type { Bytes } from '../../support/bytes.js';
-import { inMicrotask } from '../../support/microtask.js';
-
-/** Quoting makes up to four bytes of one, and a value may be as long as the longest string. */
-const MAX_SHOWN_BYTES = 4 * 1024 * 1024;
-
-function quoteRequest(args: readonly Bytes[]): Bytes {
-  const words: Bytes[] = [];
-  let roomBytes = MAX_SHOWN_BYTES;
-  for (const arg of args) {
-    words.push(quoteBytes(arg.slice(0, roomBytes)));
-    roomBytes -= arg.length + 1;
-    if (roomBytes < 0) return `${words.join(' ')} ...`;
-  }
-  return words.join(' ');
-}
-
-/** The connections that watch every command. */
-class Monitors {
-  private readonly clients = new Set<Client>();
-
-  constructor(private readonly engine: Engine) {
-    // A script is shown before the commands that it calls, and anything else once it has run.
-    engine.dispatcher.calling.listen((client, command, args) => {
-      if (command.flags & FLAG.skip_monitor) this.show(client, command, args);
-    });
-    engine.dispatcher.called.listen((client, command, args) => {
-      if ((command.flags & (FLAG.skip_monitor | FLAG.admin)) === 0) this.show(client, command, args);
-    });
-    engine.clientReset.listen((client) => this.set(client, false));
-  }
-
-  set(client: Client, isMonitor: boolean): void {
-    client.isMonitor = isMonitor;
-    if (isMonitor) this.clients.add(client);
-    else this.clients.delete(client);
-    this.engine.dispatcher.observeEveryCall(this, this.clients.size > 0);
-  }
-
-  private show(client: Client, command: Command, args: Bytes[]): void {
-    if (this.clients.size === 0 || client.kind === 'replay') return;
-    const time = (this.engine.clock.nowMs() / 1000).toFixed(3);
-    const source = client.kind === 'script' ? 'lua' : client.link.address.replace(/^(.*):0$/, 'unix:$1');
-    const words = quoteRequest(command.declaration.redact?.(args) ?? args);
-    const line = status(`${time}000 [${client.dbIndex} ${source}] ${words}`);
-    for (const monitor of this.clients) {
-      // A monitor's own command is shown after its reply.
-      if (monitor === client) inMicrotask(() => monitor.link.send(line));
-      else monitor.link.send(line);
-    }
-  }
-}
-
-const monitors = new Feature((engine) => new Monitors(engine));
+import type { CommandDeclaration } from '../../engine/command.js';
+import { error, NO_REPLY, OK } from '../../protocol/reply.js';
+import { partsOf } from '../kit/parts.js';
 
 export const monitorCommand: CommandDeclaration = {
   name: 'monitor',
@@ -67,7 +10,7 @@ export const monitorCommand: CommandDeclaration = {
   run(client) {
     if (!client.canBlock) return error("MONITOR isn't allowed for DENY BLOCKING client");
     if (client.isMonitor || client.kind === 'replica') return NO_REPLY;
-    monitors.of(client.engine).set(client, true);
+    partsOf(client).monitors.set(client, true);
     return OK;
   },
 };

@@ -1,10 +1,9 @@
 import type { Client } from '../../engine/client.js';
 import { type CommandDeclaration, FLAG, type Outcome } from '../../engine/command.js';
-import { REPLICATION } from '../../engine/replication.js';
 import { error, OK, type Reply, status } from '../../protocol/reply.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
-import { syncCommands } from './sync.js';
+import { replicationOf, syncCommands } from './sync.js';
 
 const WAIT_ON_REPLICA = error(
   'WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured to ' +
@@ -15,7 +14,7 @@ function replicaOf(client: Client, args: Bytes[]): Reply {
   const { engine, transaction } = client;
   const current = engine.settings.replicaof;
   if (isKeyword(args[1], 'no') && isKeyword(args[2], 'one')) {
-    if (current !== undefined) REPLICATION.of(engine).promote();
+    if (current !== undefined) replicationOf(client).promote();
     return OK;
   }
   if (client.kind === 'replica') return error('Command is not valid when client is a replica.');
@@ -26,7 +25,7 @@ function replicaOf(client: Client, args: Bytes[]): Reply {
   }
   // A transaction commits after the change of role, so its writes never enter the stream.
   const mayWrite = (transaction?.flagsOfExec(client, 0) ?? 0) & (FLAG.write | FLAG.may_replicate);
-  REPLICATION.of(engine).follow({ host, port }, mayWrite === 0);
+  replicationOf(client).follow({ host, port }, mayWrite === 0);
   return OK;
 }
 
@@ -35,7 +34,9 @@ function wait(client: Client, args: Bytes[]): Outcome {
   const replicaCount = integerArg(args[1]);
   const timeoutMs = integerArg(args[2], error('timeout is not an integer or out of range'));
   if (timeoutMs < 0) return error('timeout is negative');
-  return REPLICATION.of(client.engine).wait(client, replicaCount, timeoutMs);
+  const { ports, blocking } = client.engine;
+  if (ports.replication !== undefined) return ports.replication.wait(client, replicaCount, timeoutMs);
+  return replicaCount > 0 ? blocking.block(client, { keys: [], timeoutMs, onTimeout: () => 0 }) : 0;
 }
 
 const REPLICA_OF = { arity: 3, flags: 'admin noscript stale no_async_loading', run: replicaOf };
@@ -57,6 +58,6 @@ export const replicationCommands: readonly CommandDeclaration[] = [
     arity: 1,
     flags: 'noscript loading stale fast undoable',
     categories: 'admin dangerous',
-    run: ({ engine }) => REPLICATION.of(engine).role(),
+    run: ({ engine }) => engine.ports.replication?.role() ?? ['master', 0, []],
   },
 ];

@@ -3,7 +3,7 @@ import type { BlockRequest } from '../../engine/blocking.js';
 import type { Client } from '../../engine/client.js';
 import { BLOCKED, type CommandDeclaration, type Handler, type Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { LIFETIME, PERSISTENCE, type PersistencePort } from '../../engine/persistence.js';
+import type { PersistencePort } from '../../engine/ports.js';
 import { type ErrorReply, error, OK, type Reply, status } from '../../protocol/reply.js';
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
 import { isKeyword } from '../kit/arguments.js';
@@ -16,7 +16,7 @@ const BUSY_REWRITING = error(
 const SHUTDOWN_OPTIONS: readonly string[] = ['nosave', 'save', 'now', 'force'] satisfies ShutdownOption[];
 
 function filesOf({ engine }: Client): PersistencePort {
-  const files = PERSISTENCE.of(engine);
+  const files = engine.ports.persistence;
   if (files === undefined) throw error("this instance lives in memory and has no files: open it with a 'dir'");
   return files;
 }
@@ -69,7 +69,7 @@ function rewriteInBackground(client: Client): Reply {
 function shutdown(client: Client, args: Bytes[]): Outcome {
   const { engine } = client;
   const words = args.slice(1).map(lowerAscii);
-  const lifetime = LIFETIME.of(engine);
+  const lifetime = engine.ports.lifetime;
   if (words.length > 0 && words.every((word) => word === 'abort')) {
     return lifetime?.abortShutdown() ? OK : error('No shutdown in progress.');
   }
@@ -119,7 +119,7 @@ export const savingCommands: readonly CommandDeclaration[] = [
     categories: 'admin dangerous',
     tips: 'nondeterministic_output',
     run: ({ engine }) =>
-      Math.floor((PERSISTENCE.of(engine)?.lastSaveAtMs ?? LIFETIME.of(engine)?.startedAtMs ?? 0) / 1000),
+      Math.floor((engine.ports.persistence?.lastSaveAtMs ?? engine.ports.lifetime?.startedAtMs ?? 0) / 1000),
   },
   { name: 'shutdown', arity: -1, flags: 'admin noscript loading stale no_multi allow_busy', run: shutdown },
 ];

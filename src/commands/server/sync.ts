@@ -1,8 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
-import { Feature } from '../../engine/feature.js';
-import { type Introduction, REPLICATION, type Resumption } from '../../engine/replication.js';
+import type { Introduction, ReplicationPort, Resumption } from '../../engine/replication.js';
 import { error, NO_REPLY, OK, type Reply } from '../../protocol/reply.js';
 import { splitArguments } from '../../protocol/split-arguments.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
@@ -11,12 +10,14 @@ import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 
 const MAX_HOST_BYTES = 255;
 
-const INTRODUCTIONS = new Feature(() => new WeakMap<Client, Introduction>());
+export function replicationOf({ engine }: Client): ReplicationPort {
+  if (engine.ports.replication === undefined) throw error('replication needs sockets, and this instance has none');
+  return engine.ports.replication;
+}
 
 function introductionOf(client: Client): Introduction {
-  const introductions = INTRODUCTIONS.of(client.engine);
-  if (!introductions.has(client)) introductions.set(client, {});
-  return introductions.get(client)!;
+  client.introduction ??= {};
+  return client.introduction;
 }
 
 /** `filter` lists what is wanted, and functions are all that can be asked for. */
@@ -57,17 +58,16 @@ function introduce(introduction: Introduction, option: Bytes, value: Bytes): voi
 
 function replconf(client: Client, args: Bytes[]): Reply {
   if (args.length % 2 === 0) return SYNTAX_ERROR;
-  const { engine } = client;
   for (let index = 1; index < args.length; index += 2) {
     if (isKeyword(args[index], 'ack')) {
       const offset = parseInt64(args[index + 1]);
       if (client.kind === 'replica' && offset !== undefined) {
-        REPLICATION.of(engine).noteAcknowledgement(client, Number(offset));
+        replicationOf(client).noteAcknowledgement(client, Number(offset));
       }
       return NO_REPLY;
     }
     if (isKeyword(args[index], 'getack')) {
-      if (engine.settings.replicaof !== undefined) REPLICATION.of(engine).acknowledge();
+      if (client.engine.settings.replicaof !== undefined) replicationOf(client).acknowledge();
       return NO_REPLY;
     }
     introduce(introductionOf(client), args[index], args[index + 1]);
@@ -77,7 +77,7 @@ function replconf(client: Client, args: Bytes[]): Reply {
 
 function serve(client: Client, resumption: Resumption | undefined): Reply {
   if (client.kind !== 'replica' && !client.isMonitor) {
-    REPLICATION.of(client.engine).serve(client, introductionOf(client), resumption);
+    replicationOf(client).serve(client, introductionOf(client), resumption);
   }
   return NO_REPLY;
 }

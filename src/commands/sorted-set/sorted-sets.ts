@@ -5,20 +5,11 @@ import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { formatG } from '../../support/float-text.js';
 import { DRAWS, family, INSPECTS, RANDOM_OUTPUT, READS, READS_AND_UPDATES, REMOVES, UPDATES } from '../kit/family.js';
-import { find } from '../kit/lookup.js';
+import { deleteNamed, find } from '../kit/lookup.js';
 import { randomPosition, sampleArgs, samplePositions } from '../kit/sampling.js';
 import { scanCollection } from '../kit/scanning.js';
 import { addMembers, INCR, scoreReply } from '../kit/zadd.js';
 import { reversed, withScoresReply } from './replies.js';
-
-function removeMembers(client: Client, args: Bytes[]): number {
-  const zset = find(client, args[1], SortedSetValue);
-  if (zset === undefined) return 0;
-  let removed = 0;
-  for (let at = 2; at < args.length; at++) if (zset.delete(args[at])) removed++;
-  if (removed > 0) client.shrank(args[1], zset, 'zset', 'zrem', removed);
-  return removed;
-}
 
 function scoresOf(client: Client, args: Bytes[]): Reply {
   const zset = find(client, args[1], SortedSetValue);
@@ -79,7 +70,13 @@ export const sortedSetCommands: readonly CommandDeclaration[] = family('sortedse
     keys: READS_AND_UPDATES,
     run: (client, args) => addMembers(client, args, INCR),
   },
-  { name: 'zrem', arity: -3, flags: 'write fast', keys: REMOVES, run: removeMembers },
+  {
+    name: 'zrem',
+    arity: -3,
+    flags: 'write fast',
+    keys: REMOVES,
+    run: (client, args) => deleteNamed(client, args, SortedSetValue, 'zset', 'zrem'),
+  },
   { name: 'zmscore', arity: -3, ...LOOKUP, run: scoresOf },
   { name: 'zrank', arity: 3, ...LOOKUP, run: (client, args) => rankOf(client, args, false) },
   { name: 'zrevrank', arity: 3, ...LOOKUP, run: (client, args) => rankOf(client, args, true) },

@@ -12,6 +12,7 @@ import {
 import { inspectConflict, inspectTransaction, noteMisplaced } from '../../features/doctor/transactions.js';
 import { ErrorReply, error, NULL_ARRAY, OK } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
+import { partsOf } from '../kit/parts.js';
 import { holds, keysOfConditions, readExecOptions } from './exec-options.js';
 
 const QUEUE_HAS_ERRORS = new ErrorReply('EXECABORT Transaction discarded because of previous errors.');
@@ -21,7 +22,7 @@ function exec(client: Client, args: Bytes[]): Outcome {
   const options = readExecOptions(args);
   if (options instanceof ErrorReply) return refuseExec(client, options);
   if (transaction === undefined) {
-    noteMisplaced(client, 'exec-without-multi');
+    noteMisplaced(partsOf(client).doctor, client, 'exec-without-multi');
     return error('EXEC without MULTI');
   }
   if (transaction.refusal !== undefined) {
@@ -30,7 +31,7 @@ function exec(client: Client, args: Bytes[]): Outcome {
   }
   const conflict = engine.watches.conflictOf(client);
   if (conflict !== undefined) {
-    inspectConflict(client, transaction, conflict);
+    inspectConflict(partsOf(client).doctor, client, transaction, conflict);
     abortTransaction(client, conflict);
     return conflict.cause === 'queueing-error' ? QUEUE_HAS_ERRORS : NULL_ARRAY;
   }
@@ -42,7 +43,7 @@ function exec(client: Client, args: Bytes[]): Outcome {
     return verdict === false ? NULL_ARRAY : discardedBecauseOf(verdict);
   }
   engine.watches.clear(client);
-  if (!client.isTrusted) inspectTransaction(client, transaction);
+  if (!client.isTrusted) inspectTransaction(partsOf(client).doctor, transaction);
   return new Execution(client, transaction, options.isAtomic).run();
 }
 
@@ -90,7 +91,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     keys: [keyRange(1, -1, 'RO')],
     run(client, args) {
       if (client.transaction !== undefined) {
-        noteMisplaced(client, 'watch-inside-multi');
+        noteMisplaced(partsOf(client).doctor, client, 'watch-inside-multi');
         return error('WATCH inside MULTI is not allowed');
       }
       for (let index = 1; index < args.length; index++) {

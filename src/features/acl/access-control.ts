@@ -1,13 +1,11 @@
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
 import type { Guard } from '../../engine/guards.js';
 import { ErrorReply, error } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { PUBSUB } from '../pubsub/pubsub.js';
-import { DenialLog } from './denial-log.js';
-import type { Denial } from './selector.js';
+import type { DenialLog } from './denial-log.js';
+import { type Denial, READ, type Selector } from './selector.js';
 import { DEFAULT_USER, User } from './user.js';
 
 const NO_AUTH = new ErrorReply('NOAUTH Authentication required.');
@@ -30,13 +28,20 @@ function passwordRules(password: Bytes): Bytes[] {
 /** The users of an instance, and the guard that holds connections to their rules. */
 export class AccessControl implements Guard {
   readonly rank = 'access';
-  readonly log = new DenialLog();
-  private readonly users = new Map<Bytes, User>();
+  private definedUsers: Map<Bytes, User> | undefined = undefined;
   /** Those that some request could be denied to. The others cost no check. */
   private readonly restricted = new Map<Bytes, User>();
 
-  constructor(private readonly engine: Engine) {
-    this.replaceAll([]);
+  constructor(
+    private readonly engine: Engine,
+    readonly log: DenialLog,
+    private readonly subscriptionsOf: (client: Client) => { name: Bytes; isPattern: boolean }[],
+  ) {}
+
+  /** The default user's rules take long to apply, and most instances never need them. */
+  private get users(): Map<Bytes, User> {
+    this.definedUsers ??= new Map([[DEFAULT_USER, this.newDefaultUser()]]);
+    return this.definedUsers;
   }
 
   /** Sorted by name. */
@@ -48,13 +53,13 @@ export class AccessControl implements Guard {
     return this.users.get(DEFAULT_USER)!;
   }
 
-  named(name: Bytes): User | undefined {
-    return this.users.get(name);
+  /** One line for each user, as ACL LIST, the ACL file and the config file have them. */
+  describeAll(): Bytes[] {
+    return this.all.map((user) => user.describe());
   }
 
-  /** The client's user, unless that may do everything. */
-  restrictionsOf(client: Client): User | undefined {
-    return this.restricted.size === 0 ? undefined : this.restricted.get(client.userName);
+  named(name: Bytes): User | undefined {
+    return this.users.get(name);
   }
 
   /** Adds or replaces a user, and closes its connections that listen to a channel which it has lost. */
@@ -77,12 +82,8 @@ export class AccessControl implements Guard {
 
   /** Unless `users` has a default user, that one may do everything, with `requirepass` as its password. */
   replaceAll(users: readonly User[]): void {
-    const fallback = new User(this.engine, DEFAULT_USER);
-    for (const rule of ['on', '~*', '&*', '+@all', ...passwordRules(this.engine.settings.requirepass)]) {
-      fallback.apply(rule);
-    }
     for (const name of [...this.users.keys()]) if (name !== DEFAULT_USER) this.delete(name);
-    this.register(fallback);
+    this.register(this.newDefaultUser());
     for (const user of users) this.register(user);
     this.put(this.defaultUser);
   }
@@ -90,6 +91,11 @@ export class AccessControl implements Guard {
   followRequirepass(): void {
     for (const rule of passwordRules(this.engine.settings.requirepass)) this.defaultUser.apply(rule);
     this.refresh();
+  }
+
+  logInAsDefault(client: Client): void {
+    client.userName = DEFAULT_USER;
+    client.isAuthenticated = !this.engine.requiresAuth;
   }
 
   /** A failure leaves the client as it was, and is logged under `commandName`. */
@@ -103,6 +109,27 @@ export class AccessControl implements Guard {
     client.userName = user.name;
     client.isAuthenticated = true;
     return true;
+  }
+
+  // For commands that reach further than their arguments show. These four log nothing.
+
+  /** The whole request: its command, keys and channels. */
+  mayRun(client: Client, command: Command, args: readonly Bytes[]): boolean {
+    return this.anySelector(client, (selector) => selector.denialOf(command, args) === undefined);
+  }
+
+  /** The command itself, whatever its keys. */
+  mayUseCommand(client: Client, command: Command): boolean {
+    return this.anySelector(client, (selector) => selector.allowsCommand(command, undefined));
+  }
+
+  mayReadKey(client: Client, key: Bytes): boolean {
+    return this.anySelector(client, (selector) => selector.allowsKey(key, READ));
+  }
+
+  /** Whether the running command, with these arguments, may also read keys that it does not name. */
+  mayReadAllKeys(client: Client, args: readonly Bytes[]): boolean {
+    return this.anySelector(client, (selector) => selector.readsAllKeys && !selector.denialOf(client.command!, args));
   }
 
   admit(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined {
@@ -128,12 +155,25 @@ export class AccessControl implements Guard {
     return reason && error(`The user executing the script ${SCRIPTED_REASONS[reason]}`);
   }
 
+  private anySelector(client: Client, allows: (selector: Selector) => boolean): boolean {
+    return (
+      (client.caller ?? client).isTrusted || (this.restricted.get(client.userName)?.selectors.some(allows) ?? true)
+    );
+  }
+
   private check(client: Client, command: Command, args: Bytes[]): Denial['reason'] | undefined {
-    const denial = this.restrictionsOf(client)?.denialOf(command, args);
+    const denial = this.restricted.get(client.userName)?.denialOf(command, args);
     if (denial === undefined) return undefined;
     const { reason, index } = denial;
     this.log.add(client, reason, reason === 'command' ? command.name : args[index], client.userName);
     return reason;
+  }
+
+  private newDefaultUser(): User {
+    const user = new User(this.engine, DEFAULT_USER);
+    for (const rule of ['on', '~*', '&*', '+@all', ...passwordRules(this.engine.settings.requirepass)])
+      user.apply(rule);
+    return user;
   }
 
   private register(user: User): void {
@@ -149,12 +189,8 @@ export class AccessControl implements Guard {
   }
 
   private keepsSubscriptions(client: Client, user: User): boolean {
-    if (client.subscriptionCount === 0) return true;
-    const { channels, shardChannels, patterns } = PUBSUB.of(this.engine);
-    return [channels, shardChannels, patterns].every((topics) =>
-      topics
-        .namesOf(client)
-        .every((name) => user.selectors.some((selector) => selector.allowsChannel(name, topics === patterns))),
+    return this.subscriptionsOf(client).every(({ name, isPattern }) =>
+      user.selectors.some((selector) => selector.allowsChannel(name, isPattern)),
     );
   }
 
@@ -162,6 +198,3 @@ export class AccessControl implements Guard {
     for (const client of [...this.engine.clients.values()]) if (isChosen(client)) client.link.close();
   }
 }
-
-/** Until it is first used, the default user is the only one, and needs no password. */
-export const ACCESS = new Feature((engine) => new AccessControl(engine));

@@ -1,6 +1,5 @@
 import type { Client } from '../../engine/client.js';
 import type { Bytes } from '../../support/bytes.js';
-import { describeClient } from '../diagnostics/client-info.js';
 import type { Denial } from './selector.js';
 
 /** A repeat of one of the latest few entries, within this time, only raises its count. */
@@ -27,6 +26,8 @@ export class DenialLog {
   /** The latest first. */
   entries: DenialEntry[] = [];
 
+  constructor(private readonly describeClient: (client: Client) => Bytes) {}
+
   add(client: Client, reason: DenialEntry['reason'], object: Bytes, userName: Bytes): void {
     const { entries } = this;
     const { clock, settings } = client.engine;
@@ -40,7 +41,7 @@ export class DenialLog {
       atMs - entry.atMs <= GROUPING_MS;
     const position = entries.slice(0, GROUPING_DEPTH).findIndex(isRepeated);
     const count = position < 0 ? 1 : entries.splice(position, 1)[0].count + 1;
-    const clientInfo = describeClient(client.caller ?? client);
+    const clientInfo = this.describeClient(client.caller ?? client);
     entries.unshift({ count, reason, context, object, userName, atMs, clientInfo });
     entries.length = Math.min(entries.length, settings['acllog-max-len']);
   }

@@ -1,21 +1,11 @@
 // Users that are written down: the `user` lines of the config file, and the ACL file.
 
 import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
+import type { AclFile } from '../../engine/ports.js';
 import { type Bytes, bytesFromText, bytesToText, lowerAscii } from '../../support/bytes.js';
-import { ACCESS } from './access-control.js';
+import type { AccessControl } from './access-control.js';
 import { hasSeparator, RuleError, UNKNOWN_NAME } from './rule-error.js';
 import { groupRules, User } from './user.js';
-
-/** The file that `aclfile` names. Each method throws an Error that says why it failed. */
-export interface AclFile {
-  read(): Bytes;
-  /** Leaves the old content or the new, whatever happens. */
-  replace(content: Bytes): void;
-}
-
-/** Installed by the server layer, when `aclfile` is set. */
-export const ACL_FILE = new Feature<AclFile | undefined>(() => undefined);
 
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 
@@ -44,7 +34,7 @@ function defineUser(engine: Engine, name: Bytes, words: readonly Bytes[]): User 
 }
 
 /** Throws an Error, which stops the start, if a line is wrong. */
-export function loadConfiguredUsers(engine: Engine): void {
+export function configuredUsers(engine: Engine): User[] {
   if (engine.settings.aclfile !== '') {
     throw new Error("Users are defined both by 'user' lines and by 'aclfile'. Keep only one of the two.");
   }
@@ -56,11 +46,11 @@ export function loadConfiguredUsers(engine: Engine): void {
     if (typeof user === 'string') throw new Error(bytesToText(`Error in user declaration '${name}': ${user}`));
     users.set(name, user);
   }
-  ACCESS.of(engine).replaceAll([...users.values()]);
+  return [...users.values()];
 }
 
 /** Replaces every user. Gives what is wrong with the file instead, and has then changed nothing. */
-export function loadAclFile(engine: Engine, file: AclFile): Bytes | undefined {
+export function loadAclFile(engine: Engine, access: AccessControl, file: AclFile): Bytes | undefined {
   const path = bytesFromText(engine.settings.aclfile);
   let content: Bytes;
   try {
@@ -86,9 +76,6 @@ export function loadAclFile(engine: Engine, file: AclFile): Bytes | undefined {
   if (faults !== '') {
     return `${faults}WARNING: ACL errors detected, no change to the previously active ACL rules was performed`;
   }
-  ACCESS.of(engine).replaceAll([...users.values()]);
+  access.replaceAll([...users.values()]);
   return undefined;
 }
-
-/** One line for each user, as ACL LIST, the ACL file and the config file have them. */
-export const describeUsers = (engine: Engine): Bytes[] => ACCESS.of(engine).all.map((user) => user.describe());

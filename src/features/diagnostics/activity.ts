@@ -1,5 +1,4 @@
 import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
 import type { Stats } from '../../engine/stats.js';
 import { randomId } from '../../support/random-id.js';
@@ -17,11 +16,12 @@ const NOTHING: Totals = { commands: 0, inputBytes: 0, outputBytes: 0 };
 export const commandCount = (stats: Stats): number => stats.calls.reduce((sum, calls) => sum + calls, 0);
 
 /** What INFO can only know by watching over time. */
-class Activity {
+export class Activity {
   readonly startedAtMs: number;
   /** Over the last whole second. */
   perSecond = NOTHING;
   private peak = 0;
+  private nodeId: string | undefined = undefined;
   private id: string | undefined = undefined;
   private totals = NOTHING;
   private sampledAtMs: number;
@@ -29,10 +29,6 @@ class Activity {
 
   constructor(private readonly engine: Engine) {
     this.startedAtMs = this.sampledAtMs = engine.platform.monotonicMs();
-    engine.ticked.listen(() => {
-      this.notePeak();
-      if (++this.ticks % TICKS_PER_SAMPLE === 0) this.sample();
-    });
   }
 
   get runId(): string {
@@ -40,9 +36,19 @@ class Activity {
     return this.id;
   }
 
+  get clusterNodeId(): string {
+    this.nodeId ??= randomId(this.engine.platform);
+    return this.nodeId;
+  }
+
   get peakMemoryBytes(): number {
     this.notePeak();
     return this.peak;
+  }
+
+  tick(): void {
+    this.notePeak();
+    if (++this.ticks % TICKS_PER_SAMPLE === 0) this.sample();
   }
 
   private notePeak(): void {
@@ -65,5 +71,3 @@ class Activity {
     this.sampledAtMs = nowMs;
   }
 }
-
-export const activity = new Feature((engine) => new Activity(engine));

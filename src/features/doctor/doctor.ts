@@ -1,4 +1,3 @@
-import { Feature } from '../../engine/feature.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import { Signal } from '../../support/signal.js';
 import { type FindingKind, PITFALLS } from './pitfalls.js';
@@ -96,5 +95,3 @@ function makeRoom({ subjects }: Tally): void {
   const rarestFirst = [...subjects].sort(([, first], [, second]) => first.count - second.count);
   for (const [subject] of rarestFirst.slice(0, MAX_SUBJECTS_PER_KIND / 2)) subjects.delete(subject);
 }
-
-export const DOCTOR: Feature<Doctor> = new Feature(() => new Doctor());

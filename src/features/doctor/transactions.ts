@@ -4,7 +4,7 @@ import type { Transaction } from '../../engine/transaction.js';
 import type { Abort } from '../../engine/watches.js';
 import type { ErrorReply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { DOCTOR, quote } from './doctor.js';
+import { type Doctor, quote } from './doctor.js';
 import { checkSlots } from './slots.js';
 
 /** A check-and-set takes milliseconds. A watch this old most likely belongs to somebody else. */
@@ -16,33 +16,37 @@ function keysOf({ commands, requests }: Transaction): Bytes[] {
   return commands.flatMap((command, at) => command.findKeys(requests[at]).map(({ index }) => requests[at][index]));
 }
 
-export function noteMisplaced(client: Client, kind: 'exec-without-multi' | 'watch-inside-multi'): void {
-  DOCTOR.of(client.engine).note(kind, describe(client), `sent by ${describe(client)}`);
+export function noteMisplaced(doctor: Doctor, client: Client, kind: 'exec-without-multi' | 'watch-inside-multi'): void {
+  doctor.note(kind, describe(client), `sent by ${describe(client)}`);
 }
 
-export function noteUnguardedWrite(client: Client, command: Command | undefined, key: Bytes): void {
+export function noteUnguardedWrite(doctor: Doctor, client: Client, command: Command | undefined, key: Bytes): void {
   const example = `${describe(client)} watched ${quote(key)}, then wrote it with ${command?.name} outside MULTI`;
-  DOCTOR.of(client.engine).note('watch-without-multi', quote(key), example);
+  doctor.note('watch-without-multi', quote(key), example);
 }
 
-export function noteHalfApplied(client: Client, command: Command, position: number, failure: ErrorReply): void {
+export function noteHalfApplied(
+  doctor: Doctor,
+  client: Client,
+  command: Command,
+  position: number,
+  failure: ErrorReply,
+): void {
   const example = `command ${position} (${command.name}) of ${describe(client)} failed with ${failure.code.slice(0, 32)}`;
-  DOCTOR.of(client.engine).note('half-applied-transaction', command.name, example);
+  doctor.note('half-applied-transaction', command.name, example);
 }
 
 /** For a transaction that is about to run. */
-export function inspectTransaction(client: Client, transaction: Transaction): void {
-  const doctor = DOCTOR.of(client.engine);
+export function inspectTransaction(doctor: Doctor, transaction: Transaction): void {
   if (!doctor.samples(doctor.transactionCount++)) return;
   const names = [...new Set(transaction.commands.map(({ name }) => name))].slice(0, 5).join(', ');
   checkSlots(doctor, names, `a transaction of ${names}`, keysOf(transaction));
 }
 
 /** For a transaction that a watch has aborted. */
-export function inspectConflict(client: Client, transaction: Transaction, conflict: Abort): void {
+export function inspectConflict(doctor: Doctor, client: Client, transaction: Transaction, conflict: Abort): void {
   const { cause, key, by, watchedMs = 0, watchedAtRequest } = conflict;
   if (key === undefined) return;
-  const doctor = DOCTOR.of(client.engine);
   const subject = quote(key);
   if (cause === 'write' && by?.id !== client.id) {
     doctor.note('hot-key', subject, `${subject} was changed under a watch by ${conflict.command}`);

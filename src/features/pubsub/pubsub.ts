@@ -1,6 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
+import type { Unit } from '../../engine/unit.js';
 import { push } from '../../protocol/reply.js';
 import { Dict } from '../../store/dict.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -58,18 +57,23 @@ export class PubSub {
   readonly channels = new Topics();
   readonly patterns = new Topics();
   readonly shardChannels = new Topics();
+  private readonly allTopics = [this.channels, this.patterns, this.shardChannels];
 
-  constructor(private readonly engine: Engine) {
-    engine.clientReset.listen((client) => {
-      if (client.subscriptionCount === 0) return;
-      for (const topics of [this.channels, this.patterns, this.shardChannels]) {
-        for (const name of topics.namesOf(client)) topics.remove(client, name);
-      }
-    });
-  }
+  constructor(private readonly unit: Unit) {}
 
   get hasListeners(): boolean {
     return this.channels.subscribers.size > 0 || this.patterns.subscribers.size > 0;
+  }
+
+  subscriptionsOf(client: Client): { name: Bytes; isPattern: boolean }[] {
+    return this.allTopics.flatMap((topics) =>
+      topics.namesOf(client).map((name) => ({ name, isPattern: topics === this.patterns })),
+    );
+  }
+
+  forget(client: Client): void {
+    if (client.subscriptionCount === 0) return;
+    for (const topics of this.allTopics) for (const name of topics.namesOf(client)) topics.remove(client, name);
   }
 
   /** Gives the number of receivers. */
@@ -93,11 +97,9 @@ export class PubSub {
   private deliver(clients: ReadonlySet<Client>, parts: Bytes[]): number {
     const receivers = [...clients];
     const message = push(parts);
-    this.engine.unit.onCommit(() => {
+    this.unit.onCommit(() => {
       for (const receiver of receivers) receiver.link.send(message);
     });
     return receivers.length;
   }
 }
-
-export const PUBSUB = new Feature((engine) => new PubSub(engine));

@@ -1,7 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
 import type { Change } from '../../engine/unit.js';
 import { push, type Reply } from '../../protocol/reply.js';
 import { Dict } from '../../store/dict.js';
@@ -59,6 +58,10 @@ export class Tracking {
   private stopListening: (() => void)[] = [];
 
   constructor(private readonly engine: Engine) {}
+
+  trackerOf(client: Client): Tracker | undefined {
+    return this.trackers.get(client.id);
+  }
 
   start(client: Client, options: TrackingOptions): void {
     if (this.trackers.size === 0) this.listen();
@@ -188,7 +191,3 @@ export class Tracking {
     }
   }
 }
-
-export const TRACKING = new Feature((engine) => new Tracking(engine));
-
-export const trackerOf = (client: Client): Tracker | undefined => TRACKING.peek(client.engine)?.trackers.get(client.id);

@@ -1,29 +1,19 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
-import { ACL_FILE, type AclFile, loadAclFile } from '../../features/acl/user-sources.js';
-import { type Bytes, bytesToText } from '../../support/bytes.js';
-
-/** The file holds password hashes. */
-const OWNER_ONLY = 0o600;
-
-function replaceFile(path: string, content: Bytes): void {
-  const draft = `${path}.tmp-${process.pid}`;
-  try {
-    writeFileSync(draft, content, { encoding: 'latin1', mode: OWNER_ONLY, flush: true });
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
-}
+import type { AclFile } from '../../engine/ports.js';
+import type { AccessControl } from '../../features/acl/access-control.js';
+import { loadAclFile } from '../../features/acl/user-sources.js';
+import { bytesToText } from '../../support/bytes.js';
+import { replaceFile } from './replace-file.js';
 
 /** Loads the users in `aclfile`, if that is set, and throws an Error if it cannot. */
-export function attachAclFile(engine: Engine): void {
+export function openAclFile(engine: Engine, access: AccessControl): AclFile | undefined {
   const { dir, aclfile } = engine.settings;
-  if (aclfile === '') return;
+  if (aclfile === '') return undefined;
   const path = resolve(dir, aclfile);
   const file: AclFile = { read: () => readFileSync(path, 'latin1'), replace: (content) => replaceFile(path, content) };
-  ACL_FILE.install(engine, file);
-  const fault = loadAclFile(engine, file);
+  const fault = loadAclFile(engine, access, file);
   if (fault !== undefined) throw new Error(bytesToText(fault));
+  return file;
 }

@@ -1,25 +1,30 @@
+import type { ConfigFile } from '../../config/file.js';
 import type { Settings, ShutdownOption } from '../../config/settings.js';
-import { createEngine } from '../../create-engine.js';
+import { createEngine, type WiredEngine } from '../../create-engine.js';
 import type { Engine } from '../../engine/engine.js';
-import { provideInfo } from '../../engine/info.js';
-import { LIFETIME, type LifetimePort, REPLICAS_CAUGHT_UP } from '../../engine/persistence.js';
 import type { Platform } from '../../engine/platform.js';
+import type { InfoFields, LifetimePort } from '../../engine/ports.js';
+import { Deferred, ignore, reasonOf } from '../../support/async.js';
 import { Listeners } from '../net/listeners.js';
+import { Dataset } from '../persistence/dataset.js';
 import type { Disk } from '../persistence/disk.js';
 import { Persistence } from '../persistence/persistence.js';
-import { Deferred, ignore, reasonOf, whileRequestsWait } from '../persistence/waiting.js';
-import { attachReplication } from '../replication/replication.js';
-import { attachAclFile } from './acl-file.js';
+import { whileRequestsWait } from '../persistence/waiting.js';
+import { Replication } from '../replication/replication.js';
+import { openAclFile } from './acl-file.js';
 
-function liveInMemory({ engine, startedAtMs }: Instance): void {
-  provideInfo(engine, 'persistence', () => ({
+function inMemoryInfo({ engine, startedAtMs }: Instance): InfoFields {
+  return {
     rdb_changes_since_last_save: engine.unit.writeCount,
     rdb_last_save_time: Math.floor(startedAtMs / 1000),
     rdb_last_bgsave_status: 'ok',
     aof_rewrite_scheduled: false,
     aof_last_bgrewrite_status: 'ok',
     aof_last_write_status: 'ok',
-  }));
+  };
+}
+
+function liveInMemory(engine: Engine): void {
   engine.settingsChanged.listen((names) => {
     const { dir, appendonly, save } = engine.settings;
     if (dir !== '' || (names.has('appendonly') && appendonly) || (names.has('save') && save.length > 0)) {
@@ -31,19 +36,23 @@ function liveInMemory({ engine, startedAtMs }: Instance): void {
 /** An engine with its sockets and files: what both the `atomis` command and the embedded API run. */
 export class Instance implements LifetimePort {
   readonly listeners: Listeners;
+  readonly dataset: Dataset;
   readonly startedAtMs: number;
   private readonly ended = new Deferred();
   /** Resolves once the instance has ended, in whichever way, and has let go of its sockets and folder. */
   readonly closed: Promise<void> = this.ended.promise;
+  private replication: Replication | undefined = undefined;
   private persistence: Persistence | undefined = undefined;
   private closing: Promise<void> | undefined = undefined;
   private releasing: Promise<void> | undefined = undefined;
   private replicaWait: Deferred | undefined = undefined;
 
-  private constructor(readonly engine: Engine) {
+  private constructor(readonly engine: WiredEngine) {
     this.listeners = new Listeners(engine);
     this.startedAtMs = engine.clock.nowMs();
-    LIFETIME.install(engine, this);
+    this.dataset = new Dataset(engine, engine.libraries);
+    engine.ports.lifetime = this;
+    engine.ports.sockets = this.listeners;
   }
 
   /** Loads the data in `settings.dir`. If that is empty, the instance lives in memory. */
@@ -52,8 +61,8 @@ export class Instance implements LifetimePort {
   }
 
   /** As `open`, and listens wherever the settings say. */
-  static serve(platform: Platform, settings: Settings): Promise<Instance> {
-    return Instance.start(platform, settings, undefined, true);
+  static serve(platform: Platform, settings: Settings, configFile?: ConfigFile): Promise<Instance> {
+    return Instance.start(platform, settings, undefined, true, configFile);
   }
 
   /** The files come after all else that can fail, so that a failed start leaves them as they were. */
@@ -62,19 +71,22 @@ export class Instance implements LifetimePort {
     settings: Settings,
     disk: Disk | undefined,
     listens: boolean,
+    configFile?: ConfigFile,
   ): Promise<Instance> {
     const instance = new Instance(createEngine(platform, settings));
     const { engine, listeners } = instance;
     try {
-      attachAclFile(engine);
+      engine.ports.configFile = configFile;
+      engine.ports.aclFile = openAclFile(engine, engine.access);
       listeners.holdClients();
       if (listens) await listeners.start();
-      if (settings.dir === '') liveInMemory(instance);
+      if (settings.dir === '') liveInMemory(engine);
       else {
-        instance.persistence = new Persistence(engine, disk);
+        instance.persistence = new Persistence(instance.dataset, disk);
         await instance.persistence.open();
+        engine.ports.persistence = instance.persistence;
       }
-      attachReplication(engine);
+      instance.startReplication();
       listeners.admitHeldClients();
     } catch (thrown) {
       await instance.release().catch(ignore);
@@ -117,14 +129,25 @@ export class Instance implements LifetimePort {
     return this.closing;
   }
 
+  private startReplication(): void {
+    const { engine, dataset, persistence } = this;
+    const replication = new Replication(dataset);
+    engine.ports.replication = this.replication = replication;
+    engine.ports.info = {
+      persistence: () => ({ ...dataset.loading.info(), ...(persistence?.info() ?? inMemoryInfo(this)) }),
+      stats: () => engine.stats.replication,
+      replication: () => replication.info(),
+    };
+    replication.start();
+  }
+
   private async waitForReplicas(): Promise<void> {
-    const { engine } = this;
-    const caughtUp = REPLICAS_CAUGHT_UP.of(engine);
-    if (caughtUp === undefined) return;
+    const { engine, replication } = this;
+    if (replication === undefined) return;
     this.replicaWait ??= new Deferred();
     const { promise, resolve } = this.replicaWait;
     const cancelTimer = engine.platform.setTimer(resolve, engine.settings['shutdown-timeout'] * 1000, true);
-    await Promise.race([promise, caughtUp(), this.closed]).finally(() => {
+    await Promise.race([promise, replication.caughtUp(), this.closed]).finally(() => {
       cancelTimer();
       this.replicaWait = undefined;
     });

@@ -1,7 +1,7 @@
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
-import { socketSettings } from '../../config/changes.js';
+import type { SettingName } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
-import { provideInfo } from '../../engine/info.js';
+import type { SocketsPort } from '../../engine/ports.js';
 import { bind, type Place, placesOf, urlOf } from './binding.js';
 import { Connections } from './connections.js';
 import { withSharedReadBuffer } from './socket-handle.js';
@@ -29,7 +29,7 @@ export interface Endpoint {
 const CLOSE_GRACE_MS = 200;
 
 /** The addresses that an instance accepts connections on. */
-export class Listeners {
+export class Listeners implements SocketsPort {
   private readonly servers = new Map<Server, Place>();
   private readonly sockets = new Set<Socket>();
   private readonly connections: Connections;
@@ -44,21 +44,28 @@ export class Listeners {
   constructor(private readonly engine: Engine) {
     this.connections = new Connections(engine);
     this.fixedPlaces = this.describeSettings();
-    socketSettings.install(engine, {
-      concerns: (name) => name === 'port' || name === 'bind' || name.startsWith('tls-'),
-      apply: () => this.inTurn(() => this.followSettings()),
-    });
-    provideInfo(engine, 'server', () => ({ tcp_port: this.firstPort(false) || this.firstPort(true) }));
   }
 
   get urls(): string[] {
     return [...this.servers.values()].map(urlOf);
   }
 
+  get port(): number {
+    return this.firstPort(false) || this.firstPort(true);
+  }
+
+  concerns(name: SettingName): boolean {
+    return name === 'port' || name === 'bind' || name.startsWith('tls-');
+  }
+
+  applySettings(): Promise<void> {
+    return this.inTurn(() => this.followSettings());
+  }
+
   /** Listens wherever the settings say, now and after CONFIG SET. */
   async start(): Promise<void> {
     this.fixedPlaces = undefined;
-    await this.inTurn(() => this.followSettings());
+    await this.applySettings();
     if (this.servers.size === 0) throw new Error('There is nowhere to listen: give a port, a tls-port or a unixsocket');
   }
 

@@ -1,11 +1,11 @@
 import type { Engine } from '../../engine/engine.js';
 import { type Effect, TO_AOF } from '../../engine/unit.js';
+import { Deferred, ignore } from '../../support/async.js';
 import { headerOfBlock } from './block-header.js';
 import type { WritableFile } from './disk.js';
 import type { DiskGuard } from './disk-guard.js';
 import { EffectEncoder } from './effect-encoder.js';
 import type { LogPosition } from './stamps.js';
-import { Deferred, ignore } from './waiting.js';
 
 /** `no` syncs as seldom as Linux would by itself, since bytes are kept in memory until they are synced. */
 const SYNC_INTERVAL_MS = { always: 0, everysec: 1000, no: 30_000 } as const;

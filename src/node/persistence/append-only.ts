@@ -1,13 +1,12 @@
 import type { Engine } from '../../engine/engine.js';
-import type { InfoFields } from '../../engine/info.js';
+import type { InfoFields } from '../../engine/ports.js';
+import { ignore } from '../../support/async.js';
 import { AppendLog, type Increment } from './append-log.js';
 import type { DataFolder } from './data-folder.js';
 import type { DiskGuard } from './disk-guard.js';
 import { JobHistory } from './job-history.js';
 import { Rewrite } from './rewrite.js';
-import { SNAPSHOTS } from './snapshots.js';
 import type { LogPosition } from './stamps.js';
-import { ignore } from './waiting.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
@@ -108,9 +107,9 @@ export class AppendOnly {
   }
 
   tick(folder: DataFolder): void {
-    const { log, history, engine } = this;
+    const { log, history } = this;
     log?.tick();
-    if (log === undefined || this.isRewriting || SNAPSHOTS.of(engine).isBusy) return;
+    if (log === undefined || this.isRewriting || folder.dataset.snapshots.isBusy) return;
     const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** (history.consecutiveFailures - 1), LONGEST_RETRY_MS);
     const isDue = log.hasFile
       ? this.hasOutgrownBase() && history.hasRested(pauseMs)

@@ -3,7 +3,6 @@ import { basename } from 'node:path';
 import { RdbReader } from '../../rdb/reader.js';
 import type { DataFolder } from './data-folder.js';
 import { Imprint } from './imprint.js';
-import { LOADING } from './loading.js';
 import { type AofEnd, replayAof } from './replay.js';
 import { type FileHead, type LogPosition, readHead, type Stamp } from './stamps.js';
 import { type AofFile, findAof, type StoredAof, SUPERSEDES_FIELD } from './stored-aof.js';
@@ -20,7 +19,7 @@ export interface Loaded {
 }
 
 function loadRdb(folder: DataFolder, dropsExpired: boolean): Promise<unknown> {
-  const loading = LOADING.of(folder.engine);
+  const { loading } = folder.dataset;
   return folder.read(folder.rdbPath, (file) =>
     loading.replace(() => loading.readRdb(new RdbReader(file), dropsExpired)),
   );
@@ -40,9 +39,9 @@ const beganLater = (base: FileHead, rdb: FileHead): boolean =>
 
 /** Loads the log if its commands lead through the very data of the RDB file, which shows that it is no older. */
 async function replayThroughRdb(folder: DataFolder, aof: StoredAof): Promise<AofEnd> {
-  const { engine, rdbPath } = folder;
+  const { dataset, rdbPath } = folder;
   await loadRdb(folder, false);
-  const imprint = await Imprint.take(engine);
+  const imprint = await Imprint.take(dataset);
   const end = await replayAof(folder, aof, imprint);
   imprint.compare();
   if (imprint.wasReached) return end;

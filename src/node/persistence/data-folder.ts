@@ -1,64 +1,20 @@
 import { dirname, join } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
+import { reasonOf } from '../../support/async.js';
 import { ByteWindow } from './byte-window.js';
-import type { Disk, ReadableFile, Unlock, WritableFile } from './disk.js';
+import type { Dataset } from './dataset.js';
+import type { Disk, ReadableFile, Unlock } from './disk.js';
+import { NewFile } from './new-file.js';
 import type { Stamper } from './stamps.js';
 import { Unchosen } from './unchosen.js';
-import { ignore, reasonOf } from './waiting.js';
 
 /** A process that was killed a moment ago may still be on its way out. */
 const LOCK_PATIENCE_MS = 1000;
 const LOCK_RETRY_MS = 10;
-/** Syncing a large file as it grows keeps one huge flush from holding up the log's own syncs. */
-const SYNC_INTERVAL_BYTES = 4 * 1024 * 1024;
-
-export const temporaryName = (name: string): string => `temp-${name}`;
-
-/** A file that is written once, from start to end. It is made at the first write. */
-export class NewFile {
-  size = 0;
-  private opening: Promise<WritableFile> | undefined = undefined;
-  private syncedSize = 0;
-  private isDiscarded = false;
-
-  constructor(
-    private readonly disk: Disk,
-    readonly path: string,
-  ) {}
-
-  async write(chunk: Buffer): Promise<void> {
-    if (this.isDiscarded) return;
-    this.opening ??= this.disk.openToWrite(this.path, 'create');
-    const file = await this.opening;
-    await file.write(chunk, this.size);
-    this.size += chunk.length;
-    if (this.size - this.syncedSize < SYNC_INTERVAL_BYTES) return;
-    this.syncedSize = this.size;
-    await file.sync();
-  }
-
-  async finish(): Promise<void> {
-    const file = await this.opening;
-    await file?.sync();
-    await file?.close();
-  }
-
-  /** Puts the finished file in the place of another, in one step that outlives a power cut. */
-  async replace(path: string): Promise<void> {
-    await this.disk.rename(this.path, path);
-    await this.disk.syncFolder(dirname(path));
-  }
-
-  async discard(): Promise<void> {
-    this.isDiscarded = true;
-    if (this.opening === undefined) return;
-    await this.opening.then((file) => file.close()).catch(ignore);
-    await this.disk.remove(this.path).catch(ignore);
-  }
-}
 
 /** The folder that `dir` names. Nothing in it changes except under its lock. */
 export class DataFolder {
+  readonly engine: Engine;
   readonly path: string;
   readonly unchosen: Unchosen = new Unchosen(this);
   /** Whether the lock stays between uses. */
@@ -69,11 +25,12 @@ export class DataFolder {
   private readonly unlocks = new Map<string, Unlock>();
 
   constructor(
-    readonly engine: Engine,
+    readonly dataset: Dataset,
     readonly disk: Disk,
     readonly stamper: Stamper,
   ) {
-    this.path = engine.settings.dir;
+    this.engine = dataset.engine;
+    this.path = this.engine.settings.dir;
   }
 
   get rdbPath(): string {

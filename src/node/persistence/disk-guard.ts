@@ -5,8 +5,8 @@ import type { Engine } from '../../engine/engine.js';
 import type { Guard, ScriptTraits } from '../../engine/guards.js';
 import { ErrorReply } from '../../protocol/reply.js';
 import { RequestParser } from '../../protocol/request-parser.js';
+import { reasonOf } from '../../support/async.js';
 import { type Bytes, bytesFromText } from '../../support/bytes.js';
-import { reasonOf } from './waiting.js';
 
 const RDB_FAILING = "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk.";
 const AOF_FAILING = "MISCONF Redis is configured to persist data to AOF, but it's currently unable to persist to disk.";

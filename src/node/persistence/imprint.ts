@@ -1,10 +1,9 @@
 import type { Engine } from '../../engine/engine.js';
 import { digestOfKey } from '../../features/diagnostics/digest.js';
-import { LIBRARIES } from '../../scripting/libraries.js';
 import type { Database } from '../../store/database.js';
 import { sizeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
-import { LOADING } from './loading.js';
+import type { Dataset } from './dataset.js';
 import type { ReplayObserver } from './replay.js';
 
 const KEYS_PER_TURN = 4096;
@@ -19,7 +18,7 @@ interface KeyImprint {
   readonly digest: string;
 }
 
-const librariesOf = (engine: Engine): string => JSON.stringify([...(LIBRARIES.peek(engine)?.sources() ?? [])].sort());
+const librariesOf = ({ libraries }: Dataset): string => JSON.stringify(libraries.sources().sort());
 const digestOf = (db: Database, key: Bytes): string => `${digestOfKey(db, key)}${db.expiresAtMs(key) ?? ''}`;
 
 function elementCountOf(db: Database, key: Bytes): number {
@@ -49,22 +48,24 @@ export class Imprint implements ReplayObserver {
   private isWitnessStale = true;
   private allowanceBytes: number;
 
-  private constructor(private readonly engine: Engine) {
+  private constructor(private readonly dataset: Dataset) {
+    const { engine } = dataset;
     this.keyCounts = engine.store.databases.map((db) => db.keys.size);
-    this.libraries = librariesOf(engine);
+    this.libraries = librariesOf(this.dataset);
     this.allowanceBytes = FREE_BYTES + BYTES_PER_BYTE * engine.store.usedBytes;
   }
 
   /** Of the data that has just been loaded. */
-  static async take(engine: Engine): Promise<Imprint> {
-    const imprint = new Imprint(engine);
+  static async take(dataset: Dataset): Promise<Imprint> {
+    const { engine, loading } = dataset;
+    const imprint = new Imprint(dataset);
     for (const [dbIndex, db] of engine.store.databases.entries()) {
       for (let at = 0; at < db.keys.size; at++) {
         const key = db.keys.keyAt(at);
         ignoringExpiry(engine, () =>
           imprint.keys.push({ dbIndex, key, elementCount: elementCountOf(db, key), digest: digestOf(db, key) }),
         );
-        if (imprint.keys.length % KEYS_PER_TURN === 0) await LOADING.of(engine).pause();
+        if (imprint.keys.length % KEYS_PER_TURN === 0) await loading.pause();
       }
     }
     return imprint;
@@ -82,18 +83,19 @@ export class Imprint implements ReplayObserver {
   }
 
   compare(): void {
-    const { engine, keyCounts } = this;
+    const { keyCounts } = this;
+    const { engine } = this.dataset;
     if (this.wasReached || !this.isWitnessStale) return;
     if (engine.store.databases.some((db, index) => db.keys.size !== keyCounts[index])) return;
     this.isWitnessStale = ignoringExpiry(engine, () => this.areKeysEqual());
-    this.wasReached = this.isWitnessStale && librariesOf(engine) === this.libraries;
+    this.wasReached = this.isWitnessStale && librariesOf(this.dataset) === this.libraries;
   }
 
   private areKeysEqual(): boolean {
     const { keys } = this;
     for (let left = keys.length; left > 0; left--, this.witness = (this.witness + 1) % keys.length) {
       const { dbIndex, key, elementCount, digest } = keys[this.witness];
-      const db = this.engine.store.databases[dbIndex];
+      const db = this.dataset.engine.store.databases[dbIndex];
       const value = db.peek(key);
       if (value === undefined || elementCountOf(db, key) !== elementCount) return false;
       this.allowanceBytes -= sizeOfValue(value) + digest.length;

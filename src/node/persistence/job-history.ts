@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine/engine.js';
+import { reasonOf } from '../../support/async.js';
 import { SnapshotAborted } from './snapshots.js';
-import { reasonOf } from './waiting.js';
 
 const NEVER = -1;
 

@@ -3,7 +3,7 @@ import { OPCODE } from '../../rdb/format.js';
 import { writeLibraries } from '../../rdb/payload.js';
 import { storedTypeOf, writeValue } from '../../rdb/write-value.js';
 import { RdbWriter } from '../../rdb/writer.js';
-import { LIBRARIES } from '../../scripting/libraries.js';
+import type { Libraries } from '../../scripting/libraries.js';
 import type { Database } from '../../store/database.js';
 import type { Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -39,12 +39,13 @@ export class KeyspaceWalk {
 
   constructor(
     private readonly engine: Engine,
+    libraries: Libraries,
     omits: Omissions = {},
   ) {
     const policy = engine.settings['maxmemory-policy'];
     this.storesIdleTime = policy.endsWith('lru');
     this.storesFrequency = policy.endsWith('lfu');
-    if (!omits.libraries) writeLibraries(this.output, LIBRARIES.peek(engine)?.sources() ?? []);
+    if (!omits.libraries) writeLibraries(this.output, libraries.sources());
     if (omits.keys) return;
     for (const db of engine.store.databases.toReversed()) if (db.keys.size > 0) this.include(db, db.index);
   }

@@ -3,18 +3,18 @@ import { FLAG } from '../../engine/command.js';
 import { flushDatabase } from '../../engine/databases.js';
 import { DETACHED_LINK } from '../../engine/detached-link.js';
 import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
 import type { Guard } from '../../engine/guards.js';
-import { provideInfo } from '../../engine/info.js';
+import type { InfoFields } from '../../engine/ports.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { type KeyRecord, RdbFileReader, type RdbVisitor, showKey } from '../../rdb/file-reader.js';
 import { CHECKSUM_BYTES, malformed, RdbError } from '../../rdb/format.js';
 import { type ByteSource, RdbReader } from '../../rdb/reader.js';
 import { restoreUsage } from '../../rdb/usage.js';
-import { LIBRARIES, type Libraries } from '../../scripting/libraries.js';
+import type { Libraries } from '../../scripting/libraries.js';
+import { ignore } from '../../support/async.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
-import { SNAPSHOTS } from './snapshots.js';
-import { ignore, nextTurn, whenIdle } from './waiting.js';
+import type { Dataset } from './dataset.js';
+import { nextTurn, whenIdle } from './waiting.js';
 
 const SLICE_BYTES = 256 * 1024;
 const CHECKED_SLICE_BYTES = 4 * 1024 * 1024;
@@ -46,6 +46,7 @@ class Filler implements RdbVisitor {
 
   constructor(
     private readonly engine: Engine,
+    private readonly libraries: Libraries,
     private readonly dropsBeforeMs: number,
   ) {}
 
@@ -70,7 +71,7 @@ class Filler implements RdbVisitor {
   }
 
   onLibrary(source: Bytes): void {
-    loadLibrary(LIBRARIES.of(this.engine), source);
+    loadLibrary(this.libraries, source);
   }
 }
 
@@ -90,13 +91,18 @@ export class Loading {
   /** The store holds only a part of the data. */
   isActive = false;
   private refusalCount = 0;
+  private readonly engine: Engine;
 
-  constructor(private readonly engine: Engine) {
-    provideInfo(engine, 'persistence', () => ({
+  constructor(private readonly dataset: Dataset) {
+    this.engine = dataset.engine;
+  }
+
+  info(): InfoFields {
+    return {
       loading: this.isActive || this.refusalCount > 0,
       rdb_last_load_keys_expired: this.report.expiredKeys,
       rdb_last_load_keys_loaded: this.report.loadedKeys,
-    }));
+    };
   }
 
   /** From this call until the task ends, clients get LOADING. */
@@ -119,7 +125,7 @@ export class Loading {
     // A later command in the log may prolong a key whose time has passed by now.
     activeExpiry.isEnabled = false;
     try {
-      return await SNAPSHOTS.of(this.engine).holdDuring(() => this.refill(fill));
+      return await this.dataset.snapshots.holdDuring(() => this.refill(fill));
     } finally {
       this.isActive = false;
       activeExpiry.isEnabled = isEnabled;
@@ -141,7 +147,7 @@ export class Loading {
   /** For `fill`. An error that it throws names the offset. */
   async readRdb(reader: RdbReader, dropsExpired: boolean): Promise<LoadReport> {
     const { engine } = this;
-    const filler = new Filler(engine, dropsExpired ? engine.clock.nowMs() : -Infinity);
+    const filler = new Filler(engine, this.dataset.libraries, dropsExpired ? engine.clock.nowMs() : -Infinity);
     try {
       const file = new RdbFileReader(reader);
       while (await whenIdle(engine, () => this.readSlice(reader, file, filler))) await this.pause();
@@ -175,7 +181,7 @@ export class Loading {
     const client = replayClient(engine);
     engine.dispatcher.runUnit(() => {
       for (let index = 0; index < engine.store.databases.length; index++) flushDatabase(client, index);
-      LIBRARIES.peek(engine)?.flush();
+      this.dataset.libraries.flush();
     });
   }
 
@@ -196,5 +202,3 @@ export class Loading {
     }
   }
 }
-
-export const LOADING = new Feature((engine) => new Loading(engine));

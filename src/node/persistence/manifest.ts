@@ -1,7 +1,8 @@
 import { splitArguments } from '../../protocol/split-arguments.js';
 import { bytesFromArray, bytesFromText, bytesToText } from '../../support/bytes.js';
 import { checksumOf } from './checksums.js';
-import { type DataFolder, NewFile, temporaryName } from './data-folder.js';
+import type { DataFolder } from './data-folder.js';
+import { NewFile, temporaryName } from './new-file.js';
 
 const LARGEST_MANIFEST_BYTES = 16 * 1024 * 1024;
 const CHECKSUM_TAG = '# CRC32 ';

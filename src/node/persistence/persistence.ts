@@ -1,41 +1,44 @@
 import { resolve } from 'node:path';
 import type { Settings, ShutdownOption } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
-import { provideInfo } from '../../engine/info.js';
-import { PERSISTENCE, type PersistencePort } from '../../engine/persistence.js';
+import type { InfoFields, PersistencePort } from '../../engine/ports.js';
 import { Stats } from '../../engine/stats.js';
+import { ignore } from '../../support/async.js';
 import { randomId } from '../../support/random-id.js';
 import { AppendOnly } from './append-only.js';
 import { DataFolder } from './data-folder.js';
+import type { Dataset } from './dataset.js';
 import type { Disk } from './disk.js';
 import { DiskGuard } from './disk-guard.js';
-import { LOADING } from './loading.js';
 import { nodeDisk } from './node-disk.js';
 import { replayAof } from './replay.js';
 import { Saves } from './saves.js';
-import { SNAPSHOTS } from './snapshots.js';
 import { Stamper } from './stamps.js';
 import { startUp } from './start-up.js';
 import { findAof } from './stored-aof.js';
-import { ignore, nextTurn, whileRequestsWait } from './waiting.js';
+import { nextTurn, whileRequestsWait } from './waiting.js';
 
 /** Keeps one instance's data in its folder. */
 export class Persistence implements PersistencePort {
+  private readonly engine: Engine;
+  private readonly guard: DiskGuard;
   private folder: DataFolder;
   private readonly appendOnly: AppendOnly;
   private readonly saves: Saves;
   private isReplacingData = false;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly dataset: Dataset,
     private readonly disk: Disk = nodeDisk,
   ) {
+    const { engine } = dataset;
+    this.engine = engine;
     // The host may change its working directory later.
     engine.settings.dir = resolve(engine.settings.dir);
-    const guard = new DiskGuard(engine);
-    this.folder = new DataFolder(engine, disk, new Stamper(randomId(engine.platform)));
-    this.appendOnly = new AppendOnly(engine, guard);
-    this.saves = new Saves(engine, guard, this.appendOnly);
+    this.guard = new DiskGuard(engine);
+    this.folder = new DataFolder(this.dataset, disk, new Stamper(randomId(engine.platform)));
+    this.appendOnly = new AppendOnly(engine, this.guard);
+    this.saves = new Saves(engine, this.guard, this.appendOnly);
   }
 
   get lastSaveAtMs(): number {
@@ -48,6 +51,10 @@ export class Persistence implements PersistencePort {
 
   get isRewriting(): boolean {
     return this.appendOnly.isRewriting;
+  }
+
+  get isAheadOfDisk(): boolean {
+    return this.engine.settings.appendfsync === 'always' && this.guard.isLogFailing;
   }
 
   /** An instance that stores nothing by itself leaves the folder to others. */
@@ -63,10 +70,12 @@ export class Persistence implements PersistencePort {
     await (this.needsFolder ? folder.whileLocked(load) : load());
     engine.stats = new Stats(engine.commands.all.length);
     this.saves.setChangeCount(0);
-    PERSISTENCE.install(engine, this);
-    provideInfo(engine, 'persistence', () => ({ ...this.saves.info(), ...this.appendOnly.info() }));
     engine.ticked.listen(() => this.tick());
     engine.settingsChanged.listen((names) => this.onSettingsChanged(names));
+  }
+
+  info(): InfoFields {
+    return { ...this.saves.info(), ...this.appendOnly.info() };
   }
 
   save(): Promise<void> {
@@ -83,7 +92,7 @@ export class Persistence implements PersistencePort {
 
   afterFlushAll(): void {
     const { barrier, settings } = this.engine;
-    if (settings.save.length === 0 || LOADING.of(this.engine).isActive) return;
+    if (settings.save.length === 0 || this.dataset.loading.isActive) return;
     const mark = this.appendOnly.isOn ? 0 : barrier.raise();
     this.saves.abortBackground();
     const release = (): void => barrier.settle(mark);
@@ -98,7 +107,7 @@ export class Persistence implements PersistencePort {
       return await replace();
     } finally {
       this.isReplacingData = false;
-      this.saves.setChangeCount(LOADING.of(engine).report.loadedKeys + 1);
+      this.saves.setChangeCount(this.dataset.loading.report.loadedKeys + 1);
       if (engine.settings.appendonly && !engine.isClosed) await appendOnly.start(this.folder).catch(ignore);
     }
   }
@@ -108,7 +117,7 @@ export class Persistence implements PersistencePort {
     // A log or a replica must be told of each key that expires.
     const load = (): Promise<unknown> =>
       folder.read(folder.rdbPath, (file) =>
-        LOADING.of(engine).replaceByRdb(file, !engine.unit.effectsCommitted.isHeard),
+        this.dataset.loading.replaceByRdb(file, !engine.unit.effectsCommitted.isHeard),
       );
     return whileRequestsWait(engine, async () => {
       if (savesFirst) await this.save();
@@ -135,13 +144,13 @@ export class Persistence implements PersistencePort {
     const wantsRdb = options.includes('save') || (engine.settings.save.length > 0 && !options.includes('nosave'));
     const needsSnapshot = wantsRdb || (appendOnly.isOn && !appendOnly.isCurrent);
     // Half a script, or half a load, is never saved.
-    const canSnapshot = needsSnapshot && (await this.scriptEnded()) && !LOADING.of(engine).isActive;
+    const canSnapshot = needsSnapshot && (await this.scriptEnded()) && !this.dataset.loading.isActive;
     if (canSnapshot || appendOnly.isCurrent) await appendOnly.syncNow();
     if (!wantsRdb) return;
     if (canSnapshot) {
-      SNAPSHOTS.of(engine).abortAll();
+      this.dataset.snapshots.abortAll();
       await this.save();
-    } else if (!appendOnly.isCurrent && !LOADING.of(engine).isActive) {
+    } else if (!appendOnly.isCurrent && !this.dataset.loading.isActive) {
       throw new Error('the data cannot be saved while a script is busy');
     }
   }
@@ -166,7 +175,7 @@ export class Persistence implements PersistencePort {
   }
 
   private tick(): void {
-    if (LOADING.of(this.engine).isActive) return;
+    if (this.dataset.loading.isActive) return;
     this.appendOnly.tick(this.folder);
     this.saves.tick(this.folder);
   }
@@ -191,7 +200,7 @@ export class Persistence implements PersistencePort {
     const { engine, appendOnly } = this;
     if (engine.settings.dir !== this.folder.path) {
       const old = this.folder;
-      this.folder = new DataFolder(engine, this.disk, old.stamper);
+      this.folder = new DataFolder(this.dataset, this.disk, old.stamper);
       appendOnly.stopped.then(() => old.keepLock(false)).catch(ignore);
     }
     if (engine.settings.appendonly !== appendOnly.isOn && !this.isReplacingData) {

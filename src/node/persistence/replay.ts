@@ -1,15 +1,15 @@
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG, isPending, type Outcome } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { MAGIC } from '../../rdb/format.js';
 import { type ByteSource, RdbReader } from '../../rdb/reader.js';
+import { Deferred, reasonOf } from '../../support/async.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import { AofReader } from './aof-reader.js';
 import type { DataFolder } from './data-folder.js';
-import { LOADING, replayClient } from './loading.js';
+import type { Dataset } from './dataset.js';
+import { replayClient } from './loading.js';
 import type { AofFile, StoredAof } from './stored-aof.js';
-import { Deferred, reasonOf } from './waiting.js';
 
 const SLICE_BYTES = 256 * 1024;
 
@@ -43,11 +43,11 @@ class Replay {
   private lateReply = new Deferred<Reply>();
 
   constructor(
-    private readonly engine: Engine,
+    private readonly dataset: Dataset,
     private readonly commands: AofReader,
     private readonly observer: ReplayObserver | undefined,
   ) {
-    this.client = replayClient(engine, (reply) => this.lateReply.resolve(reply));
+    this.client = replayClient(dataset.engine, (reply) => this.lateReply.resolve(reply));
   }
 
   /** Gives the offset after the last whole unit. */
@@ -71,7 +71,7 @@ class Replay {
         observer?.onCommand(args, commands.offset - commands.start);
         if (commands.offset - pausedAt < SLICE_BYTES) continue;
         pausedAt = commands.offset;
-        await LOADING.of(this.engine).pause();
+        await this.dataset.loading.pause();
       }
     } catch (thrown) {
       throw new Error(`at offset ${commands.start}: ${reasonOf(thrown)}`);
@@ -79,11 +79,11 @@ class Replay {
   }
 
   private execute(args: Bytes[]): Outcome {
-    const command = this.engine.commands.resolve(args);
+    const command = this.dataset.engine.commands.resolve(args);
     if (command !== undefined && (command.flags & (FLAG.admin | FLAG.write)) === FLAG.admin) {
       throw new Error(`'${command.name}' has no place in a log`);
     }
-    return this.engine.dispatcher.execute(this.client, args);
+    return this.dataset.engine.dispatcher.execute(this.client, args);
   }
 
   private async awaitReply(): Promise<Reply> {
@@ -94,7 +94,7 @@ class Replay {
 }
 
 async function replayFile(
-  engine: Engine,
+  dataset: Dataset,
   file: ByteSource,
   isRdb: boolean,
   observer?: ReplayObserver,
@@ -102,24 +102,24 @@ async function replayFile(
   const reader = new RdbReader(file);
   const startsWithRdb = file.size >= MAGIC.length && new RdbReader(file).bytes(MAGIC.length) === MAGIC;
   // Keys whose time has passed stay, since the commands that follow may rely on them.
-  if (isRdb || startsWithRdb) await LOADING.of(engine).readRdb(reader, false);
-  return new Replay(engine, new AofReader(file, reader.offset), observer).run();
+  if (isRdb || startsWithRdb) await dataset.loading.readRdb(reader, false);
+  return new Replay(dataset, new AofReader(file, reader.offset), observer).run();
 }
 
 /** Replaces the data by what the files hold, and changes none of them. Only the very end may be torn. */
 export function replayAof(folder: DataFolder, { files }: StoredAof, observer?: ReplayObserver): Promise<AofEnd> {
-  const { engine } = folder;
+  const { engine, dataset } = folder;
   const lastFilled = files.findLast(({ size }) => size > 0) ?? files.at(-1)!;
   const mayBeTorn = (file: AofFile): boolean => file === lastFilled && (file.isIncrement || files.length === 1);
   const replay = async (file: AofFile, source: ByteSource): Promise<number> => {
     const isRdb = file.path.endsWith('.rdb');
     if (isRdb && source.size === 0) throw new Error('at offset 0: the file is empty');
-    const wholeBytes = await replayFile(engine, source, isRdb, observer);
+    const wholeBytes = await replayFile(dataset, source, isRdb, observer);
     if (wholeBytes === source.size || (mayBeTorn(file) && engine.settings['aof-load-truncated'])) return wholeBytes;
     const reason = mayBeTorn(file) ? 'aof-load-truncated is off' : 'it is not the last file';
     throw new Error(`at offset ${wholeBytes}: it ends inside a command or transaction, and ${reason}`);
   };
-  return LOADING.of(engine).replace(async () => {
+  return dataset.loading.replace(async () => {
     let end: AofEnd | undefined;
     for (const file of files) {
       const wholeBytes = await folder.read(file.path, (source) => replay(file, source));

@@ -1,9 +1,10 @@
+import { Deferred, ignore, reasonOf } from '../../support/async.js';
 import type { AppendLog, Increment } from './append-log.js';
-import { type DataFolder, NewFile } from './data-folder.js';
+import type { DataFolder } from './data-folder.js';
 import { type AofPart, type Manifest, nextPart, partsOnDisk, prepareManifest, readManifest } from './manifest.js';
-import { SNAPSHOTS, type Snapshot, SnapshotAborted } from './snapshots.js';
+import { NewFile } from './new-file.js';
+import { type Snapshot, SnapshotAborted } from './snapshots.js';
 import { requireNoWriter } from './stored-aof.js';
-import { Deferred, ignore, reasonOf } from './waiting.js';
 
 interface Plan {
   readonly old: Manifest;
@@ -100,7 +101,7 @@ export class Rewrite {
   }
 
   private takeSnapshot(): Snapshot {
-    this.snapshot = SNAPSHOTS.of(this.folder.engine).take({
+    this.snapshot = this.folder.dataset.snapshots.take({
       begin: async () => {
         const stamp = this.folder.stamper.stamp();
         this.switching = this.log?.switchFile(() => this.handOverIncrement());

@@ -1,14 +1,15 @@
 import { join } from 'node:path';
 import type { SavePoint } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
-import type { InfoFields } from '../../engine/info.js';
+import type { InfoFields } from '../../engine/ports.js';
+import { Deferred, ignore } from '../../support/async.js';
 import type { AppendOnly } from './append-only.js';
-import { type DataFolder, NewFile, temporaryName } from './data-folder.js';
+import type { DataFolder } from './data-folder.js';
 import type { DiskGuard } from './disk-guard.js';
 import { JobHistory } from './job-history.js';
-import { type AuxFields, SNAPSHOTS, type Snapshot } from './snapshots.js';
+import { NewFile, temporaryName } from './new-file.js';
+import type { AuxFields, Snapshot } from './snapshots.js';
 import { findAof, SUPERSEDES_FIELD } from './stored-aof.js';
-import { Deferred, ignore } from './waiting.js';
 
 const RETRY_MS = 5000;
 
@@ -50,7 +51,7 @@ export class Saves {
     const file = new NewFile(folder.disk, join(folder.path, temporaryName(engine.settings.dbfilename)));
     const locked = new Deferred();
     let writeCount = 0;
-    const snapshots = SNAPSHOTS.of(engine);
+    const { snapshots } = folder.dataset;
     const snapshot = snapshots.take({
       begin: async () => {
         writeCount = engine.unit.writeCount;
@@ -101,7 +102,7 @@ export class Saves {
     const hasReached = ({ changes, seconds: after }: SavePoint): boolean => changeCount >= changes && seconds >= after;
     // Refused writes reach no save point, so a failed save is tried again in any case.
     const isDue = engine.settings.save.some((point) => history.status === 'err' || hasReached(point));
-    if (!isDue || this.isInBackground || SNAPSHOTS.of(engine).isBusy || !history.hasRested(RETRY_MS)) return;
+    if (!isDue || this.isInBackground || folder.dataset.snapshots.isBusy || !history.hasRested(RETRY_MS)) return;
     this.save(folder, true).catch(ignore);
   }
 

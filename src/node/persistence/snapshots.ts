@@ -1,12 +1,12 @@
-import type { Engine } from '../../engine/engine.js';
-import { Feature } from '../../engine/feature.js';
 import { REDIS_VERSION } from '../../engine/version.js';
 import { Crc64 } from '../../rdb/crc64.js';
 import { CHECKSUM_BYTES, MAGIC, OPCODE, RDB_VERSION } from '../../rdb/format.js';
 import { RdbWriter } from '../../rdb/writer.js';
+import { Deferred } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
+import type { Dataset } from './dataset.js';
 import { KeyspaceWalk, type Omissions } from './keyspace-walk.js';
-import { Deferred, nextTurn, whenIdle } from './waiting.js';
+import { nextTurn, whenIdle } from './waiting.js';
 
 export type AuxFields = Readonly<Record<string, Bytes | number>>;
 
@@ -48,7 +48,7 @@ export class Snapshot {
   private readonly crc = new Crc64();
 
   constructor(
-    private readonly engine: Engine,
+    private readonly dataset: Dataset,
     private readonly sink: SnapshotSink,
   ) {}
 
@@ -63,19 +63,19 @@ export class Snapshot {
   /** For `Snapshots`. The instant is that of this call. It resolves when the next snapshot can start. */
   async run(): Promise<void> {
     if (this.state === 'aborted') return;
-    const walk = new KeyspaceWalk(this.engine, this.sink.omits);
+    const walk = new KeyspaceWalk(this.dataset.engine, this.dataset.libraries, this.sink.omits);
     try {
       await this.stream(walk);
       this.outcome.resolve();
     } catch (thrown) {
       this.outcome.reject(thrown);
       walk.abandon();
-      while (!walk.isDone && !this.engine.isClosed) await this.step(walk);
+      while (!walk.isDone && !this.dataset.engine.isClosed) await this.step(walk);
     }
   }
 
   private async stream(walk: KeyspaceWalk): Promise<void> {
-    const { clock, store } = this.engine;
+    const { clock, store } = this.dataset.engine;
     const own = { 'redis-ver': REDIS_VERSION, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
     const aux = { ...own, 'used-mem': store.usedBytes, ...(await this.unlessAborted(this.sink.begin())) };
     await this.emit(encodeHeader(aux));
@@ -93,8 +93,8 @@ export class Snapshot {
   }
 
   private async step(walk: KeyspaceWalk): Promise<void> {
-    await nextTurn(this.engine);
-    await whenIdle(this.engine, () => walk.step());
+    await nextTurn(this.dataset.engine);
+    await whenIdle(this.dataset.engine, () => walk.step());
   }
 
   private emit(chunk: Buffer): Promise<void> {
@@ -121,8 +121,8 @@ export class Snapshots {
   private isRunning = false;
   private holdCount = 0;
 
-  constructor(private readonly engine: Engine) {
-    engine.closed.listen(() => this.abortAll());
+  constructor(private readonly dataset: Dataset) {
+    dataset.engine.closed.listen(() => this.abortAll());
   }
 
   get isBusy(): boolean {
@@ -134,8 +134,8 @@ export class Snapshots {
    * is in no transaction.
    */
   take(sink: SnapshotSink): Snapshot {
-    const snapshot = new Snapshot(this.engine, sink);
-    if (this.engine.isClosed) snapshot.abort();
+    const snapshot = new Snapshot(this.dataset, sink);
+    if (this.dataset.engine.isClosed) snapshot.abort();
     this.queue.push(snapshot);
     this.runNext();
     return snapshot;
@@ -157,7 +157,7 @@ export class Snapshots {
   }
 
   private runNext(): void {
-    this.engine.dispatcher.whenIdle(() => {
+    this.dataset.engine.dispatcher.whenIdle(() => {
       if (this.isRunning || this.holdCount > 0 || this.queue.length === 0) return;
       this.isRunning = true;
       void this.queue[0].run().then(() => {
@@ -168,5 +168,3 @@ export class Snapshots {
     });
   }
 }
-
-export const SNAPSHOTS = new Feature((engine) => new Snapshots(engine));

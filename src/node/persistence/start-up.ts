@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
+import { ignore } from '../../support/async.js';
 import type { AppendOnly } from './append-only.js';
 import { type Loaded, loadNewest } from './choice.js';
 import type { DataFolder } from './data-folder.js';
 import type { WritableFile } from './disk.js';
 import type { AofEnd } from './replay.js';
 import { findAof, requireNoWriter, type StoredAof } from './stored-aof.js';
-import { ignore } from './waiting.js';
 
 /** What an earlier process wrote may not be on disk yet, and clients are about to see it. */
 async function openSynced(folder: DataFolder, path: string, size: number): Promise<WritableFile> {

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
+import { ignore } from '../../support/async.js';
 import type { DataFolder } from './data-folder.js';
 import { manifestPath, nextPart } from './manifest.js';
 import { readHead } from './stamps.js';
 import type { StoredAof } from './stored-aof.js';
-import { ignore } from './waiting.js';
 
 /** The files of the folder that were not loaded. They get another name before anything would overwrite them. */
 export class Unchosen {

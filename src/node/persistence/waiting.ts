@@ -17,26 +17,6 @@ export function whenIdle<Result>({ dispatcher }: Engine, task: () => Result): Pr
   });
 }
 
-/** For a failure that is reported elsewhere, or that changes nothing. */
-export function ignore(): void {}
-
-export const reasonOf = (thrown: unknown): string => (thrown instanceof Error ? thrown.message : String(thrown));
-
-/** A promise that is settled from outside. Nobody has to await it. */
-export class Deferred<Result = void> {
-  readonly promise: Promise<Result>;
-  resolve!: (result: Result) => void;
-  reject!: (reason: unknown) => void;
-
-  constructor() {
-    this.promise = new Promise((resolve, reject) => {
-      this.resolve = resolve;
-      this.reject = reject;
-    });
-    this.promise.catch(ignore);
-  }
-}
-
 /** Clients' requests wait until the task ends. Replicas may still acknowledge, and SHUTDOWN still runs. */
 export async function whileRequestsWait(engine: Engine, task: () => Promise<void>): Promise<void> {
   const guard: Guard = {

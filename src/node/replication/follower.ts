@@ -1,10 +1,10 @@
 import type { Address } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Cancel } from '../../engine/platform.js';
-import { LIBRARIES } from '../../scripting/libraries.js';
+import { ignore, reasonOf } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
-import { loadFullSync } from '../persistence/full-sync.js';
-import { ignore, reasonOf, whenIdle } from '../persistence/waiting.js';
+import type { Dataset } from '../persistence/dataset.js';
+import { whenIdle } from '../persistence/waiting.js';
 import { BackOff } from './back-off.js';
 import { shakeHands } from './handshake.js';
 import { dbIndexOfAux, type History } from './history.js';
@@ -23,6 +23,7 @@ type LinkState = 'connect' | 'connecting' | 'handshake' | 'sync' | 'connected';
 /** What a follower shares with the rest of the instance's replication. */
 export interface FollowerHost {
   readonly engine: Engine;
+  readonly dataset: Dataset;
   readonly history: History;
   readonly replicas: Replicas;
   /** The link has come up or gone down. */
@@ -130,17 +131,17 @@ export class Follower {
 
   /** The data and its history stay as they are until the whole snapshot has come, and was found readable. */
   private async copyAll(socket: PrimarySocket, id: Bytes, offset: number): Promise<void> {
-    const { engine, history, replicas } = this.host;
+    const { engine, dataset, history, replicas } = this.host;
     const transfer = new Transfer(engine, socket);
     this.state = 'sync';
     this.transfer = transfer;
     await transfer.receive();
     this.isLoading = true;
-    if (holdsData(engine)) await transfer.check().catch(refuseSnapshot);
+    if (holdsData(dataset)) await transfer.check(dataset.libraries.emptyCopy()).catch(refuseSnapshot);
     socket.assertOpen();
     replicas.dropAll('this instance is loading other data');
     history.forget();
-    const { aux } = await loadFullSync(engine, transfer).catch(refuseSnapshot);
+    const { aux } = await dataset.loadFullSync(transfer).catch(refuseSnapshot);
     this.isLoading = false;
     this.transfer = undefined;
     socket.assertOpen();
@@ -177,8 +178,8 @@ export class Follower {
   }
 }
 
-const holdsData = (engine: Engine): boolean =>
-  engine.store.databases.some((db) => db.keys.size > 0) || (LIBRARIES.peek(engine)?.functionCount ?? 0) > 0;
+const holdsData = ({ engine, libraries }: Dataset): boolean =>
+  engine.store.databases.some((db) => db.keys.size > 0) || libraries.functionCount > 0;
 
 function refuseSnapshot(thrown: unknown): never {
   throw new Error(`its snapshot cannot be loaded: ${reasonOf(thrown)}`);

@@ -1,5 +1,4 @@
 import type { Engine } from '../../engine/engine.js';
-import { providedInfo } from '../../engine/info.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
@@ -19,10 +18,9 @@ export function unexpected(request: string, answer: Bytes): Error {
 export const withoutArguments = (message: Bytes): string =>
   bytesToText(message.replace(/, with args beginning with.*/s, ''));
 
-function announcedPort(engine: Engine): number {
-  const { settings } = engine;
+function announcedPort({ settings, ports }: Engine): number {
   const tlsPort = settings['tls-replication'] ? settings['tls-port'] : 0;
-  return settings['replica-announce-port'] || tlsPort || Number(providedInfo(engine, 'server').tcp_port ?? 0);
+  return settings['replica-announce-port'] || tlsPort || (ports.sockets?.port ?? 0);
 }
 
 async function authenticate({ settings }: Engine, socket: PrimarySocket): Promise<void> {

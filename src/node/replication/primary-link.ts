@@ -2,11 +2,9 @@ import type { Engine } from '../../engine/engine.js';
 import { RequestPump } from '../../engine/request-pump.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { RequestParser } from '../../protocol/request-parser.js';
+import { ignore, reasonOf } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { endsOf } from '../net/socket-transport.js';
-import { ignore, reasonOf } from '../persistence/waiting.js';
-import { countersOf } from './counters.js';
-import { isAheadOfDisk } from './disk-state.js';
 import { withoutArguments } from './handshake.js';
 import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
@@ -77,7 +75,7 @@ export class PrimaryLink extends RequestPump {
   acknowledge(): void {
     const { barrier } = this.engine;
     this.publish();
-    if (isAheadOfDisk(this.engine)) return;
+    if (this.engine.ports.persistence?.isAheadOfDisk) return;
     const args = ['REPLCONF', 'ACK', `${this.history.offset}`];
     if (barrier.isOpen) this.socket.send(args);
     else barrier.wait((failure) => failure ?? this.socket.send(args));
@@ -90,7 +88,7 @@ export class PrimaryLink extends RequestPump {
 
   /** By a long script, or by CLIENT PAUSE. */
   private get isHeld(): boolean {
-    return this.client.pending !== undefined || this.engine.guards.active.some(({ rank }) => rank === 'pause');
+    return this.client.pending !== undefined || this.engine.pause.isActive;
   }
 
   private refuse(reason: string): void {
@@ -132,7 +130,7 @@ export class PrimaryLink extends RequestPump {
 
   /** Nothing of the unit is left: its queue goes with the client, and an EXEC or a script has rolled itself back. */
   private refuseUnit(failure: ErrorReply): void {
-    countersOf(this.engine).unexpected_error_replies++;
+    this.engine.stats.replication.unexpected_error_replies++;
     this.publish();
     const name = this.client.command?.name ?? 'command';
     const reason = withoutArguments(failure.message);

@@ -4,10 +4,9 @@ import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
 import type { Address, Settings } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
+import { ignore } from '../../support/async.js';
 import { type Bytes, bytesFromArray } from '../../support/bytes.js';
 import { tlsClientOptions } from '../net/tls.js';
-import { ignore } from '../persistence/waiting.js';
-import { countersOf } from './counters.js';
 import { hasTimedOut } from './timing.js';
 
 const MAX_LINE_BYTES = 4096;
@@ -67,7 +66,7 @@ export class PrimarySocket {
     const { done, value } = await this.timed(() => this.chunks.next());
     if (done) throw new Error('the primary closed the connection');
     this.lastReadAtMs = this.engine.platform.monotonicMs();
-    countersOf(this.engine).total_net_repl_input_bytes += value.length;
+    this.engine.stats.replication.total_net_repl_input_bytes += value.length;
     return value;
   }
 

@@ -1,13 +1,11 @@
 import type { Client } from '../../engine/client.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Introduction } from '../../engine/replication.js';
+import { reasonOf } from '../../support/async.js';
 import { type Bytes, bytesToBuffer } from '../../support/bytes.js';
 import { randomId } from '../../support/random-id.js';
 import type { Output } from '../net/output.js';
-import { SNAPSHOTS, type Snapshot } from '../persistence/snapshots.js';
-import { reasonOf } from '../persistence/waiting.js';
-import { countersOf } from './counters.js';
-import { isAheadOfDisk } from './disk-state.js';
+import type { Snapshot, Snapshots } from '../persistence/snapshots.js';
 import { auxOfPosition, type Position } from './history.js';
 import { Spool } from './spool.js';
 import { hasTimedOut, nextOf, secondsSince } from './timing.js';
@@ -50,6 +48,7 @@ export class Replica {
   constructor(
     readonly client: Client,
     private readonly output: Output,
+    private readonly snapshots: Snapshots,
     private readonly introduction: Introduction,
     /** False for one that came with SYNC: it is told no position, and reports none. */
     readonly acknowledges: boolean,
@@ -157,7 +156,7 @@ export class Replica {
   }
 
   private takeSnapshot(mark: () => Position, spool: Spool, onBegun?: () => void): Promise<void> {
-    this.snapshot = SNAPSHOTS.of(this.engine).take({
+    this.snapshot = this.snapshots.take({
       begin: () => {
         const position = mark();
         this.stage = 'collecting';
@@ -215,11 +214,11 @@ export class Replica {
 
   private send(chunks: readonly Buffer[]): void {
     if (this.client.isClosed) return;
-    if (isAheadOfDisk(this.engine)) {
+    if (this.engine.ports.persistence?.isAheadOfDisk) {
       this.drop('the append-only file cannot be written');
       return;
     }
-    const counters = countersOf(this.engine);
+    const counters = this.engine.stats.replication;
     for (const chunk of chunks) {
       this.output.pushEncoded(chunk);
       counters.total_net_repl_output_bytes += chunk.length;

@@ -3,7 +3,7 @@ import type { Engine } from '../../engine/engine.js';
 import type { Introduction, Resumption } from '../../engine/replication.js';
 import { error } from '../../protocol/reply.js';
 import { Session } from '../net/session.js';
-import { countersOf } from './counters.js';
+import type { Snapshots } from '../persistence/snapshots.js';
 import type { History, Position } from './history.js';
 import { hardLimitBytes, Replica } from './replica.js';
 
@@ -14,6 +14,7 @@ export class Replicas {
   constructor(
     private readonly engine: Engine,
     private readonly history: History,
+    private readonly snapshots: Snapshots,
   ) {}
 
   get all(): Replica[] {
@@ -39,8 +40,8 @@ export class Replicas {
     const { engine, history } = this;
     const { link } = client;
     if (!(link instanceof Session)) throw error('SYNC and PSYNC need a connection that carries bytes');
-    const replica = new Replica(client, link.output, introduction, resumption !== undefined);
-    const counters = countersOf(engine);
+    const replica = new Replica(client, link.output, this.snapshots, introduction, resumption !== undefined);
+    const counters = engine.stats.replication;
     client.kind = 'replica';
     this.byClient.set(client, replica);
     const missed = resumption && history.missedBy(resumption, hardLimitBytes(engine));

@@ -2,16 +2,12 @@ import type { Address } from '../../config/settings.js';
 import type { Client } from '../../engine/client.js';
 import type { Outcome } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { holdExpiry } from '../../engine/expiry-holds.js';
-import { type InfoFields, provideInfo } from '../../engine/info.js';
-import { REPLICAS_CAUGHT_UP } from '../../engine/persistence.js';
-import { type Introduction, REPLICATION, type ReplicationPort, type Resumption } from '../../engine/replication.js';
+import type { InfoFields } from '../../engine/ports.js';
+import type { Introduction, ReplicationPort, Resumption } from '../../engine/replication.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
-import { LOADING } from '../persistence/loading.js';
-import { SNAPSHOTS } from '../persistence/snapshots.js';
+import type { Dataset } from '../persistence/dataset.js';
 import { Acknowledgements } from './acknowledgements.js';
-import { countersOf } from './counters.js';
 import { Feed } from './feed.js';
 import { Follower, type FollowerHost } from './follower.js';
 import { needsReplicas, ReplicationGuard } from './guard.js';
@@ -28,7 +24,8 @@ const ROLE_CHANGED = new ErrorReply(
 );
 
 /** The role of one instance, and its changes. The history comes from the feed on a primary, else from the follower. */
-class Replication implements ReplicationPort, FollowerHost {
+export class Replication implements ReplicationPort, FollowerHost {
+  readonly engine: Engine;
   readonly history: History;
   readonly replicas: Replicas;
   private readonly feed: Feed;
@@ -40,28 +37,28 @@ class Replication implements ReplicationPort, FollowerHost {
   private lastServedAtMs = 0;
   private ticks = 0;
 
-  constructor(readonly engine: Engine) {
+  constructor(readonly dataset: Dataset) {
+    const { engine } = dataset;
+    this.engine = engine;
     this.history = new History(engine);
-    this.replicas = new Replicas(engine, this.history);
+    this.replicas = new Replicas(engine, this.history, dataset.snapshots);
     this.feed = new Feed(engine, this.history, this.replicas);
     this.acknowledgements = new Acknowledgements(this.replicas, this.feed);
     this.guard = new ReplicationGuard(engine);
     this.localExpiry = new LocalExpiry(engine);
   }
 
+  /** Call it once the data is loaded. */
   start(): void {
-    const { engine, history } = this;
+    const { engine, dataset, history } = this;
     engine.ticked.listen(() => this.tick());
     engine.settingsChanged.listen(() => this.applySettings());
     engine.clientClosed.listen((client) => this.onClientClosed(client));
     engine.closed.listen(() => this.follower?.stop());
-    provideInfo(engine, 'replication', () => this.info());
-    provideInfo(engine, 'stats', () => countersOf(engine));
-    REPLICAS_CAUGHT_UP.install(engine, () => this.acknowledgements.caughtUp(this.writtenOffset));
-    SNAPSHOTS.of(engine).auxOfSaves = () => (history.isRecorded ? auxOfPosition(this.mark()) : {});
+    dataset.snapshots.auxOfSaves = () => (history.isRecorded ? auxOfPosition(this.mark()) : {});
     this.updateGuard();
     if (engine.settings.replicaof === undefined) return;
-    const saved = positionOfAux(LOADING.of(engine).report.aux);
+    const saved = positionOfAux(dataset.loading.report.aux);
     if (saved !== undefined) history.startAt(saved);
     this.follow(engine.settings.replicaof, true);
   }
@@ -122,6 +119,16 @@ class Replication implements ReplicationPort, FollowerHost {
     this.history.disown();
   }
 
+  info(): InfoFields {
+    this.feed.flush();
+    return infoFields(this, this.follower);
+  }
+
+  /** Resolves once the replicas have acknowledged every write. */
+  caughtUp(): Promise<void> {
+    return this.acknowledgements.caughtUp(this.writtenOffset);
+  }
+
   updateGuard(): void {
     const { engine, follower, guard } = this;
     if (follower !== undefined) guard.updateAsReplica(follower.state === 'connected');
@@ -132,18 +139,13 @@ class Replication implements ReplicationPort, FollowerHost {
     return this.follower === undefined ? this.feed.writtenOffset : this.history.offset;
   }
 
-  private info(): InfoFields {
-    this.feed.flush();
-    return infoFields(this, this.follower);
-  }
-
   private setPrimary(primary: Address | undefined): void {
     const { engine } = this;
     this.follower?.stop();
     this.follower = primary && new Follower(this, primary, this.followersStopped);
     this.followersStopped = this.follower?.stopped ?? this.followersStopped;
     engine.settings.replicaof = primary;
-    holdExpiry(engine, 'replica', primary !== undefined);
+    engine.holdExpiry('replica', primary !== undefined);
     this.applySettings();
   }
 
@@ -203,11 +205,4 @@ class Replication implements ReplicationPort, FollowerHost {
     history.forget();
     engine.log('notice', `Freed the replication backlog after ${ttlSeconds} seconds without a replica.`);
   }
-}
-
-/** Lets the instance have replicas, and be one. Call it once the data is loaded. */
-export function attachReplication(engine: Engine): void {
-  const replication = new Replication(engine);
-  REPLICATION.install(engine, replication);
-  replication.start();
 }

@@ -1,5 +1,5 @@
 import type { Engine } from '../../engine/engine.js';
-import type { InfoFields } from '../../engine/info.js';
+import type { InfoFields } from '../../engine/ports.js';
 import type { Reply } from '../../protocol/reply.js';
 import { bytesFromText } from '../../support/bytes.js';
 import type { Follower, FollowerHost } from './follower.js';

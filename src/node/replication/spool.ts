@@ -2,8 +2,8 @@ import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
+import { Deferred, ignore, reasonOf } from '../../support/async.js';
 import { randomId } from '../../support/random-id.js';
-import { Deferred, ignore, reasonOf } from '../persistence/waiting.js';
 
 const MOST_MEMORY_BYTES = 8 * 1024 * 1024;
 const READ_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import type { Engine } from '../../engine/engine.js';
 import { RdbFileReader, type RdbVisitor } from '../../rdb/file-reader.js';
 import { type ByteSource, RdbReader } from '../../rdb/reader.js';
-import { Libraries } from '../../scripting/libraries.js';
+import type { Libraries } from '../../scripting/libraries.js';
 import { bytesToBuffer } from '../../support/bytes.js';
 import { loadLibrary } from '../persistence/loading.js';
 import { nextTurn } from '../persistence/waiting.js';
@@ -34,12 +34,11 @@ export class Transfer implements ByteSource {
   }
 
   /** Reads it all and keeps nothing, to find what would stop the load while the old data is still there. */
-  async check(): Promise<void> {
+  async check(libraries: Libraries): Promise<void> {
     const { engine } = this;
     const { databases } = engine.settings;
     const reader = new RdbReader(this);
     const file = new RdbFileReader(reader);
-    const libraries = new Libraries(engine);
     const visitor: RdbVisitor = {
       onKey({ dbIndex }) {
         if (dbIndex >= databases) throw new Error(`it uses database ${dbIndex}, but 'databases' is ${databases}`);

@@ -1,6 +1,5 @@
 import { inMemorySettings, type Settings } from '../../config/settings.js';
-import { createEngine } from '../../create-engine.js';
-import type { Engine } from '../../engine/engine.js';
+import { createEngine, type WiredEngine } from '../../create-engine.js';
 import type { Platform } from '../../engine/platform.js';
 
 const browserPlatform: Platform = {
@@ -15,5 +14,5 @@ const browserPlatform: Platform = {
   log: (_level, message) => console.info(message),
 };
 
-export const openEngine = (settings: Partial<Settings> = {}): Engine =>
+export const openEngine = (settings: Partial<Settings> = {}): WiredEngine =>
   createEngine(browserPlatform, { ...inMemorySettings(), ...settings });

@@ -1,7 +1,6 @@
+import type { WiredEngine } from '../../create-engine.js';
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG } from '../../engine/command.js';
-import type { Engine } from '../../engine/engine.js';
-import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import type { Bytes } from '../../support/bytes.js';
 import { hasTrait } from '../commands.js';
 import { Footprint } from './step.js';
@@ -36,7 +35,7 @@ export class Recorder {
   private readonly watched = new Map<Client, KeyName[]>();
 
   constructor(
-    private readonly engine: Engine,
+    private readonly engine: WiredEngine,
     /** The INFO of a handshake would otherwise tie its step to all others. */
     isConnecting: (client: Client) => boolean = () => false,
   ) {
@@ -109,7 +108,7 @@ export class Recorder {
   }
 
   private scriptCount(): number {
-    return SCRIPT_CACHE.peek(this.engine)?.size ?? 0;
+    return this.engine.scripts.size;
   }
 
   private noteCall(client: Client, command: Command, args: Bytes[]): void {

@@ -1,6 +1,5 @@
-import type { Engine } from '../../engine/engine.js';
+import type { WiredEngine } from '../../create-engine.js';
 import type { Reply } from '../../protocol/reply.js';
-import { SCRIPT_CACHE } from '../../scripting/script-cache.js';
 import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf, expireNow, keysOf } from '../commands.js';
 import { Journal } from '../report/journal.js';
@@ -27,7 +26,7 @@ export class Run {
   readonly journal: Journal;
   problem: Problem | undefined = undefined;
   faultCount = 0;
-  private readonly engine: Engine;
+  private readonly engine: WiredEngine;
   private readonly recorder: Recorder;
   private readonly players: Player[];
   private readonly awaitedKeys = new Map<HeldLink, KeyName[]>();
@@ -197,7 +196,7 @@ export class Run {
     if (fault === 'lost-reply') link.isDeaf = true;
     else if (fault === 'early-expiry') expireNow(engine, offer.expiring!);
     else if (fault === 'script-flush') {
-      SCRIPT_CACHE.of(engine).flush();
+      engine.scripts.flush();
       footprint.writes.add(SCRIPTS);
     }
     link.runNext();

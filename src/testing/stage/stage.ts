@@ -1,7 +1,6 @@
 import timers from 'node:timers';
 import { inMemorySettings } from '../../config/settings.js';
-import { createEngine } from '../../create-engine.js';
-import type { Engine } from '../../engine/engine.js';
+import { createEngine, type WiredEngine } from '../../create-engine.js';
 import { nodePlatform } from '../../node/instance/platform.js';
 import { seededRandom } from '../search/sampling.js';
 import type { Settings } from '../settings.js';
@@ -26,7 +25,7 @@ export class Stall extends Error {}
 export class Stage {
   readonly actors: ClientOwner[];
   readonly host: ClientOwner;
-  engine: Engine;
+  engine: WiredEngine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
   /** Something happened at one moment that could have happened at others, and those were not tried. */
@@ -145,7 +144,7 @@ export class Stage {
     return !this.owners.some((owner) => owner.proceed());
   }
 
-  private newEngine(): Engine {
+  private newEngine(): WiredEngine {
     const engine = createEngine({ ...platform, random: seededRandom(0) }, { ...this.serverSettings });
     engine.clock.freeze(this.startMs);
     engine.readClock();

@@ -1,6 +1,4 @@
 import { expect, test, vi } from 'vitest';
-import { holdExpiry } from '../../../src/engine/expiry-holds.js';
-import { PUBSUB } from '../../../src/features/pubsub/pubsub.js';
 import { serverForTest } from '../../helpers/server.js';
 
 async function connections(count, settings) {
@@ -54,7 +52,7 @@ test('a pause only ever grows longer, and keeps expired keys until it ends', asy
 
 test('the end of a pause does not make a replica delete expired keys', async () => {
   const [engine, admin] = await connections(1);
-  holdExpiry(engine, 'replica', true);
+  engine.holdExpiry('replica', true);
   await admin.call('CLIENT', 'PAUSE', 1000, 'WRITE');
   await admin.call('CLIENT', 'UNPAUSE');
   expect(engine.store.deletesExpired).toBe(false);
@@ -65,9 +63,9 @@ test('a message that is rolled back is never sent', async () => {
   await subscriber.call('SUBSCRIBE', 'ch');
   engine.dispatcher.runUnit(() => {
     const savepoint = engine.unit.savepoint();
-    expect(PUBSUB.of(engine).publish('ch', 'undone')).toBe(1);
+    expect(engine.pubsub.publish('ch', 'undone')).toBe(1);
     engine.unit.rollBack(savepoint);
-    PUBSUB.of(engine).publish('ch', 'kept');
+    engine.pubsub.publish('ch', 'kept');
   });
   expect(await subscriber.next()).toContain('kept');
 });

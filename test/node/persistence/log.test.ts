@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Deferred } from '../../../src/node/persistence/waiting.js';
+import { Deferred } from '../../../src/support/async.js';
 import { encodeRequest, RawClient } from '../../helpers/raw-client.js';
 import { AOF, askAfterRestart, HOURLY, openOn, RDB, until } from './harness.js';
 import { SimulatedDisk, systemError } from './simulated-disk.js';

@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { loadFullSync } from '../../../src/node/persistence/full-sync.js';
-import { SNAPSHOTS, SnapshotAborted } from '../../../src/node/persistence/snapshots.js';
-import { Deferred } from '../../../src/node/persistence/waiting.js';
+import { SnapshotAborted } from '../../../src/node/persistence/snapshots.js';
 import { sourceOfBuffer } from '../../../src/rdb/reader.js';
+import { Deferred } from '../../../src/support/async.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../helpers/generators/index.js';
 import { askAfterRestart, openOn, until } from './harness.js';
 import { SimulatedDisk } from './simulated-disk.js';
@@ -42,7 +41,7 @@ function randomRequests(random) {
 
 async function digestOfRdb(chunks) {
   const copy = await openInMemory();
-  await loadFullSync(copy.engine, sourceOfBuffer(Buffer.concat(chunks)));
+  await copy.instance.dataset.loadFullSync(sourceOfBuffer(Buffer.concat(chunks)));
   return copy.call('DEBUG', 'DIGEST');
 }
 
@@ -53,7 +52,7 @@ test.each([1, 2])('a snapshot is of one instant under writes, rollbacks, flushes
   const disturb = async () => {
     for (let left = 150; left > 0; left--) for (const request of randomRequests(random)) await server.call(...request);
   };
-  const snapshots = SNAPSHOTS.of(server.engine);
+  const snapshots = server.instance.dataset.snapshots;
   // One that is given up halfway must leave the keys fit for the next.
   const given = snapshots.take({ begin: () => ({}), write: () => Promise.reject(new Error('full')) });
   await expect(given.done).rejects.toThrow('full');
@@ -73,14 +72,14 @@ test('a snapshot that is asked for during a long script begins after it', async 
   const script = server.call('EVAL', "redis.call('incr', 'a') for i = 1, 3e7 do end redis.call('incr', 'b')", 0);
   await until(() => server.engine.unit.isSuspended);
   const chunks = [];
-  await SNAPSHOTS.of(server.engine).take({ begin: () => ({}), write: (chunk) => void chunks.push(chunk) }).done;
+  await server.instance.dataset.snapshots.take({ begin: () => ({}), write: (chunk) => void chunks.push(chunk) }).done;
   await script;
   expect(await digestOfRdb(chunks)).toBe(await server.call('DEBUG', 'DIGEST'));
 });
 
 test('a stuck sink holds the walk and the queue back until it is aborted', async () => {
   const server = await openInMemory();
-  const snapshots = SNAPSHOTS.of(server.engine);
+  const snapshots = server.instance.dataset.snapshots;
   const events = [];
   const sink = (name, written) => ({
     begin: () => events.push(`${name} begins`) && {},
@@ -101,12 +100,12 @@ test('a full sync refuses clients meanwhile, and the log starts over from it', a
   await fill(primary, 100);
   const chunks = [];
   const sink = { begin: () => ({ 'repl-offset': 77 }), write: (chunk) => void chunks.push(chunk) };
-  await SNAPSHOTS.of(primary.engine).take(sink).done;
+  await primary.instance.dataset.snapshots.take(sink).done;
 
   const disk = new SimulatedDisk();
   const replica = await openOn(disk);
   await replica.call('SET', 'old', 1);
-  const loading = loadFullSync(replica.engine, sourceOfBuffer(Buffer.concat(chunks)));
+  const loading = replica.instance.dataset.loadFullSync(sourceOfBuffer(Buffer.concat(chunks)));
   expect((await replica.call('GET', 'old')).message).toMatch(/^LOADING/);
   expect((await loading).aux.get('repl-offset')).toBe('77');
   expect(await askAfterRestart(disk.afterPowerCut(), ['MGET', 'old', 'filler:100'])).toEqual([null, '100']);

@@ -1,10 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { LIBRARIES } from '../../../src/scripting/libraries.js';
 import { serverForTest } from '../../helpers/server.js';
 
 test("a primary's library that does not load leaves the replica's data in place", async () => {
   const [primary, replica] = [await serverForTest(), await serverForTest()];
-  vi.spyOn(LIBRARIES.of(primary.engine), 'sources').mockReturnValue(['#!lua name=broken\nreturn +']);
+  vi.spyOn(primary.engine.libraries, 'sources').mockReturnValue(['#!lua name=broken\nreturn +']);
   const client = await replica.connect();
   await client.call('SET', 'kept', 'yes');
   await client.call('REPLICAOF', '127.0.0.1', primary.port);

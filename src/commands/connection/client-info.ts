@@ -1,9 +1,7 @@
 import type { Client } from '../../engine/client.js';
-import { READ_ONLY_CLIENTS, UNEVICTABLE_CLIENTS } from '../../engine/client-marks.js';
 import { BLOCKED, POSTPONED } from '../../engine/command.js';
 import type { Bytes } from '../../support/bytes.js';
-import { PUBSUB } from '../pubsub/pubsub.js';
-import { trackerOf } from '../tracking/tracking.js';
+import { partsOf } from '../kit/parts.js';
 
 export type ClientType = 'normal' | 'master' | 'replica' | 'pubsub';
 
@@ -15,7 +13,7 @@ export function typeOfClient(client: Client): ClientType {
 }
 
 function flagsOf(client: Client): string {
-  const tracker = trackerOf(client);
+  const tracker = partsOf(client).tracking.trackerOf(client);
   const flags: [letter: string, isSet: boolean | undefined][] = [
     ['O', client.isMonitor],
     ['S', client.kind === 'replica'],
@@ -28,8 +26,8 @@ function flagsOf(client: Client): string {
     ['B', tracker?.options.mode === 'bcast'],
     ['d', client.conflict !== undefined],
     ['U', client.link.address.endsWith(':0')],
-    ['r', READ_ONLY_CLIENTS.peek(client.engine)?.has(client)],
-    ['e', UNEVICTABLE_CLIENTS.peek(client.engine)?.has(client)],
+    ['r', client.isReadOnly],
+    ['e', client.isUnevictable],
   ];
   return flags.map(([letter, isSet]) => (isSet ? letter : '')).join('') || 'N';
 }
@@ -37,7 +35,7 @@ function flagsOf(client: Client): string {
 /** One line of CLIENT LIST. Fields that describe Redis's own buffers and descriptors are 0 and -1. */
 export function describeClient(client: Client): Bytes {
   const { engine, link, transaction } = client;
-  const pubsub = PUBSUB.peek(engine);
+  const { pubsub, tracking } = partsOf(client);
   const secondsSince = (atMs: number): number => Math.max(0, Math.floor((engine.coarseNowMs - atMs) / 1000));
   const queuedBytes = transaction?.bytes ?? 0;
   const fields = {
@@ -50,9 +48,9 @@ export function describeClient(client: Client): Bytes {
     idle: secondsSince(client.lastActiveAtMs),
     flags: flagsOf(client),
     db: client.dbIndex,
-    sub: pubsub?.channels.countOf(client) ?? 0,
-    psub: pubsub?.patterns.countOf(client) ?? 0,
-    ssub: pubsub?.shardChannels.countOf(client) ?? 0,
+    sub: pubsub.channels.countOf(client),
+    psub: pubsub.patterns.countOf(client),
+    ssub: pubsub.shardChannels.countOf(client),
     multi: transaction?.commands.length ?? -1,
     qbuf: link.inputBytes,
     'qbuf-free': 0,
@@ -67,7 +65,7 @@ export function describeClient(client: Client): Bytes {
     events: 'r',
     cmd: client.command?.name ?? 'NULL',
     user: client.userName,
-    redir: trackerOf(client)?.options.redirectId ?? -1,
+    redir: tracking.trackerOf(client)?.options.redirectId ?? -1,
     resp: client.protocol,
   };
   return Object.entries(fields)

@@ -1,0 +1,68 @@
+import type { Client } from '../../engine/client.js';
+import { type Command, FLAG } from '../../engine/command.js';
+import type { Engine } from '../../engine/engine.js';
+import type { Reply } from '../../protocol/reply.js';
+import { type Bytes, sliceBytes } from '../../support/bytes.js';
+
+const MAX_ARGUMENTS = 32;
+const MAX_ARGUMENT_BYTES = 128;
+/** Quick commands are not timed, unless the threshold is so low that they could reach it. */
+const QUICK_MICROS = 1000;
+
+function abridged(args: readonly Bytes[]): Bytes[] {
+  const keptCount = args.length > MAX_ARGUMENTS ? MAX_ARGUMENTS - 1 : args.length;
+  const kept = args.slice(0, keptCount).map((arg) => {
+    const excess = arg.length - MAX_ARGUMENT_BYTES;
+    return excess > 0 ? `${sliceBytes(arg, 0, MAX_ARGUMENT_BYTES)}... (${excess} more bytes)` : arg;
+  });
+  return keptCount < args.length ? [...kept, `... (${args.length - keptCount} more arguments)`] : kept;
+}
+
+export class SlowLog {
+  /** By id, without gaps. */
+  private readonly entries = new Map<number, Reply>();
+  private nextId = 0;
+
+  constructor(private readonly engine: Engine) {
+    engine.dispatcher.called.listen((client, command, args, durationMs) =>
+      this.note(client, command, args, durationMs),
+    );
+  }
+
+  get length(): number {
+    return this.entries.size;
+  }
+
+  applySettings(): void {
+    const thresholdMicros = this.engine.settings['slowlog-log-slower-than'];
+    this.engine.dispatcher.observeEveryCall(this, thresholdMicros >= 0 && thresholdMicros < QUICK_MICROS);
+    this.trimTo(this.engine.settings['slowlog-max-len']);
+  }
+
+  latest(count: number): Reply[] {
+    return Array.from({ length: Math.min(count, this.length) }, (_, age) => this.entries.get(this.nextId - 1 - age)!);
+  }
+
+  trimTo(length: number): void {
+    while (this.length > length) this.entries.delete(this.nextId - this.length);
+  }
+
+  private note(client: Client, command: Command, args: Bytes[], durationMs: number): void {
+    const { settings, clock } = this.engine;
+    const thresholdMicros = settings['slowlog-log-slower-than'];
+    if (thresholdMicros < 0 || durationMs * 1000 < thresholdMicros) return;
+    if (command.flags & FLAG.skip_slowlog || client.kind === 'replay') return;
+    const id = this.nextId++;
+    const words = abridged(command.declaration.redact?.(args) ?? args);
+    const address = client.kind === 'script' ? '?:0' : client.link.address;
+    this.entries.set(id, [
+      id,
+      Math.floor(clock.nowMs() / 1000),
+      Math.round(durationMs * 1000),
+      words,
+      address,
+      client.name,
+    ]);
+    this.trimTo(settings['slowlog-max-len']);
+  }
+}
