@@ -1,7 +1,7 @@
 // Records what real Redis answers to the steps in the named files of test/cases.
 import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { CASES_DIR, readCases } from './cases.js';
+import { CASES_DIR, caseFiles, readCases } from './cases.js';
 import { startReference } from './processes.js';
 import { play } from './transcript.js';
 
@@ -18,7 +18,13 @@ function format({ steps, ...fields }) {
   return `  {\n${entries.map(([name, text]) => `    "${name}": ${text}`).join(',\n')}\n  }`;
 }
 
-for (const file of process.argv.slice(2).map((path) => basename(path))) {
+const files = process.argv.slice(2).map((path) => basename(path));
+if (files.length === 0 || files.some((file) => !caseFiles().includes(file))) {
+  console.error(`Name one or more files of test/cases: ${caseFiles().join(', ')}`);
+  process.exit(2);
+}
+
+for (const file of files) {
   const redis = await startReference();
   try {
     const cases = readCases(file);
