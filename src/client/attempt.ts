@@ -1,6 +1,7 @@
+import { ignore, reasonOf } from '../support/async.js';
 import type { Call } from './call.js';
-import { type Draft, ignore, type Link, LinkError } from './drivers/driver.js';
-import { CrossSlotError, messageOf, OutcomeUnknownError, PartialCommitError, RolledBackError } from './errors.js';
+import { type Draft, type Link, LinkError } from './drivers/driver.js';
+import { CrossSlotError, OutcomeUnknownError, PartialCommitError, RolledBackError } from './errors.js';
 import { Lease } from './lease.js';
 import type { Pool } from './pool.js';
 import { isFromReplica, MigrationError, redirectOf } from './replies.js';
@@ -19,9 +20,9 @@ const ROLLED_BACK = /^EXECABORT Transaction rolled back: command (\d+) \((.*?)\)
 const NO_ATOMIC_EXEC = /^EXECABORT .*wrong number of arguments for 'exec'/;
 
 function explainAtomicFailure(error: unknown): unknown {
-  const [, position, command, message] = ROLLED_BACK.exec(messageOf(error)) ?? [];
+  const [, position, command, message] = ROLLED_BACK.exec(reasonOf(error)) ?? [];
   if (position) return new RolledBackError({ index: Number(position) - 1, command, error: new Error(message) });
-  if (!NO_ATOMIC_EXEC.test(messageOf(error))) return error;
+  if (!NO_ATOMIC_EXEC.test(reasonOf(error))) return error;
   return new Error('The atomic option needs Atomis: this server cannot roll back, and ran nothing', { cause: error });
 }
 

@@ -1,7 +1,8 @@
 import { scheduler } from 'node:timers/promises';
+import { ignore, reasonOf } from '../support/async.js';
 import { checkWholeNumber } from './checks.js';
-import { ignore, LinkError } from './drivers/driver.js';
-import { CrossSlotError, messageOf, UnavailableError } from './errors.js';
+import { LinkError } from './drivers/driver.js';
+import { CrossSlotError, UnavailableError } from './errors.js';
 import type { Pool } from './pool.js';
 import { isFromReplica, isPassingRefusal, redirectOf } from './replies.js';
 import type { Session } from './session.js';
@@ -107,12 +108,12 @@ export class Call {
     const isPassing =
       error instanceof LinkError || isPassingRefusal(error) || (driver.isCluster && isFromReplica(error));
     if (!redirect && !isPassing) {
-      throw messageOf(error).startsWith('CROSSSLOT ') ? new CrossSlotError(messageOf(error)) : error;
+      throw reasonOf(error).startsWith('CROSSSLOT ') ? new CrossSlotError(reasonOf(error)) : error;
     }
     if (this.setbacks++ === 0) this.giveUpAtMs = performance.now() + this.retryForMs;
     if (performance.now() >= this.giveUpAtMs) {
       const cause = error instanceof LinkError ? error.cause : error;
-      throw new UnavailableError(`Gave up after ${this.retryForMs} ms: ${messageOf(error)}`, { cause });
+      throw new UnavailableError(`Gave up after ${this.retryForMs} ms: ${reasonOf(error)}`, { cause });
     }
     if (redirect) this.slot = redirect.slot;
     this.askAddress = redirect?.isAsk && this.askAddress === undefined ? redirect.address : undefined;

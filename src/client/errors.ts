@@ -1,6 +1,5 @@
+import { reasonOf } from '../support/async.js';
 import type { ConflictReason } from './types.js';
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The watched keys kept changing. Nothing was committed. */
 export class ConflictError extends Error {
@@ -21,7 +20,7 @@ export class OutcomeUnknownError extends Error {
   override readonly name = 'OutcomeUnknownError';
 
   constructor(cause: unknown) {
-    super(`The outcome is unknown: the request was sent, but no reply came (${messageOf(cause)})`, { cause });
+    super(`The outcome is unknown: the request was sent, but no reply came (${reasonOf(cause)})`, { cause });
   }
 }
 

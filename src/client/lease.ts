@@ -1,5 +1,6 @@
+import { ignore } from '../support/async.js';
 import { checkCommandAllowed, isKey } from './checks.js';
-import { type Draft, ignore, type Link, type Method } from './drivers/driver.js';
+import type { Draft, Link, Method } from './drivers/driver.js';
 import type { Pool } from './pool.js';
 import { MigrationError } from './replies.js';
 import type { Key } from './types.js';

@@ -1,14 +1,13 @@
+import { reasonOf } from '../support/async.js';
+import { SLOT_COUNT } from '../support/slots.js';
 import { Call } from './call.js';
 import type { Link } from './drivers/driver.js';
-import { messageOf } from './errors.js';
 import type { Pool } from './pool.js';
 import { fieldsOf } from './replies.js';
 import { sendRequest } from './request.js';
 import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
 import { type Session, sessionOf } from './session.js';
 import type { Argument, CallOptions, Client, Key } from './types.js';
-
-const SLOT_COUNT = 16_384;
 
 export interface FunctionOptions<Result> extends RoutineOptions<Result> {
   /** Calls it with FCALL_RO, which a replica accepts for a `no-writes` function. */
@@ -29,7 +28,7 @@ export interface Library {
 
 /** A user who may call functions but not manage them relies on what somebody else has loaded. */
 function ignoreNoPermission(error: unknown): void {
-  if (!messageOf(error).startsWith('NOPERM ')) throw error;
+  if (!reasonOf(error).startsWith('NOPERM ')) throw error;
 }
 
 /** One slot of each primary, once the client knows who serves any. */
@@ -72,7 +71,7 @@ class FunctionLibrary implements Library {
       prepare: (link, pool) => this.installOnce(link, pool),
       run: (invoke, link) =>
         invoke(command, name).catch(async (error: unknown) => {
-          if (messageOf(error) !== 'ERR Function not found') throw error;
+          if (reasonOf(error) !== 'ERR Function not found') throw error;
           await this.install(link);
           return invoke(command, name);
         }),

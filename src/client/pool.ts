@@ -1,4 +1,5 @@
-import { type Driver, ignore, type Link, LinkError } from './drivers/driver.js';
+import { Deferred, ignore } from '../support/async.js';
+import { type Driver, type Link, LinkError } from './drivers/driver.js';
 import { ClientClosedError } from './errors.js';
 import { Places } from './places.js';
 import { isHandshakeRefusal } from './replies.js';
@@ -82,10 +83,7 @@ export class Pool {
   /** Gives a connected link, retained for the caller. */
   private async open(): Promise<Link> {
     if (this.isClosed) throw new ClientClosedError();
-    let cancel: (error: Error) => void = ignore;
-    const cancelled = new Promise<never>((_, reject) => {
-      cancel = reject;
-    });
+    const { promise: cancelled, reject: cancel } = new Deferred<never>();
     const timer = setTimeout(() => cancel(new Error(`No connection after ${OPEN_TIMEOUT_MS} ms`)), OPEN_TIMEOUT_MS);
     this.cancelOpenings.add(cancel);
     let creating: Link | Promise<Link> | undefined;

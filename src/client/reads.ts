@@ -1,6 +1,6 @@
 // What may be sent through `conn`. The list is of reads, so that a command that is not known here is refused.
+import { reasonOf } from '../support/async.js';
 import { checkCommandAllowed } from './checks.js';
-import { messageOf } from './errors.js';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 const family = (prefix: string, names: string): string[] => words(names).map((name) => prefix + name);
@@ -66,7 +66,7 @@ export function checkIsRead(command: string, args: readonly unknown[]): void {
 
 /** For the failure of a script that was sent in its read-only form. */
 export function explainScriptFailure<Failure>(error: Failure): Failure | TypeError {
-  if (!SCRIPT_TRIED_TO_WRITE.test(messageOf(error))) return error;
+  if (!SCRIPT_TRIED_TO_WRITE.test(reasonOf(error))) return error;
   return new TypeError(
     `A script that may write cannot be run through conn, since ${WHY_NOT}. ` +
       'Queue it on multi, the second argument of the callback. If it does only read, give it the no-writes flag',

@@ -1,4 +1,4 @@
-import { messageOf } from './errors.js';
+import { reasonOf } from '../support/async.js';
 
 /** A map reply arrives as a flat array in RESP2, and as an object in RESP3. */
 export function fieldsOf(reply: unknown): Map<string, unknown> {
@@ -16,7 +16,7 @@ export interface Redirect {
 }
 
 export function redirectOf(error: unknown): Redirect | undefined {
-  const match = /^(MOVED|ASK) (\d+) (\S+)$/.exec(messageOf(error));
+  const match = /^(MOVED|ASK) (\d+) (\S+)$/.exec(reasonOf(error));
   return match ? { isAsk: match[1] === 'ASK', slot: Number(match[2]), address: match[3] } : undefined;
 }
 
@@ -33,10 +33,10 @@ export class MigrationError extends Error {
 
 /** The server applied nothing, and may accept the same request shortly. */
 export const isPassingRefusal = (error: unknown): boolean =>
-  error instanceof MigrationError || PASSING_REFUSAL.test(messageOf(error));
+  error instanceof MigrationError || PASSING_REFUSAL.test(reasonOf(error));
 
-export const isFromReplica = (error: unknown): boolean => messageOf(error).startsWith("READONLY You can't write");
+export const isFromReplica = (error: unknown): boolean => reasonOf(error).startsWith("READONLY You can't write");
 
 /** The server turned down a new connection's credentials or database, and would do so again. */
 export const isHandshakeRefusal = (error: unknown): boolean =>
-  /^(WRONGPASS|NOAUTH|NOPERM|ERR (?!max number of clients))/.test(messageOf(error));
+  /^(WRONGPASS|NOAUTH|NOPERM|ERR (?!max number of clients))/.test(reasonOf(error));

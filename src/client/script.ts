@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from './errors.js';
+import { reasonOf } from '../support/async.js';
 import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
 import type { Argument, Key } from './types.js';
 
@@ -12,7 +12,7 @@ export function scriptInvoker(lua: string): Invoker {
   return {
     run: (invoke) =>
       invoke('evalsha', sha).catch((error: unknown) => {
-        if (!messageOf(error).startsWith('NOSCRIPT No matching script')) throw error;
+        if (!reasonOf(error).startsWith('NOSCRIPT No matching script')) throw error;
         return invoke('eval', lua);
       }),
     queued: () => ['eval', lua],

@@ -1,7 +1,8 @@
+import { ignore } from '../support/async.js';
 import { Attempt, type Plan } from './attempt.js';
 import { Call } from './call.js';
 import { checkKeys, checkWholeNumber } from './checks.js';
-import { ignore, type Link, LinkError } from './drivers/driver.js';
+import { type Link, LinkError } from './drivers/driver.js';
 import { ConflictError, OutcomeUnknownError, PartialCommitError, UnavailableError } from './errors.js';
 import type { Pool } from './pool.js';
 import { fieldsOf } from './replies.js';

@@ -9,9 +9,8 @@
  *     let result = vm.run(main);
  *     while (result === null && vm.failure === undefined) result = vm.resume(); // or vm.kill()
  */
-export type { SiteFunction, Specialiser } from './compiler/analysis.js';
 export * from './native.js';
 export { describe } from './runtime/describe.js';
 export { type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
-export { type CompileOptions, type LuaFailure, LuaVm } from './vm.js';
+export { type LuaFailure, LuaVm } from './vm.js';

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { ignore, reasonOf } from '../../support/async.js';
 import type { Key } from '../types.js';
 
 /** What the library needs from the user's client: its map of the servers, and connections configured like it. */
@@ -40,11 +40,9 @@ export interface Draft {
 /** The server was out of reach, and the request is known not to have been applied or is safe to repeat. */
 export class LinkError extends Error {
   constructor(cause: unknown) {
-    super(messageOf(cause), { cause });
+    super(reasonOf(cause), { cause });
   }
 }
-
-export const ignore = (): void => {};
 
 export function withPrefix(prefix: Key | undefined, key: Key): Key {
   if (!prefix) return key;
@@ -76,7 +74,7 @@ export abstract class Link {
 
   /** Whether a command that failed with this error went unanswered, as opposed to being refused. */
   isUnanswered(error: unknown): boolean {
-    return !this.isOpen || /^Command (timed out|aborted)/.test(messageOf(error));
+    return !this.isOpen || /^Command (timed out|aborted)/.test(reasonOf(error));
   }
 
   /** Lets the next command, or transaction, into a slot that this node is importing. */

@@ -1,8 +1,9 @@
 import type { EventEmitter } from 'node:events';
+import { ignore } from '../../support/async.js';
 import { checkCommandAllowed, refuseExec } from '../checks.js';
 import { checkIsRead, explainScriptFailure, readOnlyFormOf } from '../reads.js';
 import type { Key } from '../types.js';
-import { type Draft, type Driver, ignore, Link, type Method } from './driver.js';
+import { type Draft, type Driver, Link, type Method } from './driver.js';
 
 // The parts of ioredis 5 and 6 that are used here.
 interface Command {

@@ -1,9 +1,9 @@
 import type { EventEmitter } from 'node:events';
+import { ignore, reasonOf } from '../../support/async.js';
 import { checkCommandAllowed, isKey, refuseExec } from '../checks.js';
-import { messageOf } from '../errors.js';
 import { checkIsRead, readOnlyFormOf, rethrowScriptFailure } from '../reads.js';
 import type { Key } from '../types.js';
-import { type Draft, ignore, Link, type Method, withPrefix } from './driver.js';
+import { type Draft, Link, type Method, withPrefix } from './driver.js';
 
 // The parts of node-redis 5 and 6 that are used here.
 export interface QueuedCommand {
@@ -172,7 +172,7 @@ class NodeRedisDraft implements Draft {
   }
 
   wasNotSent(error: unknown): boolean {
-    return messageOf(error) === 'The command was aborted';
+    return reasonOf(error) === 'The command was aborted';
   }
 }
 

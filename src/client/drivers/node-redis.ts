@@ -1,6 +1,6 @@
-import { messageOf } from '../errors.js';
+import { ignore, reasonOf } from '../../support/async.js';
 import type { Key } from '../types.js';
-import { type Driver, ignore, type Link } from './driver.js';
+import type { Driver, Link } from './driver.js';
 import {
   type Commander,
   destroyOnceConnected,
@@ -86,7 +86,7 @@ class SingleDriver extends NodeRedisDriver<NodeRedisClient> implements Driver {
   private async askForDatabase(): Promise<number> {
     const info = await this.client.sendCommand(['CLIENT', 'INFO'], PLAIN_REPLIES).catch((error: unknown) => {
       // Proxies and some ACL users have no CLIENT command.
-      if (/^(ERR|NOPERM) /.test(messageOf(error))) return '';
+      if (/^(ERR|NOPERM) /.test(reasonOf(error))) return '';
       this.firstDatabase = undefined;
       throw error;
     });

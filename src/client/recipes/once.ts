@@ -1,10 +1,10 @@
+import { INT64_MAX, INT64_MIN } from '../../support/integers.js';
 import { checkWholeNumber } from '../checks.js';
 import { RequestReusedError } from '../errors.js';
 import { type Invoker, runThroughClient } from '../routine.js';
 import { scriptInvoker } from '../script.js';
 import type { CallOptions, Client } from '../types.js';
 
-export const MAX_INT64 = 2n ** 63n - 1n;
 const DEFAULT_KEEP_FOR_MS = 24 * 60 * 60 * 1000;
 
 export interface RecipeOptions extends CallOptions {
@@ -29,7 +29,7 @@ end
 
 local function integer(value, key)
   if not value or value == '0' then return value end
-  if value:find('^%-?[1-9]%d*$') and not less(value, '${-MAX_INT64 - 1n}') and not less('${MAX_INT64}', value) then
+  if value:find('^%-?[1-9]%d*$') and not less(value, '${INT64_MIN}') and not less('${INT64_MAX}', value) then
     return value
   end
   error(redis.error_reply('ERR ' .. key .. ' holds a value that is not a 64-bit integer'))
@@ -74,7 +74,7 @@ export function hashTag(name: string, value: string): string {
 
 export function checkAmount(name: string, value: number | bigint): bigint {
   const isWhole = typeof value === 'bigint' || Number.isSafeInteger(value);
-  if (isWhole && value > 0 && value <= MAX_INT64) return BigInt(value);
+  if (isWhole && value > 0 && value <= INT64_MAX) return BigInt(value);
   throw new RangeError(`${name} must be a whole number from 1 to 2^63 - 1 (a bigint from 2^53), not ${String(value)}`);
 }
 

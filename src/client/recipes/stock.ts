@@ -1,5 +1,6 @@
+import { INT64_MAX } from '../../support/integers.js';
 import type { Client } from '../types.js';
-import { checkAmount, checkText, hashTag, MAX_INT64, type RecipeOptions, recipeScript, runOnce } from './once.js';
+import { checkAmount, checkText, hashTag, type RecipeOptions, recipeScript, runOnce } from './once.js';
 
 export interface StockRequest {
   item: string;
@@ -70,7 +71,7 @@ export async function deductStock(
   const { stock, sold, buyers } = stockKeys(item);
   const amount = checkAmount('amount', request.amount);
   const mostBoughtBefore = limitPerBuyer === undefined ? '' : checkAmount('limitPerBuyer', limitPerBuyer) - amount;
-  const args = [checkText('buyer', buyer), amount, mostBoughtBefore, MAX_INT64 - amount];
+  const args = [checkText('buyer', buyer), amount, mostBoughtBefore, INT64_MAX - amount];
   const answer = await runOnce(
     DEDUCT,
     client,

@@ -1,5 +1,6 @@
+import { INT64_MAX } from '../../support/integers.js';
 import type { Client } from '../types.js';
-import { checkAmount, checkText, hashTag, MAX_INT64, type RecipeOptions, recipeScript, runOnce } from './once.js';
+import { checkAmount, checkText, hashTag, type RecipeOptions, recipeScript, runOnce } from './once.js';
 
 export interface TransferRequest {
   /** Names a group of accounts. On a cluster, a ledger lives in one slot. */
@@ -58,7 +59,7 @@ export async function transfer(
   const keys = [balanceKey(ledger, from), balanceKey(ledger, to)];
   if (from === to) throw new RangeError('from and to must be different accounts');
   const amount = checkAmount('amount', request.amount);
-  const args = [amount, MAX_INT64 - amount];
+  const args = [amount, INT64_MAX - amount];
   const answer = await runOnce(TRANSFER, client, { keyStem: keyStemOf(ledger), requestId, keys, args }, options);
   const status = answer[0] as TransferOutcome['status'];
   if (status === 'unknown-account') return { status, account: answer[1] === 'from' ? from : to };
