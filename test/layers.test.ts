@@ -11,7 +11,7 @@ const BIOME = createRequire(import.meta.url).resolve('@biomejs/biome/bin/biome')
 /** From the bottom up. Parts of one layer may not import each other. */
 const LAYERS = [
   /^support$/,
-  /^(protocol|lua|store)$/,
+  /^(protocol|lua|store|client)$/,
   /^(rdb|config)$/,
   /^engine$/,
   /^features\//,
@@ -86,12 +86,13 @@ beforeAll(() => {
 
 afterAll(() => rmSync(root, { recursive: true }));
 
-test('every folder but client/ is in a layer', () => {
-  expect(FILES.filter((file) => layerOf(file) < 0 && partOf(file) !== 'client')).toEqual([]);
+test('every folder is in a layer', () => {
+  expect(FILES.filter((file) => layerOf(file) < 0)).toEqual([]);
 });
 
-test('an import that points up or sideways is refused, and so is any to or from client/', () => {
-  const isWrong = (from, to) => partOf(from) !== partOf(to) && (layerOf(to) >= layerOf(from) || layerOf(to) < 0);
+test('an import that points up or sideways is refused, and so is any of client/', () => {
+  const isWrong = (from, to) =>
+    partOf(from) !== partOf(to) && (layerOf(to) >= layerOf(from) || partOf(to) === 'client');
   const passed = FILES.flatMap((from) =>
     FILES.filter((to) => isWrong(from, to) && !refusesImport(from, to)).map((to) => `${from} imports ${to}`),
   );
