@@ -24,7 +24,7 @@ import { Runner } from './scripting/runner.js';
 import { ScriptCache } from './scripting/script-cache.js';
 
 /** The one place where an engine, its features and scripting meet. `node/instance` adds sockets and files. */
-class WiredEngine extends Engine implements Parts {
+export class WiredEngine extends Engine implements Parts {
   readonly pubsub = new PubSub(this.unit);
   readonly access = new AccessControl(this, new DenialLog(describeClient), (client) =>
     this.pubsub.subscriptionsOf(client),
@@ -75,8 +75,6 @@ class WiredEngine extends Engine implements Parts {
     this.latency.applySettings();
   }
 }
-
-export type { WiredEngine };
 
 /** An engine with every command, and no socket or file. */
 export function createEngine(platform: Platform, settings: Settings = inMemorySettings()): WiredEngine {

@@ -52,6 +52,14 @@ export class Blocking {
     return BLOCKED;
   }
 
+  /** Blocks the client until the work gives its reply. The work is not begun where the client cannot block. */
+  blockDuring(client: Client, work: () => Promise<Reply>, onTimeout: () => Reply): Outcome {
+    const outcome = this.block(client, { keys: [], timeoutMs: 0, onTimeout });
+    const { wait } = client;
+    if (outcome === BLOCKED) void work().then((reply) => client.wait === wait && this.release(client, reply));
+    return outcome;
+  }
+
   /** Ends the client's wait with this reply. */
   release(client: Client, reply: Reply): void {
     if (!this.cancel(client)) return;

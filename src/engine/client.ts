@@ -54,7 +54,7 @@ export class Client {
   /** READONLY and CLIENT NO-EVICT. They change nothing here but CLIENT LIST. */
   isReadOnly = false;
   isUnevictable = false;
-  introduction: Introduction | undefined = undefined;
+  readonly introduction: Introduction = {};
   /** CLIENT REPLY. `skip-next` becomes `skip` after its own command. */
   replyMode: 'on' | 'off' | 'skip-next' | 'skip' = 'on';
   /** Channels, patterns and shard channels together. */

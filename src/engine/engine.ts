@@ -35,7 +35,6 @@ export class Engine {
   readonly memory = new MemoryWatch(this);
   readonly barrier = new Barrier();
   readonly activeExpiry = new ActiveExpiry(this);
-  readonly pause = new Pause(this);
   readonly clients = new Map<number, Client>();
   readonly ports: Ports = {};
   stats: Stats;
@@ -58,6 +57,7 @@ export class Engine {
   /** An EXEC kept its writes although a command in it failed. */
   readonly halfApplied = new Signal<[client: Client, command: Command, position: number, failure: ErrorReply]>();
   readonly closed = new Signal();
+  readonly pause = new Pause(this);
 
   private readonly expiryHolders = new Set<string>();
   private nextClientId = 1;
@@ -131,7 +131,6 @@ export class Engine {
     if (this.isClosed) return;
     this.isClosed = true;
     this.cancelTick?.();
-    this.pause.close();
     for (const client of [...this.clients.values()]) client.link.close();
     this.closed.emit();
   }
@@ -145,7 +144,6 @@ export class Engine {
     this.readClock();
     this.activeExpiry.run();
     this.memory.look();
-    this.pause.endIfDue();
     this.ticked.emit();
   }
 }

@@ -13,7 +13,10 @@ export class Pause implements Guard {
   /** An alarm keeps the process alive, so there is one only while a request waits. */
   private cancelAlarm: Cancel | undefined = undefined;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly engine: Engine) {
+    engine.ticked.listen(() => this.endIfDue());
+    engine.closed.listen(() => this.cancelAlarm?.());
+  }
 
   get isActive(): boolean {
     return this.untilMs !== undefined;
@@ -37,14 +40,6 @@ export class Pause implements Guard {
     engine.platform.defer(() => engine.dispatcher.retryPostponed());
   }
 
-  endIfDue(): void {
-    if (this.untilMs !== undefined && this.untilMs <= this.engine.clock.nowMs()) this.end();
-  }
-
-  close(): void {
-    this.cancelAlarm?.();
-  }
-
   admit(client: Client, _command: Command, _args: Bytes[], flags: number): typeof POSTPONED | undefined {
     if (client.kind === 'replica' || !(this.holdsReads || flags & (FLAG.write | FLAG.may_replicate))) return undefined;
     this.setAlarm();
@@ -62,5 +57,9 @@ export class Pause implements Guard {
       this.endIfDue();
       if (this.untilMs !== undefined) this.setAlarm();
     });
+  }
+
+  private endIfDue(): void {
+    if (this.untilMs !== undefined && this.untilMs <= this.engine.clock.nowMs()) this.end();
   }
 }

@@ -1,6 +1,6 @@
 // What commands may ask of the layers around the engine, which supply sockets and files.
 import type { ConfigFile } from '../config/file.js';
-import type { SettingName, ShutdownOption } from '../config/settings.js';
+import type { ShutdownOption } from '../config/settings.js';
 import type { Bytes } from '../support/bytes.js';
 import type { ReplicationPort } from './replication.js';
 
@@ -49,7 +49,6 @@ export interface LifetimePort {
 export interface SocketsPort {
   /** The first TCP port that is listened on, or 0. */
   readonly port: number;
-  concerns(name: SettingName): boolean;
   /** Rejects with the reason. It is then called again, with the old values back in place. */
   applySettings(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { Bytes } from '../support/bytes.js';
+import { parseInt64 } from '../support/integers.js';
 import type { UndoLog } from './undo-log.js';
 
 export type ValueType = 'string' | 'hash' | 'list' | 'set' | 'zset' | 'stream';
@@ -52,4 +53,13 @@ export abstract class Container {
     this.bytes += byteCount;
     this.home?.grow(byteCount);
   }
+}
+
+const LONGEST_EMBEDDED_STRING = 44;
+
+/** What Redis, by default, would call the encoding of this content. */
+export function encodingOf(value: Value): string {
+  if (typeof value === 'object') return value.encoding;
+  if (typeof value === 'number' || parseInt64(value) !== undefined) return 'int';
+  return value.length <= LONGEST_EMBEDDED_STRING ? 'embstr' : 'raw';
 }

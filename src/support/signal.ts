@@ -18,3 +18,15 @@ export class Signal<Args extends unknown[] = []> {
     for (const listener of this.listeners) listener(...args);
   }
 }
+
+/** Resolves when one of the signals is next emitted. */
+export function nextOf(...signals: Signal[]): Promise<void> {
+  return new Promise((resolve) => {
+    const stops = signals.map((signal) =>
+      signal.listen(() => {
+        for (const stop of stops) stop();
+        resolve();
+      }),
+    );
+  });
+}

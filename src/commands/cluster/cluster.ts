@@ -1,6 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
-import { error, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
+import { error, fieldMap, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { SLOT_COUNT, slotOf } from '../../support/slots.js';
 import { integerArg } from '../kit/arguments.js';
@@ -46,7 +46,7 @@ function shards(client: Client): Reply {
   const { id, ip, port, hostname, endpoint } = addressFor(client);
   const names = { id, port, ip, endpoint: endpoint ?? '', ...(hostname && { hostname }) };
   const node = { ...names, role: 'master', 'replication-offset': 0, health: 'online' };
-  return [map(['slots', [0, LAST_SLOT], 'nodes', [map(Object.entries(node).flat())]])];
+  return [map(['slots', [0, LAST_SLOT], 'nodes', [fieldMap(node)]])];
 }
 
 /** There is no cluster bus, so its port is 0. */

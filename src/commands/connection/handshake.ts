@@ -3,7 +3,7 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { REDIS_VERSION } from '../../engine/version.js';
 import { DEFAULT_USER } from '../../features/acl/user.js';
-import { ErrorReply, error, map, OK, type Reply } from '../../protocol/reply.js';
+import { ErrorReply, error, fieldMap, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../kit/arguments.js';
 import { partsOf } from '../kit/parts.js';
@@ -45,7 +45,7 @@ function hello(client: Client, args: Bytes[]): Reply {
   }
   client.protocol = protocol;
   const { settings } = client.engine;
-  const facts = {
+  return fieldMap({
     server: 'redis',
     version: REDIS_VERSION,
     proto: protocol,
@@ -53,8 +53,7 @@ function hello(client: Client, args: Bytes[]): Reply {
     mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
     role: settings.replicaof === undefined ? 'master' : 'replica',
     modules: [],
-  };
-  return map(Object.entries(facts).flat());
+  });
 }
 
 /** Whatever follows an AUTH is hidden, even if the request is malformed. */

@@ -3,8 +3,8 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { keyAt } from '../../engine/key-specs.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Value } from '../../store/value.js';
+import { encodingOf } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
-import { encodingOf } from '../kit/encoding.js';
 import { RANDOM_OUTPUT } from '../kit/family.js';
 import { helpSubcommand } from '../kit/help.js';
 

@@ -8,7 +8,7 @@ import { hasSeparator, RuleError } from '../../features/acl/rule-error.js';
 import type { Selector } from '../../features/acl/selector.js';
 import { DEFAULT_USER, groupRules, User } from '../../features/acl/user.js';
 import { loadAclFile } from '../../features/acl/user-sources.js';
-import { double, error, map, OK, type Reply, set } from '../../protocol/reply.js';
+import { double, error, fieldMap, map, OK, type Reply, set } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
@@ -77,7 +77,7 @@ function showLog(client: Client, args: Bytes[]): Reply {
   const limit = args.length === 3 ? Math.max(0, integerArg(args[2])) : DEFAULT_LOG_COUNT;
   return log.entries.slice(0, limit).map(({ count, reason, context, object, userName, atMs, clientInfo }) => {
     const age = double((client.nowMs - atMs) / 1000);
-    const fields = {
+    return fieldMap({
       count,
       reason,
       context,
@@ -85,8 +85,7 @@ function showLog(client: Client, args: Bytes[]): Reply {
       username: userName,
       'age-seconds': age,
       'client-info': clientInfo,
-    };
-    return map(Object.entries(fields).flat());
+    });
   });
 }
 

@@ -3,7 +3,7 @@
 import { type Command, FLAG } from '../../engine/command.js';
 import type { KeySpec } from '../../engine/key-specs.js';
 import { categoriesOf } from '../../features/acl/categories.js';
-import { map, type Reply, set, status } from '../../protocol/reply.js';
+import { fieldMap, map, type Reply, set, status } from '../../protocol/reply.js';
 
 const GROUP_BY_CATEGORY: Readonly<Record<string, string>> = {
   string: 'string',
@@ -23,8 +23,6 @@ const GROUP_BY_CATEGORY: Readonly<Record<string, string>> = {
 };
 
 export const statusSet = (words: readonly string[]): Reply => set(words.map(status));
-
-const fieldMap = (fields: Record<string, Reply>): Reply => map(Object.entries(fields).flat());
 
 export const subcommandsOf = (command: Command): Command[] => [...(command.subcommands?.values() ?? [])];
 

@@ -98,12 +98,12 @@ function set(client: Client, args: Bytes[]): Outcome {
   const values = requestedValues(client, args);
   const names = Object.keys(values) as SettingName[];
   const before = pick(engine.settings, names);
-  const sockets = engine.ports.sockets;
-  const socketName = names.find(
-    (name) =>
-      sockets?.concerns(name) &&
-      (name.startsWith('tls-') || printSetting(values as Settings, name) !== printSetting(engine.settings, name)),
-  );
+  const { sockets } = engine.ports;
+  const isChanged = (name: SettingName): boolean =>
+    printSetting(values as Settings, name) !== printSetting(engine.settings, name);
+  const socketName =
+    sockets &&
+    names.find((name) => name.startsWith('tls-') || ((name === 'port' || name === 'bind') && isChanged(name)));
   if (socketName !== undefined && !client.canBlock) return failure(socketName, "can't be set inside a transaction");
   try {
     install(engine, values);
@@ -117,23 +117,17 @@ function set(client: Client, args: Bytes[]): Outcome {
 
 function awaitSockets(client: Client, sockets: SocketsPort, name: SettingName, before: Partial<Settings>): Outcome {
   const { engine } = client;
-  const outcome = engine.blocking.block(client, {
-    keys: [],
-    timeoutMs: 0,
-    onTimeout: () => failure(name, 'unblocked before the outcome was known'),
-  });
-  const { wait } = client;
   const undo = async (thrown: unknown): Promise<Reply> => {
     install(engine, before);
     await sockets.applySettings();
     return failure(name, `${SOCKET_FAILURES[name] ?? 'Unable to update TLS configuration.'} ${reasonOf(thrown)}`);
   };
-  void sockets
+  const reply = sockets
     .applySettings()
     .then(() => OK, undo)
-    .catch((thrown) => engine.dispatcher.replyToThrown(thrown))
-    .then((reply) => client.wait === wait && engine.blocking.release(client, reply));
-  return outcome;
+    .catch((thrown) => engine.dispatcher.replyToThrown(thrown));
+  const onUnblock = (): Reply => failure(name, 'unblocked before the outcome was known');
+  return engine.blocking.blockDuring(client, () => reply, onUnblock);
 }
 
 function rewrite(client: Client): Reply {

@@ -19,9 +19,9 @@ import {
 } from '../../protocol/reply.js';
 import { writeValue } from '../../rdb/write-value.js';
 import { RdbWriter } from '../../rdb/writer.js';
+import { encodingOf } from '../../store/value.js';
 import { type Bytes, bytesToText, lowerAscii } from '../../support/bytes.js';
 import { nonNegativeArg } from '../kit/arguments.js';
-import { encodingOf } from '../kit/encoding.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { debugLoadAof, debugReload } from './saving.js';
 import { replicationOf } from './sync.js';

@@ -3,7 +3,7 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyRange } from '../../engine/key-specs.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
-import { double, map, OK, type Reply } from '../../protocol/reply.js';
+import { double, fieldMap, OK, type Reply } from '../../protocol/reply.js';
 import { sizeOfBytes, sizeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../kit/arguments.js';
@@ -24,7 +24,7 @@ function stats(client: Client): Reply {
   const keyCount = databases.reduce((sum, db) => sum + db.keys.size, 0);
   const totalBytes = usedMemoryBytes(engine);
   const { peakMemoryBytes } = partsOf(client).activity;
-  const figures = {
+  return fieldMap({
     'peak.allocated': peakMemoryBytes,
     'total.allocated': totalBytes,
     'startup.allocated': totalBytes - datasetBytes,
@@ -32,8 +32,7 @@ function stats(client: Client): Reply {
     'keys.bytes-per-key': Math.floor(datasetBytes / Math.max(keyCount, 1)),
     'dataset.bytes': datasetBytes,
     'peak.percentage': double((totalBytes * 100) / peakMemoryBytes),
-  };
-  return map(Object.entries(figures).flat());
+  });
 }
 
 export const memoryCommand: CommandDeclaration = {

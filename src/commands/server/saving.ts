@@ -1,7 +1,6 @@
 import type { ShutdownOption } from '../../config/settings.js';
-import type { BlockRequest } from '../../engine/blocking.js';
 import type { Client } from '../../engine/client.js';
-import { BLOCKED, type CommandDeclaration, type Handler, type Outcome } from '../../engine/command.js';
+import type { CommandDeclaration, Handler, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import type { PersistencePort } from '../../engine/ports.js';
 import { type ErrorReply, error, OK, type Reply, status } from '../../protocol/reply.js';
@@ -23,18 +22,9 @@ function filesOf({ engine }: Client): PersistencePort {
 
 /** Answers OK when the work is done. Other clients are served meanwhile. */
 function answerAfter(client: Client, work: () => Promise<void>, refuse: (reason: Bytes) => ErrorReply): Outcome {
-  const { blocking } = client.engine;
-  const request: BlockRequest = { keys: [], timeoutMs: 0, onTimeout: () => refuse('the client cannot wait here') };
-  const outcome = blocking.block(client, request);
-  if (outcome !== BLOCKED) return outcome;
-  const answer = (reply: Reply): void => {
-    if (client.wait?.request === request) blocking.release(client, reply);
-  };
-  work().then(
-    () => answer(OK),
-    (thrown: Error) => answer(refuse(bytesFromText(thrown.message))),
-  );
-  return BLOCKED;
+  const fail = (thrown: Error): Reply => refuse(bytesFromText(thrown.message));
+  const answer = (): Promise<Reply> => work().then(() => OK, fail);
+  return client.engine.blocking.blockDuring(client, answer, () => refuse('the client cannot wait here'));
 }
 
 function save(client: Client): Outcome {

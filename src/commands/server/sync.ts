@@ -15,11 +15,6 @@ export function replicationOf({ engine }: Client): ReplicationPort {
   return engine.ports.replication;
 }
 
-function introductionOf(client: Client): Introduction {
-  client.introduction ??= {};
-  return client.introduction;
-}
-
 /** `filter` lists what is wanted, and functions are all that can be asked for. */
 function omissionsOf(filter: Bytes): Introduction['omits'] {
   const wanted = splitArguments(filter);
@@ -70,14 +65,14 @@ function replconf(client: Client, args: Bytes[]): Reply {
       if (client.engine.settings.replicaof !== undefined) replicationOf(client).acknowledge();
       return NO_REPLY;
     }
-    introduce(introductionOf(client), args[index], args[index + 1]);
+    introduce(client.introduction, args[index], args[index + 1]);
   }
   return OK;
 }
 
 function serve(client: Client, resumption: Resumption | undefined): Reply {
   if (client.kind !== 'replica' && !client.isMonitor) {
-    replicationOf(client).serve(client, introductionOf(client), resumption);
+    replicationOf(client).serve(client, client.introduction, resumption);
   }
   return NO_REPLY;
 }

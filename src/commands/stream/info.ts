@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
-import { map, type Reply } from '../../protocol/reply.js';
+import { fieldMap, type Reply } from '../../protocol/reply.js';
 import { type Consumer, type ConsumerGroup, UNKNOWN_COUNT } from '../../store/types/stream/group.js';
 import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
 import { StreamValue } from '../../store/types/stream/stream.js';
@@ -16,8 +16,6 @@ import { entriesReply, entryReply, requireGroupOf } from './shared.js';
 const DEFAULT_FULL_COUNT = 10;
 
 type Facts = Record<string, Reply>;
-
-const factsReply = (facts: Facts): Reply => map(Object.entries(facts).flat());
 
 function requireStream(client: Client, key: Bytes): StreamValue {
   const stream = find(client, key, StreamValue);
@@ -43,7 +41,7 @@ const progressFacts = (stream: StreamValue, group: ConsumerGroup): Facts => ({
 });
 
 const fullConsumerReply = ({ name, seenAtMs, pending }: Consumer, count: number): Reply =>
-  factsReply({
+  fieldMap({
     name,
     'seen-time': seenAtMs,
     'pel-count': pending.size,
@@ -53,7 +51,7 @@ const fullConsumerReply = ({ name, seenAtMs, pending }: Consumer, count: number)
   });
 
 const fullGroupReply = (stream: StreamValue, group: ConsumerGroup, count: number): Reply =>
-  factsReply({
+  fieldMap({
     name: group.name,
     ...progressFacts(stream, group),
     'pel-count': group.pending.size,
@@ -74,14 +72,14 @@ function describeStream(client: Client, args: Bytes[]): Reply {
   const stream = requireStream(client, args[2]);
   if (args.length > 3) {
     const count = fullCountArg(args);
-    return factsReply({
+    return fieldMap({
       ...streamFacts(stream),
       entries: entriesReply(client, stream.range(ZERO_ID, LARGEST_ID, count)),
       groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
     });
   }
   const { firstEntry, lastEntry } = stream;
-  return factsReply({
+  return fieldMap({
     ...streamFacts(stream),
     groups: stream.groupCount,
     'first-entry': firstEntry === undefined ? null : entryReply(firstEntry),
@@ -92,7 +90,7 @@ function describeStream(client: Client, args: Bytes[]): Reply {
 function describeGroups(client: Client, args: Bytes[]): Reply {
   const stream = requireStream(client, args[2]);
   return stream.groups().map((group) =>
-    factsReply({
+    fieldMap({
       name: group.name,
       consumers: group.consumerCount,
       pending: group.pending.size,
@@ -105,7 +103,7 @@ function describeConsumers(client: Client, [, , key, groupName]: Bytes[]): Reply
   return requireGroupOf(requireStream(client, key), key, groupName)
     .consumers()
     .map(({ name, pending, seenAtMs }) =>
-      factsReply({ name, pending: pending.size, idle: Math.max(0, client.nowMs - seenAtMs) }),
+      fieldMap({ name, pending: pending.size, idle: Math.max(0, client.nowMs - seenAtMs) }),
     );
 }
 

@@ -13,6 +13,13 @@ import { whileRequestsWait } from '../persistence/waiting.js';
 import { Replication } from '../replication/replication.js';
 import { openAclFile } from './acl-file.js';
 
+interface Surroundings {
+  readonly disk?: Disk;
+  readonly configFile?: ConfigFile;
+  /** Listens wherever the settings say. */
+  readonly listens?: boolean;
+}
+
 function inMemoryInfo({ engine, startedAtMs }: Instance): InfoFields {
   return {
     rdb_changes_since_last_save: engine.unit.writeCount,
@@ -55,34 +62,21 @@ export class Instance implements LifetimePort {
     engine.ports.sockets = this.listeners;
   }
 
-  /** Loads the data in `settings.dir`. If that is empty, the instance lives in memory. */
-  static open(platform: Platform, settings: Settings, disk?: Disk): Promise<Instance> {
-    return Instance.start(platform, settings, disk, false);
-  }
-
-  /** As `open`, and listens wherever the settings say. */
-  static serve(platform: Platform, settings: Settings, configFile?: ConfigFile): Promise<Instance> {
-    return Instance.start(platform, settings, undefined, true, configFile);
-  }
-
-  /** The files come after all else that can fail, so that a failed start leaves them as they were. */
-  private static async start(
-    platform: Platform,
-    settings: Settings,
-    disk: Disk | undefined,
-    listens: boolean,
-    configFile?: ConfigFile,
-  ): Promise<Instance> {
+  /**
+   * Loads the data in `settings.dir`. If that is empty, the instance lives in memory. The files come after all else
+   * that can fail, so that a failed start leaves them as they were.
+   */
+  static async open(platform: Platform, settings: Settings, surroundings: Surroundings = {}): Promise<Instance> {
     const instance = new Instance(createEngine(platform, settings));
     const { engine, listeners } = instance;
     try {
-      engine.ports.configFile = configFile;
+      engine.ports.configFile = surroundings.configFile;
       engine.ports.aclFile = openAclFile(engine, engine.access);
       listeners.holdClients();
-      if (listens) await listeners.start();
+      if (surroundings.listens) await listeners.start();
       if (settings.dir === '') liveInMemory(engine);
       else {
-        instance.persistence = new Persistence(instance.dataset, disk);
+        instance.persistence = new Persistence(instance.dataset, surroundings.disk);
         await instance.persistence.open();
         engine.ports.persistence = instance.persistence;
       }

@@ -1,5 +1,4 @@
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
-import type { SettingName } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import type { SocketsPort } from '../../engine/ports.js';
 import { bind, type Place, placesOf, urlOf } from './binding.js';
@@ -52,10 +51,6 @@ export class Listeners implements SocketsPort {
 
   get port(): number {
     return this.firstPort(false) || this.firstPort(true);
-  }
-
-  concerns(name: SettingName): boolean {
-    return name === 'port' || name === 'bind' || name.startsWith('tls-');
   }
 
   applySettings(): Promise<void> {

@@ -1,9 +1,8 @@
 import type { Client } from '../../engine/client.js';
 import type { Outcome } from '../../engine/command.js';
-import { Signal } from '../../support/signal.js';
+import { nextOf, Signal } from '../../support/signal.js';
 import type { Feed } from './feed.js';
 import type { Replicas } from './replicas.js';
-import { nextOf } from './timing.js';
 
 interface Demand {
   readonly offset: number;

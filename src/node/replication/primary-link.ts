@@ -4,12 +4,12 @@ import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { RequestParser } from '../../protocol/request-parser.js';
 import { ignore, reasonOf } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
+import { nextOf } from '../../support/signal.js';
 import { endsOf } from '../net/socket-transport.js';
 import { withoutArguments } from './handshake.js';
 import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
 import type { Replicas } from './replicas.js';
-import { nextOf } from './timing.js';
 
 /**
  * The primary as a client of this replica: it runs the stream, and answers nothing. Bytes enter the history, and

@@ -4,11 +4,12 @@ import type { Introduction } from '../../engine/replication.js';
 import { reasonOf } from '../../support/async.js';
 import { type Bytes, bytesToBuffer } from '../../support/bytes.js';
 import { randomId } from '../../support/random-id.js';
+import { nextOf } from '../../support/signal.js';
 import type { Output } from '../net/output.js';
 import type { Snapshot, Snapshots } from '../persistence/snapshots.js';
 import { auxOfPosition, type Position } from './history.js';
 import { Spool } from './spool.js';
-import { hasTimedOut, nextOf, secondsSince } from './timing.js';
+import { hasTimedOut, secondsSince } from './timing.js';
 
 /** A snapshot is handed to the socket in pieces of this size, each once less than this is waiting there. */
 const PIECE_BYTES = 256 * 1024;

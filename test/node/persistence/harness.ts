@@ -29,7 +29,7 @@ export async function openOn(disk, settings = {}, platform = {}) {
   const overrides = { dir: '/data', save: [], 'enable-debug-command': 'yes', 'enable-protected-configs': 'yes' };
   const patient = { 'busy-reply-threshold': 5000 * HASTE };
   const all = { ...defaultSettings(), ...overrides, ...patient, ...settings };
-  const instance = await Instance.open({ ...hastyPlatform(log), ...platform }, all, disk);
+  const instance = await Instance.open({ ...hastyPlatform(log), ...platform }, all, { disk });
   onTestFinished(() => instance.close().catch(() => {}));
   const connect = () => {
     const connection = new Connection(new LocalLink(instance.engine, new Pacer()));

@@ -13,7 +13,7 @@ async function durableNode() {
   const instance = await Instance.open(
     nodePlatform(() => {}),
     settings,
-    disk,
+    { disk },
   );
   const { port } = await instance.listeners.listen({ port: 0 });
   const mend = () => {
