@@ -1,4 +1,5 @@
 import type { Database } from '../store/database.js';
+import { coalesced } from '../support/async.js';
 import type { Engine } from './engine.js';
 
 const BATCH_SIZE = 256;
@@ -13,7 +14,10 @@ export class ActiveExpiry {
   isEnabled = true;
   private readonly cursors = new WeakMap<Database, number>();
   private nextDbIndex = 0;
-  private isContinuing = false;
+  private readonly continueSoon = coalesced(
+    (run) => this.engine.platform.setTimer(run, SLICE_MS, false),
+    () => this.run(),
+  );
 
   constructor(private readonly engine: Engine) {}
 
@@ -50,15 +54,5 @@ export class ActiveExpiry {
     // A lookup removes the key. Each is its own unit, so that the log shows a plain DEL.
     for (const key of expired.reverse()) dispatcher.runUnit(() => db.peek(key));
     return expired.length;
-  }
-
-  private continueSoon(): void {
-    if (this.isContinuing) return;
-    this.isContinuing = true;
-    const proceed = (): void => {
-      this.isContinuing = false;
-      this.run();
-    };
-    this.engine.platform.setTimer(proceed, SLICE_MS, false);
   }
 }

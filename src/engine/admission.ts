@@ -83,7 +83,7 @@ export function admitScript(caller: Client, script: ScriptTraits, isReadOnly: bo
     const refusal = guards[index].admitScript?.(caller, script);
     if (refusal !== undefined) return refusal;
   }
-  return isReadOnly && script.declaresFlags && !script.noWrites ? WRITES_UNDER_RO : undefined;
+  return isReadOnly && script.declaresFlags && !script.has('no-writes') ? WRITES_UNDER_RO : undefined;
 }
 
 /** A command that a script calls, through the script client. */
@@ -97,7 +97,7 @@ export function admitScripted(
   const { flags } = command;
   if (!command.accepts(args.length)) return WRONG_ARITY;
   if (flags & FLAG.noscript) return BARRED;
-  const breaksReadOnly = script.noWrites && (flags & (FLAG.write | FLAG.may_replicate)) !== 0;
+  const breaksReadOnly = (flags & (FLAG.write | FLAG.may_replicate)) !== 0 && script.has('no-writes');
   const guards = engine.guards.active;
   for (let index = 0; index < guards.length && !client.caller!.isTrusted; index++) {
     if (breaksReadOnly && guards[index].rank !== 'access') continue;

@@ -115,17 +115,18 @@ export class Client {
   /** The value of a key in the selected database. For a command that does not write, it counts as a hit or miss. */
   lookup(key: Bytes): Value | undefined {
     const value = this.db.get(key);
-    if ((this.command!.flags & FLAG.write) === 0) this.countRead(key, value !== undefined);
-    return value;
+    return this.command!.flags & FLAG.write ? value : this.countRead(key, value);
   }
 
-  countRead(key: Bytes, isHit: boolean): void {
+  /** Counts what a lookup found as a hit or a miss, and gives it back. */
+  countRead(key: Bytes, value: Value | undefined): Value | undefined {
     const { stats } = this.engine;
-    if (isHit) stats.keyspaceHits++;
+    if (value !== undefined) stats.keyspaceHits++;
     else {
       stats.keyspaceMisses++;
       this.announce(key, 'miss', 'keymiss');
     }
+    return value;
   }
 
   /**

@@ -22,16 +22,15 @@ export interface Guard {
   admitScripted?(client: Client, command: Command, args: Bytes[], script: ScriptTraits): ErrorReply | undefined;
 }
 
+export type ScriptFlagName =
+  'no-writes' | 'allow-oom' | 'allow-stale' | 'no-cluster' | 'allow-cross-slot-keys' | 'atomic';
+
 /** What guards may know of a script's run. */
 export interface ScriptTraits {
   readonly keys: readonly Bytes[];
   /** False for an EVAL script without a `#!` line: it is checked command by command, and not up front. */
   readonly declaresFlags: boolean;
-  readonly noWrites: boolean;
-  readonly allowOom: boolean;
-  readonly allowStale: boolean;
-  readonly noCluster: boolean;
-  readonly allowCrossSlotKeys: boolean;
+  has(flag: ScriptFlagName): boolean;
   /** Whether it has called a write command yet. */
   readonly hasWritten: boolean;
 }

@@ -1,5 +1,4 @@
-import type { Bytes } from '../support/bytes.js';
-import { lowerAscii } from '../support/bytes.js';
+import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { parseInt64 } from '../support/integers.js';
 
 /** Where a command's keys stand among its arguments, in the terms of COMMAND INFO. */

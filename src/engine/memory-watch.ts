@@ -40,7 +40,7 @@ export class MemoryWatch {
     admit: (client, command, _args, flags) =>
       needsMemory(client, command, flags) && this.isShort() ? HEAP_IS_FULL : undefined,
     admitScripted: (client, command, _args, script) =>
-      needsMemory(client, command, command.flags) && !script.hasWritten && !script.allowOom && this.isShort()
+      needsMemory(client, command, command.flags) && !script.hasWritten && !script.has('allow-oom') && this.isShort()
         ? HEAP_IS_FULL
         : undefined,
   };

@@ -1,4 +1,5 @@
 import type { Reply } from '../protocol/reply.js';
+import { coalesced } from '../support/async.js';
 import type { Bytes } from '../support/bytes.js';
 import { inMicrotask } from '../support/microtask.js';
 import type { Client, ClientKind, Link } from './client.js';
@@ -19,7 +20,7 @@ export abstract class RequestPump implements Link {
   client: Client;
   protected isClosing = false;
   private pendingRequest: Bytes[] | undefined = undefined;
-  private isScheduled = false;
+  private readonly pumpLater = coalesced(inMicrotask, () => this.pump());
 
   constructor(engine: Engine, ends: Ends, kind?: ClientKind) {
     this.client = engine.connect(this, kind);
@@ -83,12 +84,7 @@ export abstract class RequestPump implements Link {
   }
 
   protected pumpSoon(): void {
-    if (this.isScheduled || this.client.isRunning) return;
-    this.isScheduled = true;
-    inMicrotask(() => {
-      this.isScheduled = false;
-      this.pump();
-    });
+    if (!this.client.isRunning) this.pumpLater();
   }
 
   /** Runs one request that nothing is ahead of. `settle` must follow if it is pending or the connection is closing. */

@@ -1,3 +1,4 @@
+import { CR, LF, ZERO } from '../support/ascii.js';
 import type { Bytes } from '../support/bytes.js';
 import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
 
@@ -11,9 +12,6 @@ const HEADER_BYTES = 13;
 const MAX_INT32 = 0x7fffffff;
 const NO_SLAB = Buffer.alloc(0);
 
-const CR = 13;
-const LF = 10;
-const ZERO = 48;
 const markerOf = (character: string): number => character.charCodeAt(0);
 const ARRAY = markerOf('*');
 const BULK = markerOf('$');

@@ -1,24 +1,23 @@
 import { FLAG } from '../engine/command.js';
+import type { ScriptFlagName } from '../engine/guards.js';
 import { error } from '../protocol/reply.js';
 import { splitArguments } from '../protocol/split-arguments.js';
 import type { Bytes } from '../support/bytes.js';
 
 /** In the order that FUNCTION LIST shows them. `atomic` is Atomis's own. */
-export const SCRIPT_FLAG = {
+export const SCRIPT_FLAG: Readonly<Record<ScriptFlagName, number>> = {
   'no-writes': 1 << 0,
   'allow-oom': 1 << 1,
   'allow-stale': 1 << 2,
   'no-cluster': 1 << 3,
   'allow-cross-slot-keys': 1 << 4,
   atomic: 1 << 5,
-} as const;
+};
 
 /** An EVAL script with no `#!` line, which says nothing of itself in advance. */
 export const UNDECLARED: number = 1 << 6;
 
 const MAX_SHEBANG_BYTES = 64 * 1024;
-
-type ScriptFlagName = keyof typeof SCRIPT_FLAG;
 
 export const scriptFlagNamed = (name: Bytes): number | undefined =>
   Object.hasOwn(SCRIPT_FLAG, name) ? SCRIPT_FLAG[name as ScriptFlagName] : undefined;

@@ -3,7 +3,7 @@ import { Client } from '../engine/client.js';
 import { type Command, FLAG, type Outcome } from '../engine/command.js';
 import { DETACHED_LINK } from '../engine/detached-link.js';
 import type { Engine } from '../engine/engine.js';
-import type { ScriptTraits } from '../engine/guards.js';
+import type { ScriptFlagName, ScriptTraits } from '../engine/guards.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
 import type { AccessControl } from '../features/acl/access-control.js';
 import type { Doctor } from '../features/doctor/doctor.js';
@@ -74,24 +74,8 @@ export class Runner implements LuaHost, ScriptTraits {
     return (this.flags & UNDECLARED) === 0;
   }
 
-  get noWrites(): boolean {
-    return (this.flags & SCRIPT_FLAG['no-writes']) !== 0;
-  }
-
-  get allowOom(): boolean {
-    return (this.flags & SCRIPT_FLAG['allow-oom']) !== 0;
-  }
-
-  get allowStale(): boolean {
-    return (this.flags & SCRIPT_FLAG['allow-stale']) !== 0;
-  }
-
-  get noCluster(): boolean {
-    return (this.flags & SCRIPT_FLAG['no-cluster']) !== 0;
-  }
-
-  get allowCrossSlotKeys(): boolean {
-    return (this.flags & (SCRIPT_FLAG['allow-cross-slot-keys'] | UNDECLARED)) !== 0;
+  has(flag: ScriptFlagName): boolean {
+    return (this.flags & SCRIPT_FLAG[flag]) !== 0;
   }
 
   /** `request` is the whole EVAL or FCALL, with its keys from position 3 on. */

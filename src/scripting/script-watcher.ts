@@ -29,18 +29,14 @@ export class ScriptWatcher {
   }
 
   endInspection(): void {
-    const { usedKeys } = this;
-    const { keys, script } = this.runner;
+    const { usedKeys, runner } = this;
+    const { keys, script } = runner;
     this.usedKeys = [];
     const declared = new Set(keys);
     const undeclared = usedKeys.filter((key) => !declared.has(key));
     if (undeclared.length > 0) this.note('undeclared-key', `uses ${quote(undeclared[0])}`);
-    checkSlots(
-      this.runner.doctor,
-      script!.name,
-      this.label,
-      this.runner.allowCrossSlotKeys ? keys : [...keys, ...undeclared],
-    );
+    const mayCross = !runner.declaresFlags || runner.has('allow-cross-slot-keys');
+    checkSlots(runner.doctor, script!.name, this.label, mayCross ? keys : [...keys, ...undeclared]);
   }
 
   noteLoss(loss: 'fraction' | 'tail'): void {

@@ -1,5 +1,6 @@
 // Doubles to text and back, as C's printf and strtod do it. JavaScript's own conversions are exact too, but they
 // round ties away from zero where C rounds them to even, and they choose the exponent form by other rules.
+import { MINUS, POINT, ZERO } from './ascii.js';
 import type { Bytes } from './bytes.js';
 import { hasMinusSign, positiveNaN } from './nan.js';
 
@@ -11,10 +12,6 @@ const POWERS_OF_TEN = [
 
 /** A decimal of this many digits survives the trip through a double. */
 const SAFE_DIGITS = 15;
-
-const ZERO = 48;
-const POINT = 46;
-const MINUS = 45;
 
 const signOf = (value: number): string => (hasMinusSign(value) ? '-' : '');
 

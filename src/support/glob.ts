@@ -1,6 +1,5 @@
+import { STAR } from './ascii.js';
 import { type Bytes, lowerAscii } from './bytes.js';
-
-const STAR = 42;
 
 /** Redis's glob patterns: `*`, `?`, `[a-z]`, `[^a]` and backslash. It takes O(pattern x text) at worst. */
 export function matchesGlob(pattern: Bytes, text: Bytes, ignoresCase = false): boolean {

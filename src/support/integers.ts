@@ -1,3 +1,4 @@
+import { MINUS, ZERO } from './ascii.js';
 import type { Bytes } from './bytes.js';
 
 /** A signed 64-bit integer: a number while that is exact, and a bigint only beyond. */
@@ -6,8 +7,6 @@ export type Int64 = number | bigint;
 export const INT64_MAX = 2n ** 63n - 1n;
 export const INT64_MIN = -(2n ** 63n);
 
-const MINUS = 45;
-const ZERO = 48;
 const ALWAYS_SAFE_DIGITS = 15;
 
 /** Reads an integer in its one canonical form: no plus sign, spaces, leading zeros or "-0". */

@@ -7,7 +7,7 @@ import { error, OK, type Reply } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
 import { typeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
-import { int32Arg, isKeyword } from '../kit/arguments.js';
+import { int32Arg, isFlushMode } from '../kit/arguments.js';
 import { family, RANDOM_OUTPUT, UNORDERED_OUTPUT } from '../kit/family.js';
 import { inspect } from '../kit/lookup.js';
 import { randomPosition } from '../kit/sampling.js';
@@ -23,8 +23,7 @@ export function databaseAt(client: Client, index: number): Database {
 }
 
 function flush(client: Client, args: Bytes[], databases: readonly Database[]): Reply {
-  const isMode = (arg: Bytes): boolean => isKeyword(arg, 'sync') || isKeyword(arg, 'async');
-  if (args.length > 2 || !args.slice(1).every(isMode)) throw SYNTAX_ERROR;
+  if (args.length > 2 || !args.slice(1).every(isFlushMode)) throw SYNTAX_ERROR;
   for (const { index } of databases) flushDatabase(client, index);
   return OK;
 }

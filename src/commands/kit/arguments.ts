@@ -55,6 +55,8 @@ export function timeoutArg(arg: Bytes, nowMs: number): number {
   return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }
 
+export const isFlushMode = (arg: Bytes): boolean => isKeyword(arg, 'sync') || isKeyword(arg, 'async');
+
 export function isKeyword(arg: Bytes, lowerCaseKeyword: string): boolean {
   if (arg.length !== lowerCaseKeyword.length) return false;
   for (let at = 0; at < arg.length; at++) {

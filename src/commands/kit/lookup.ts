@@ -26,18 +26,10 @@ export function asString(value: Value | undefined): AnyString | undefined {
 export const findString = (client: Client, key: Bytes): AnyString | undefined => asString(client.lookup(key));
 
 /** A lookup that counts as a hit or miss even in a command that writes, as for the sources of SUNIONSTORE. */
-export function read(client: Client, key: Bytes): Value | undefined {
-  const value = client.db.get(key);
-  client.countRead(key, value !== undefined);
-  return value;
-}
+export const read = (client: Client, key: Bytes): Value | undefined => client.countRead(key, client.db.get(key));
 
 /** Like `read`, but eviction does not see it as a use of the key. */
-export function inspect(client: Client, key: Bytes): Value | undefined {
-  const value = client.db.peek(key);
-  client.countRead(key, value !== undefined);
-  return value;
-}
+export const inspect = (client: Client, key: Bytes): Value | undefined => client.countRead(key, client.db.peek(key));
 
 /** Like `find`, but it stores an empty collection at a missing key. The caller must then add to it. */
 export function findOrCreate<Kind extends Container>(client: Client, key: Bytes, kind: ContainerClass<Kind>): Kind {

@@ -1,5 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import type { CommandDeclaration } from '../../engine/command.js';
+import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
 import { requireRoomToKeep } from '../../engine/room.js';
 import { TO_REPLICAS } from '../../engine/unit.js';
@@ -89,29 +89,19 @@ function queries(prefix: string, kind: TopicKind): CommandDeclaration[] {
   ];
 }
 
+function publisher(send: 'publish' | 'publishToShard'): Handler {
+  return (client, args) => {
+    client.propagate(args, TO_REPLICAS);
+    return partsOf(client).pubsub[send](args[1], args[2]);
+  };
+}
+
 export const pubsubCommands: readonly CommandDeclaration[] = [
   ...subscriptionCommands('', 'channels'),
   ...subscriptionCommands('p', 'patterns'),
   ...subscriptionCommands('s', 'shardChannels'),
-  {
-    name: 'publish',
-    arity: 3,
-    flags: PUBLISH_FLAGS,
-    run(client, args) {
-      client.propagate(args, TO_REPLICAS);
-      return partsOf(client).pubsub.publish(args[1], args[2]);
-    },
-  },
-  {
-    name: 'spublish',
-    arity: 3,
-    flags: PUBLISH_FLAGS,
-    keys: [keyAt(1, 'not_key')],
-    run(client, args) {
-      client.propagate(args, TO_REPLICAS);
-      return partsOf(client).pubsub.publishToShard(args[1], args[2]);
-    },
-  },
+  { name: 'publish', arity: 3, flags: PUBLISH_FLAGS, run: publisher('publish') },
+  { name: 'spublish', arity: 3, flags: PUBLISH_FLAGS, keys: [keyAt(1, 'not_key')], run: publisher('publishToShard') },
   {
     name: 'pubsub',
     arity: -2,

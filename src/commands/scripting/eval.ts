@@ -3,9 +3,10 @@ import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { ErrorReply, error, OK } from '../../protocol/reply.js';
 import { readScriptHeader } from '../../scripting/flags.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import { isFlushMode } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
-import { isFlushMode, KILL_TIPS, keyCountArg, runnerCommands } from './runners.js';
+import { keyCountArg, killSubcommand, runnerCommands } from './runners.js';
 
 const NO_SCRIPT = new ErrorReply('NOSCRIPT No matching script. Please use EVAL.');
 const SHA_LENGTH = 40;
@@ -65,13 +66,7 @@ const scriptSubcommands: CommandDeclaration[] = [
       return OK;
     },
   },
-  {
-    name: 'kill',
-    arity: 2,
-    flags: 'noscript allow_busy',
-    tips: KILL_TIPS,
-    run: (client) => partsOf(client).runner.kill('script'),
-  },
+  killSubcommand('script'),
   {
     name: 'debug',
     arity: 3,

@@ -7,10 +7,10 @@ import { namesOfScriptFlags } from '../../scripting/flags.js';
 import type { Library, RegisteredFunction } from '../../scripting/library-loader.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
-import { ArgumentCursor, isKeyword } from '../kit/arguments.js';
+import { ArgumentCursor, isFlushMode, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
-import { isFlushMode, KILL_TIPS, keyCountArg, ON_ALL_SHARDS, runnerCommands } from './runners.js';
+import { keyCountArg, killSubcommand, ON_ALL_SHARDS, runnerCommands } from './runners.js';
 
 const BAD_KEY_COUNT = error('Bad number of keys provided');
 
@@ -122,13 +122,7 @@ const functionSubcommands: CommandDeclaration[] = [
     tips: 'nondeterministic_output request_policy:all_shards response_policy:special',
     run: stats,
   },
-  {
-    name: 'kill',
-    arity: 2,
-    flags: 'noscript allow_busy',
-    tips: KILL_TIPS,
-    run: (client) => partsOf(client).runner.kill('function'),
-  },
+  killSubcommand('function'),
   helpSubcommand('function', [
     ['LOAD [REPLACE] <code>', 'Runs a library, which starts with "#!lua name=<name>", and keeps its functions.'],
     ['DELETE <library>', 'Removes a library and its functions.'],

@@ -4,12 +4,18 @@ import { countedKeys } from '../../engine/key-specs.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
 import { commandFlagsFor } from '../../scripting/flags.js';
 import type { Bytes } from '../../support/bytes.js';
-import { integerArg, isKeyword } from '../kit/arguments.js';
+import { integerArg } from '../kit/arguments.js';
+import { partsOf } from '../kit/parts.js';
 
 export const ON_ALL_SHARDS = 'request_policy:all_shards response_policy:all_succeeded';
-export const KILL_TIPS = 'request_policy:all_shards response_policy:one_succeeded';
 
-export const isFlushMode = (arg: Bytes): boolean => isKeyword(arg, 'sync') || isKeyword(arg, 'async');
+export const killSubcommand = (kind: 'script' | 'function'): CommandDeclaration => ({
+  name: 'kill',
+  arity: 2,
+  flags: 'noscript allow_busy',
+  tips: 'request_policy:all_shards response_policy:one_succeeded',
+  run: (client) => partsOf(client).runner.kill(kind),
+});
 
 export function keyCountArg(args: Bytes[], failure?: ErrorReply): number {
   const count = integerArg(args[2], failure);

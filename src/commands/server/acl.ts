@@ -4,7 +4,7 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, wrongArity } from '../../engine/errors.js';
 import type { AclFile } from '../../engine/ports.js';
 import { CATEGORIES, commandsInCategory } from '../../features/acl/categories.js';
-import { hasSeparator, RuleError } from '../../features/acl/rule-error.js';
+import { hasSeparator } from '../../features/acl/rule-error.js';
 import type { Selector } from '../../features/acl/selector.js';
 import { DEFAULT_USER, groupRules, User } from '../../features/acl/user.js';
 import { loadAclFile } from '../../features/acl/user-sources.js';
@@ -28,14 +28,9 @@ function setUser(client: Client, args: Bytes[]): Reply {
   if (unclosed !== undefined) return error(`Unmatched parenthesis in acl selector starting at '${unclosed}'.`);
   const { access } = partsOf(client);
   const user = access.named(name)?.copy() ?? new User(client.engine, name);
-  for (const rule of rules) {
-    try {
-      user.apply(rule);
-    } catch (thrown) {
-      if (!(thrown instanceof RuleError)) throw thrown;
-      return error(`Error in ACL SETUSER modifier '${excerpt(rule, rule.length)}': ${thrown.message}`);
-    }
-  }
+  const fault = user.applyAll(rules);
+  if (fault)
+    return error(`Error in ACL SETUSER modifier '${excerpt(fault.rule, fault.rule.length)}': ${fault.message}`);
   access.put(user);
   return OK;
 }

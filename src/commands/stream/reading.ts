@@ -232,7 +232,7 @@ function read(client: Client, args: Bytes[], isGrouped: boolean): Outcome {
   const found: Reply[][] = [];
   for (let at = 0; at < keys.length; at++) {
     // Redis looks each key up a second time, which shows in its statistics.
-    client.countRead(keys[at], client.db.holds(keys[at]));
+    client.countRead(keys[at], client.db.peek(keys[at]));
     const entries = readers[at].readNow();
     if (entries !== undefined) found.push([keys[at], entries]);
   }

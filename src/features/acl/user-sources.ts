@@ -4,7 +4,7 @@ import type { Engine } from '../../engine/engine.js';
 import type { AclFile } from '../../engine/ports.js';
 import { type Bytes, bytesFromText, bytesToText, lowerAscii } from '../../support/bytes.js';
 import type { AccessControl } from './access-control.js';
-import { hasSeparator, RuleError, UNKNOWN_NAME } from './rule-error.js';
+import { hasSeparator, UNKNOWN_NAME } from './rule-error.js';
 import { groupRules, User } from './user.js';
 
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
@@ -21,16 +21,10 @@ function defineUser(engine: Engine, name: Bytes, words: readonly Bytes[]): User 
   const { rules, unclosed } = groupRules(words);
   if (unclosed !== undefined) return 'Unmatched parenthesis in selector definition';
   const user = new User(engine, name);
-  for (const rule of rules) {
-    try {
-      user.apply(rule);
-    } catch (thrown) {
-      if (!(thrown instanceof RuleError)) throw thrown;
-      const isQuoted = thrown.message === UNKNOWN_NAME && !rule.startsWith('(');
-      return isQuoted ? `Error in applying operation '${rule}': ${thrown.message}` : thrown.message;
-    }
-  }
-  return user;
+  const fault = user.applyAll(rules);
+  if (fault === undefined) return user;
+  const isQuoted = fault.message === UNKNOWN_NAME && !fault.rule.startsWith('(');
+  return isQuoted ? `Error in applying operation '${fault.rule}': ${fault.message}` : fault.message;
 }
 
 /** Throws an Error, which stops the start, if a line is wrong. */

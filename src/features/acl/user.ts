@@ -77,6 +77,19 @@ export class User {
     else if (rule !== '') this.selectors[0].apply(rule);
   }
 
+  /** Stops at the first rule that is wrong, and gives it with the reason. */
+  applyAll(rules: readonly Bytes[]): { rule: Bytes; message: string } | undefined {
+    for (const rule of rules) {
+      try {
+        this.apply(rule);
+      } catch (thrown) {
+        if (!(thrown instanceof RuleError)) throw thrown;
+        return { rule, message: thrown.message };
+      }
+    }
+    return undefined;
+  }
+
   acceptsPassword(password: Bytes): boolean {
     const offered = hashOf(password);
     const matches = [...this.passwordHashes].filter((hash) => isSameHash(hash, offered));

@@ -80,13 +80,13 @@ export class ClusterGuard implements Guard {
   }
 
   admitScript(_client: Client, script: ScriptTraits): ErrorReply | undefined {
-    return script.noCluster ? error("Can not run script on cluster, 'no-cluster' flag is set.") : undefined;
+    return script.has('no-cluster') ? error("Can not run script on cluster, 'no-cluster' flag is set.") : undefined;
   }
 
   admitScripted(client: Client, command: Command, args: Bytes[], script: ScriptTraits): ErrorReply | undefined {
     const slot = slotOfRequest(command, args);
     if (slot === SEVERAL_SLOTS) return error('Script attempted to access a non local key in a cluster node');
-    if (script.declaresFlags && !script.allowCrossSlotKeys) {
+    if (script.declaresFlags && !script.has('allow-cross-slot-keys')) {
       const joined = joinSlots(this.unitSlot, slot);
       if (joined === SEVERAL_SLOTS) return error('Script attempted to access keys that do not hash to the same slot');
       this.unitSlot = joined;

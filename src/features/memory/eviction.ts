@@ -5,6 +5,7 @@ import type { Guard } from '../../engine/guards.js';
 import { needsMemory, usedMemoryBytes } from '../../engine/memory.js';
 import { ErrorReply } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
+import { coalesced } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 
 const SCRIPT_NEEDS_MEMORY = new ErrorReply(
@@ -19,7 +20,10 @@ const MAX_SAMPLES = 64;
 export class Eviction {
   /** As it was when the running request was admitted. What a script frees or takes does not change it. */
   private isOutOfMemory = false;
-  private isContinuing = false;
+  private readonly continueSoon = coalesced(
+    (run) => this.engine.platform.setTimer(() => this.engine.dispatcher.whenIdle(run), 0, false),
+    () => this.engine.isClosed || this.makeRoom(),
+  );
 
   private readonly guard: Guard = {
     rank: 'memory',
@@ -28,11 +32,15 @@ export class Eviction {
       this.isOutOfMemory = !this.makeRoom();
       return this.isOutOfMemory && needsMemory(client, command, flags) ? OUT_OF_MEMORY : undefined;
     },
-    admitScript: (_client, { declaresFlags, allowOom, noWrites }) =>
-      this.isOutOfMemory && declaresFlags && !allowOom && !noWrites ? SCRIPT_NEEDS_MEMORY : undefined,
+    admitScript: (_client, script) =>
+      this.isOutOfMemory && script.declaresFlags && !script.has('allow-oom') && !script.has('no-writes')
+        ? SCRIPT_NEEDS_MEMORY
+        : undefined,
     // A script that has written goes on, since stopping it would leave half of its work done.
-    admitScripted: (_client, command, _args, { allowOom, hasWritten }) =>
-      this.isOutOfMemory && command.flags & FLAG.denyoom && !allowOom && !hasWritten ? OUT_OF_MEMORY : undefined,
+    admitScripted: (_client, command, _args, script) =>
+      this.isOutOfMemory && command.flags & FLAG.denyoom && !script.has('allow-oom') && !script.hasWritten
+        ? OUT_OF_MEMORY
+        : undefined,
   };
 
   constructor(private readonly engine: Engine) {}
@@ -66,17 +74,6 @@ export class Eviction {
       break;
     }
     return true;
-  }
-
-  private continueSoon(): void {
-    if (this.isContinuing) return;
-    this.isContinuing = true;
-    const { engine } = this;
-    const proceed = (): void => {
-      this.isContinuing = false;
-      if (!engine.isClosed) this.makeRoom();
-    };
-    engine.platform.setTimer(() => engine.dispatcher.whenIdle(proceed), 0, false);
   }
 
   private evictOne(): boolean {

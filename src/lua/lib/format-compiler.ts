@@ -1,3 +1,4 @@
+import { PERCENT } from '../../support/ascii.js';
 import type { Bytes } from '../../support/bytes.js';
 import { cString, LibraryError } from '../native.js';
 import type { OutputPool } from './output.js';
@@ -28,7 +29,6 @@ export interface Format {
 const DIRECTIVE = /%([-+ #0]*)(\d{0,2})(?:\.(\d{0,2}))?(.?)/sy;
 const MOST_FLAGS = 5;
 const MOST_DIRECTIVES = 2 ** 16;
-const PERCENT = 37;
 
 function faultOf(flags: string, letter: string): string | undefined {
   if (flags.length > MOST_FLAGS) return 'invalid format (repeated flags)';

@@ -1,3 +1,4 @@
+import { MINUS, POINT, ZERO } from '../../support/ascii.js';
 import { type Bytes, sliceBytes } from '../../support/bytes.js';
 import { parseDouble } from '../../support/float-text.js';
 import { LibraryError, type LuaValue, NULL_USERDATA } from '../native.js';
@@ -7,9 +8,6 @@ import type { Output, OutputPool } from './output.js';
 /** A zero byte ends the text as its real end does. */
 export const END = 0;
 
-const ZERO = 48;
-const MINUS = 45;
-const POINT = 46;
 const LOWER_CASE_BIT = 32;
 const LETTER_U = 117;
 const HIGH_SURROGATES = 0xd800;

@@ -1,4 +1,5 @@
 import type { Platform } from '../../engine/platform.js';
+import { coalesced } from '../../support/async.js';
 import type { Output } from './output.js';
 
 /** Enough to spread the cost of a wake-up, and few enough that the clients work while the server does. */
@@ -11,7 +12,10 @@ const BATCH_SIZE = 32;
 export class FlushQueue {
   private readonly outputs: Output[] = [];
   private lastOutput: Output | undefined = undefined;
-  private isScheduled = false;
+  private readonly flushAfterTurn = coalesced(
+    (run) => this.platform.defer(run),
+    () => this.flush(),
+  );
 
   constructor(private readonly platform: Platform) {}
 
@@ -19,17 +23,9 @@ export class FlushQueue {
     // A client on its own has nobody to wait for.
     if (output === this.lastOutput) output.flush();
     else if (this.outputs.push(output) >= BATCH_SIZE) this.flush();
-    else if (!this.isScheduled) {
-      this.isScheduled = true;
-      this.platform.defer(this.onTurnEnded);
-    }
+    else this.flushAfterTurn();
     this.lastOutput = output;
   }
-
-  private readonly onTurnEnded = (): void => {
-    this.isScheduled = false;
-    this.flush();
-  };
 
   private flush(): void {
     for (const output of this.outputs.splice(0)) output.flush();

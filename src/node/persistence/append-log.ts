@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine/engine.js';
 import { type Effect, TO_AOF } from '../../engine/unit.js';
-import { Deferred, ignore } from '../../support/async.js';
+import { coalesced, Deferred, ignore } from '../../support/async.js';
 import { headerOfBlock } from './block-header.js';
 import type { WritableFile } from './disk.js';
 import type { DiskGuard } from './disk-guard.js';
@@ -50,7 +50,10 @@ export class AppendLog {
   private syncing: Promise<void> | undefined = undefined;
   private syncStartMs = 0;
   private failure: unknown = undefined;
-  private isScheduled = false;
+  private readonly schedule = coalesced(
+    (run) => this.engine.platform.defer(run),
+    () => this.flushScheduled(),
+  );
   private markAtLastTurn = 0;
   private groupDueMs: number | undefined = undefined;
   private switching: Deferred | undefined = undefined;
@@ -172,20 +175,14 @@ export class AppendLog {
 
   private holdReplies(): void {
     this.mark = this.engine.barrier.raise();
-    if (!this.isScheduled) this.schedule();
+    this.schedule();
   }
 
-  private schedule(): void {
-    this.isScheduled = true;
-    this.engine.platform.defer(this.flushScheduled);
-  }
-
-  private readonly flushScheduled = (): void => {
-    this.isScheduled = false;
+  private flushScheduled(): void {
     if (this.failure !== undefined) this.engine.barrier.settle(this.mark, this.guard.unsureReply);
     else if (this.isGroupGrowing()) this.schedule();
     else this.flush();
-  };
+  }
 
   /** A sync costs the same for one commit as for many, so it waits while each turn of the event loop brings more. */
   private isGroupGrowing(): boolean {
@@ -264,7 +261,7 @@ export class AppendLog {
     this.syncStartMs = this.engine.platform.monotonicMs();
     this.syncing = this.writeAndSync().then((isSynced) => {
       this.syncing = undefined;
-      if (!this.isScheduled) this.schedule();
+      this.schedule();
       if (isSynced) this.engine.barrier.settle(mark);
     });
     return this.syncing;

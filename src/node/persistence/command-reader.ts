@@ -1,11 +1,7 @@
+import { CR, DOLLAR, LF, STAR, ZERO } from '../../support/ascii.js';
 import type { Bytes } from '../../support/bytes.js';
 import type { ByteWindow } from './byte-window.js';
 
-const CR = 13;
-const LF = 10;
-const ZERO = 48;
-const STAR = 42;
-const DOLLAR = 36;
 const HASH = 35;
 const MOST_DIGITS = 15;
 const MOST_ARGUMENTS = 2 ** 26;

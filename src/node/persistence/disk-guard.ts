@@ -94,7 +94,7 @@ export class DiskGuard implements Guard {
   }
 
   admitScript(_client: Client, script: ScriptTraits): ErrorReply | undefined {
-    if (!script.declaresFlags || script.noWrites) return undefined;
+    if (!script.declaresFlags || script.has('no-writes')) return undefined;
     if (this.stopsForRdb) return new ErrorReply(`${RDB_FAILING} ${SCRIPTS_BLOCKED}`);
     return new ErrorReply(`${AOF_FAILING} ${SCRIPTS_BLOCKED} AOF error: ${this.logError}`);
   }

@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.js';
 import type { Cancel } from '../../engine/platform.js';
 import { type Effect, TO_REPLICAS } from '../../engine/unit.js';
+import { coalesced } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { inMicrotask } from '../../support/microtask.js';
 import { EffectEncoder } from '../persistence/effect-encoder.js';
@@ -16,8 +17,6 @@ export class Feed {
   writtenOffset = 0;
   private readonly encoder = new EffectEncoder(TO_REPLICAS);
   private stopListening: Cancel | undefined = undefined;
-  private isScheduled = false;
-  private isHurried = false;
 
   constructor(
     private readonly engine: Engine,
@@ -52,9 +51,11 @@ export class Feed {
 
   readonly flush = (): void => {
     const { output } = this.encoder;
-    this.isScheduled = this.isHurried = false;
     if (output.length > 0) this.replicas.publish(output.take());
   };
+
+  private readonly flushAfterTurn = coalesced((run) => this.engine.platform.defer(run), this.flush);
+  private readonly flushAfterCommit = coalesced(inMicrotask, this.flush);
 
   private onCommit(effects: readonly Effect[]): void {
     if (!this.encoder.encode(effects)) return;
@@ -64,13 +65,7 @@ export class Feed {
 
   /** Never flushes at once: the append-only file may have yet to hear of this commit, and close the barrier. */
   private schedule(): void {
-    if (!this.isScheduled) {
-      this.isScheduled = true;
-      this.engine.platform.defer(this.flush);
-    }
-    if (!this.isHurried && this.encoder.output.length >= BATCH_BYTES) {
-      this.isHurried = true;
-      inMicrotask(this.flush);
-    }
+    this.flushAfterTurn();
+    if (this.encoder.output.length >= BATCH_BYTES) this.flushAfterCommit();
   }
 }

@@ -47,8 +47,8 @@ export class ReplicationGuard implements Guard {
 
   admitScript(_client: Client, script: ScriptTraits): ErrorReply | undefined {
     if (!script.declaresFlags) return this.isStale ? STALE : undefined;
-    if (this.isStale && !script.allowStale) return STALE_SCRIPT;
-    if (script.noWrites) return undefined;
+    if (this.isStale && !script.has('allow-stale')) return STALE_SCRIPT;
+    if (script.has('no-writes')) return undefined;
     return this.writeRefusal === READ_ONLY ? READ_ONLY_SCRIPT : this.writeRefusal;
   }
 

@@ -4,13 +4,13 @@ import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
 import type { Address, Settings } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
+import { LF } from '../../support/ascii.js';
 import { ignore } from '../../support/async.js';
 import { type Bytes, bytesFromArray } from '../../support/bytes.js';
 import { tlsClientOptions } from '../net/tls.js';
 import { hasTimedOut } from './timing.js';
 
 const MAX_LINE_BYTES = 4096;
-const LF = 10;
 
 /** As in Redis, the certificate must come from a configured authority, and may be for any name. */
 const connectSecurely = (settings: Settings, route: TcpNetConnectOpts): Socket =>
