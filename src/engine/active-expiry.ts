@@ -30,7 +30,7 @@ export class ActiveExpiry {
     for (let visited = 0; visited < store.databases.length; visited++) {
       const db = store.databases[this.nextDbIndex];
       this.nextDbIndex = (this.nextDbIndex + 1) % store.databases.length;
-      const total = db.expiries.size;
+      const total = db.expiryCount;
       if (isThorough) this.cursors.delete(db);
       for (let checked = BATCH_SIZE; checked - BATCH_SIZE < total; checked += BATCH_SIZE) {
         const isCrowded = this.expireBatch(db) > CROWDED_BATCH;

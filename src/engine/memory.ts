@@ -8,7 +8,7 @@ const LEAVES_TRANSACTION = ['exec', 'discard', 'quit', 'reset'];
 const EMPTY_INSTANCE_BYTES = 32 * 1024;
 
 /** What `maxmemory` limits: the estimated memory of the data, apart from garbage and from the host's own objects. */
-export const usedMemoryBytes = (engine: Engine): number => EMPTY_INSTANCE_BYTES + engine.store.usedBytes;
+export const usedMemoryBytes = (engine: Engine): number => EMPTY_INSTANCE_BYTES + engine.store.account.usedBytes;
 
 /** Whether a request is refused while memory is out. Anything that is queued takes memory, even a read. */
 export const needsMemory = (client: Client, command: Command, flagsOfCall: number): boolean =>

@@ -1,12 +1,10 @@
 import { CR, LF, ZERO } from '../support/ascii.js';
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, writeBytes } from '../support/bytes.js';
 import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
 
 const SMALLEST_SLAB_BYTES = 512;
 const STEADY_SLAB_BYTES = 8 * 1024;
 const LARGEST_SLAB_BYTES = 64 * 1024;
-/** Up to here a loop beats the call into the runtime. */
-const LONGEST_LOOPED_COPY = 40;
 /** A marker, ten digits and CRLF. */
 const HEADER_BYTES = 13;
 const MAX_INT32 = 0x7fffffff;
@@ -116,7 +114,7 @@ export class ReplyWriter {
 
   private blob(marker: number, bytes: Bytes): void {
     this.reserve(HEADER_BYTES + bytes.length + 2);
-    this.end = this.endLine(this.copy(bytes, this.putHeader(marker, bytes.length)));
+    this.end = this.endLine(writeBytes(this.slab, this.putHeader(marker, bytes.length), bytes));
   }
 
   private header(marker: number, value: number): void {
@@ -127,12 +125,12 @@ export class ReplyWriter {
   private line(marker: number, bytes: Bytes): void {
     this.reserve(bytes.length + 3);
     this.slab[this.end] = marker;
-    this.end = this.endLine(this.copy(bytes, this.end + 1));
+    this.end = this.endLine(writeBytes(this.slab, this.end + 1, bytes));
   }
 
   private text(bytes: Bytes): void {
     this.reserve(bytes.length);
-    this.end = this.copy(bytes, this.end);
+    this.end = writeBytes(this.slab, this.end, bytes);
   }
 
   private putHeader(marker: number, value: number): number {
@@ -146,14 +144,6 @@ export class ReplyWriter {
     for (let rest = (value / 100) | 0; rest > 0; rest = (rest / 10) | 0) last++;
     for (let at = last, rest = value | 0; at > end; at--, rest = (rest / 10) | 0) slab[at] = ZERO + (rest % 10);
     return this.endLine(last + 1);
-  }
-
-  private copy(bytes: Bytes, at: number): number {
-    const { slab } = this;
-    const length = bytes.length;
-    if (length > LONGEST_LOOPED_COPY) slab.write(bytes, at, 'latin1');
-    else for (let index = 0; index < length; index++) slab[at + index] = bytes.charCodeAt(index);
-    return at + length;
   }
 
   private endLine(at: number): number {

@@ -44,13 +44,16 @@ function writeId(writer: RdbWriter, { ms, sequence }: StreamId): void {
 
 const readId = (reader: RdbReader): StreamId => new StreamId(narrow(reader.uint64()), narrow(reader.uint64()));
 
-function packNode({ id: base, names, entries, liveCount }: StreamNode): Bytes {
-  const items: (Bytes | Int64)[] = [liveCount, entries.length - liveCount, names.length];
+function packNode(node: StreamNode): Buffer {
+  const { id: base, names, chunk, liveCount } = node;
+  const items: (Bytes | Int64)[] = [liveCount, chunk.count - liveCount, names.length];
   for (const name of names) items.push(name);
   items.push(0);
-  for (const { id, fields } of entries) {
+  for (const cursor = node.cursor(); cursor.next(); ) {
     const start = items.length;
-    const sharesNames = fields?.length === names.length * 2 && names.every((name, at) => name === fields[at * 2]);
+    const { id } = cursor;
+    const fields = cursor.isDeleted ? undefined : cursor.fields;
+    const sharesNames = fields !== undefined && node.hasNamesOf(fields);
     const flags = fields === undefined ? IS_DELETED : sharesNames ? SHARES_NAMES : 0;
     items.push(flags, asSigned(minus(id.ms, base.ms)), asSigned(minus(id.sequence, base.sequence)));
     // A deleted entry holds its place in the node, with one empty field.
@@ -59,7 +62,7 @@ function packNode({ id: base, names, entries, liveCount }: StreamNode): Bytes {
     for (let at = 0; at < stored.length; at++) if (!sharesNames || at % 2 === 1) items.push(stored[at]);
     items.push(items.length - start);
   }
-  return bytesFromArray(encodeListpack(items));
+  return encodeListpack(items);
 }
 
 function writeGroup(writer: RdbWriter, group: ConsumerGroup): void {
@@ -81,13 +84,15 @@ function writeGroup(writer: RdbWriter, group: ConsumerGroup): void {
   }
 }
 
-/** In the form of `TYPE.stream2`. */
-export function writeStream(writer: RdbWriter, stream: StreamValue): void {
-  writer.length(stream.nodes.size);
-  for (const node of stream.nodes.range()) {
-    writer.string(packId(node.id));
-    writer.string(packNode(node));
-  }
+/** In the form of `TYPE.stream2`, which has the number of nodes, the nodes, and then the rest. */
+export function writeStreamNode(writer: RdbWriter, node: StreamNode): void {
+  writer.string(packId(node.id));
+  const packed = packNode(node);
+  writer.length(packed.length);
+  writer.copy(packed);
+}
+
+export function writeStreamRest(writer: RdbWriter, stream: StreamValue): void {
   writer.length(stream.size);
   for (const id of [stream.lastId, stream.firstId, stream.maxDeletedId]) writeId(writer, id);
   writer.length(stream.entriesAdded);
@@ -151,9 +156,9 @@ function readNode(reader: RdbReader, stream: StreamValue): void {
     check(stream.lastId.isBefore(id), 'entries out of order');
     stream.append(id, fields, node === undefined);
     node ??= stream.nodes.last!;
-    if (flags & IS_DELETED) stream.erase(node, node.entries.at(-1)!);
+    if (flags & IS_DELETED) stream.delete(id, true);
   }
-  check(node?.liveCount === liveCount && node.entries.length === liveCount + deletedCount, 'a node with false counts');
+  check(node?.liveCount === liveCount && node.chunk.count === liveCount + deletedCount, 'a node with false counts');
 }
 
 /** The first format has no count of entries read. It is known only at either end of the stream. */

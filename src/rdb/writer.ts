@@ -1,12 +1,10 @@
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, writeBytes } from '../support/bytes.js';
 import { type Int64, parseInt64 } from '../support/integers.js';
 import { PREFIX } from './format.js';
 
 const FIRST_CHUNK_BYTES = 256;
 const LARGEST_CHUNK_BYTES = 256 * 1024;
-/** Below this length, a loop beats the call into native code. */
-const SHORT_STRING = 40;
-const LONGEST_INT32_TEXT = 11;
+export const LONGEST_INT32_TEXT = 11;
 
 /** Writes the primitives of the RDB format into chunks, so that growing never copies. */
 export class RdbWriter {
@@ -36,11 +34,20 @@ export class RdbWriter {
 
   /** The bytes as they are, with no length. */
   raw(bytes: Bytes): void {
-    const { length } = bytes;
-    const at = this.advance(length);
-    const { buffer } = this;
-    if (length >= SHORT_STRING) buffer.write(bytes, at, 'latin1');
-    else for (let index = 0; index < length; index++) buffer[at + index] = bytes.charCodeAt(index);
+    const at = this.advance(bytes.length);
+    writeBytes(this.buffer, at, bytes);
+  }
+
+  copy(bytes: Uint8Array): void {
+    const at = this.advance(bytes.length);
+    this.buffer.set(bytes, at);
+  }
+
+  /** Takes over what the other has written. */
+  append(other: RdbWriter): void {
+    this.endChunk();
+    this.chunkedBytes += other.size;
+    this.chunks = this.chunks.concat(other.take());
   }
 
   double(value: number): void {

@@ -1,31 +1,35 @@
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, bytesFromArray } from '../support/bytes.js';
 import type { Int64 } from '../support/integers.js';
-import { Dict } from './dict.js';
+import { type Content, KeyRecords, marksOf } from './key-records.js';
+import { Account } from './memory/account.js';
+import { Chunk } from './memory/chunk.js';
+import { type Positions, scanDown } from './memory/positions.js';
 import type { Store } from './store.js';
-import type { UndoLog } from './undo-log.js';
-import { type Home, sizeOfBytes, sizeOfValue, type Value } from './value.js';
+import { StoredBody } from './stored-body.js';
+import { kindOf, openContainer, PLAIN_STRING } from './types/index.js';
+import { LONGEST_PACKED_STRING, StringValue } from './types/string/string.js';
+import type { Container, Value } from './value.js';
 
-// A key's tag: one flag, then its recency stamp.
-const SNAPSHOT_PARITY = 1;
-const STAMP_SHIFT = 1;
+/** A lookup gives a longer string as a `StringValue`, so that a command which needs only a part copies no more. */
+const LONGEST_PLAIN_STRING = 256;
 
-const KEY_OVERHEAD_BYTES = 32;
-const EXPIRY_BYTES = 48;
+/** For `Database.set`. */
+export const KEEP_EXPIRY = 'keep';
 
 /** A key as a snapshot sees it. The value is valid only during the call that it is passed to. */
 export type KeySaver = (key: Bytes, value: Value, expiresAtMs: Int64 | undefined) => void;
 
-type Positions<Held> = Pick<Dict<Held>, 'size' | 'keyAt' | 'valueAt' | 'scan'>;
+export interface Listing<Held> extends Positions {
+  valueAt(position: number): Held;
+}
 
 /** One numbered keyspace. Every method that takes a key goes through `locate`, which applies expiry. */
-export class Database implements Home {
-  /** Estimated memory. */
-  bytes = 0;
-  private readonly dict = new Dict<Value>(4);
-  /** The keys that have an expiry. Its time is in `dict`, so that a lookup touches nothing else. */
-  private readonly expiring = new Dict(1);
+export class Database {
+  readonly account = new Account();
+  private readonly records = new KeyRecords(this.account);
+  private readonly table = this.records.table;
   /** A key has been saved by the current snapshot, or is newer than it, when its parity equals this. */
-  private parity = 0;
+  private parity = false;
   private saver: KeySaver | undefined = undefined;
   private lastFound = -1;
 
@@ -35,31 +39,33 @@ export class Database implements Home {
     public index: number,
   ) {}
 
-  get undo(): UndoLog | undefined {
-    return this.store.undo;
-  }
-
-  /** All keys by position, expired ones included. Change nothing that is reached this way. */
-  get keys(): Positions<Value> {
-    return this.dict;
+  /** All keys by position, expired ones included. */
+  get keys(): Positions {
+    return this.table;
   }
 
   /** The keys that have an expiry, with its time in Unix milliseconds. */
-  get expiries(): Positions<Int64> {
-    const { dict, expiring } = this;
+  get expiries(): Listing<Int64> {
+    const { records, table } = this;
+    const { expiring } = records;
     return {
-      get size() {
-        return expiring.size;
-      },
-      keyAt: (slot) => expiring.keyAt(slot),
-      valueAt: (slot) => dict.timeAt(dict.find(expiring.keyAt(slot)))!,
-      scan: (cursor, count, visit) => expiring.scan(cursor, count, visit),
+      size: expiring.size,
+      keyAt: (slot) => table.keyAt(expiring.get(slot)),
+      valueAt: (slot) => records.expiryAt(expiring.get(slot))!,
+      scan: (cursor, count, visit) => scanDown(expiring.size, cursor, count, visit),
     };
   }
 
-  grow(byteCount: number): void {
-    this.bytes += byteCount;
-    this.store.usedBytes += byteCount;
+  get expiryCount(): number {
+    return this.records.expiring.size;
+  }
+
+  /** The value of a position in `keys`. Change nothing that is reached this way. */
+  valueAt(position: number, key: Bytes = this.table.keyAt(position)): Value {
+    const { records } = this;
+    const kind = records.kindAt(position);
+    if (kind === PLAIN_STRING) return records.contentAt(position) as Bytes | number;
+    return openContainer(kind, new StoredBody(records, key, position, kind));
   }
 
   /** Counts as a use of the key. */
@@ -67,82 +73,99 @@ export class Database implements Home {
     const position = this.locate(key);
     this.lastFound = position;
     if (position < 0) return undefined;
-    this.dict.setTagAt(position, this.tagAfterUse(this.dict.tagAt(position)));
-    return this.dict.valueAt(position);
+    this.noteUse(position);
+    return this.valueAt(position, key);
   }
 
   /** Does not count as a use of the key. */
   peek(key: Bytes): Value | undefined {
     const position = this.locate(key);
-    return position < 0 ? undefined : this.dict.valueAt(position);
+    return position < 0 ? undefined : this.valueAt(position, key);
   }
 
-  /** Creates the key or replaces its value. */
-  set(key: Bytes, value: Value, keepsExpiry = false): void {
+  /** Creates the key or replaces its value. A container must not be stored elsewhere, and is this key's afterwards. */
+  set(key: Bytes, value: Value, expiry?: Int64 | typeof KEEP_EXPIRY): void {
     const position = this.locate(key, true);
-    if (position < 0) {
-      this.insertAt(this.dict.size, key, value, (this.store.recency.newStamp() << STAMP_SHIFT) | this.parity);
-      this.store.host.onCreated(this, key);
-      return;
-    }
-    if (!keepsExpiry) this.clearExpiryAt(position);
-    this.replaceAt(position, value, this.tagAfterUse(this.dict.tagAt(position)));
+    if (typeof value === 'object') this.storeContainer(position, key, value, expiry);
+    else if (typeof value === 'number' || value.length <= LONGEST_PLAIN_STRING) {
+      this.write(position, key, PLAIN_STRING, 0, value, expiry);
+    } else if (value.length <= LONGEST_PACKED_STRING) this.write(position, key, kindOf('string'), 0, value, expiry);
+    else this.storeContainer(position, key, StringValue.from(value), expiry);
   }
 
-  /** Replaces the value that `get` has just given, with no second lookup. The expiry stays. */
-  update(value: Value): void {
-    this.replaceAt(this.lastFound, value, this.dict.tagAt(this.lastFound));
+  /** Replaces the value that `get` has just given by a counter's, with no second lookup. The expiry stays. */
+  update(value: Bytes | number): void {
+    this.records.replaceAt(this.lastFound, PLAIN_STRING, 0, value);
   }
 
   delete(key: Bytes): boolean {
     const position = this.locate(key, true);
-    if (position >= 0) this.removeAt(position);
+    if (position >= 0) this.records.removeAt(position);
     return position >= 0;
+  }
+
+  /** Deletes a key that exists, and gives its value to be kept or stored elsewhere. A large one is not copied. */
+  take(key: Bytes): Value {
+    const value = this.peek(key)!;
+    if (typeof value === 'object') {
+      const { large } = value.body.sync();
+      value.body = large === undefined ? Chunk.copyOf(value.body) : Chunk.around(large);
+    }
+    this.delete(key);
+    return value;
   }
 
   expiresAtMs(key: Bytes): Int64 | undefined {
     const position = this.locate(key);
-    return position < 0 ? undefined : this.dict.timeAt(position);
+    return position < 0 ? undefined : this.records.expiryAt(position);
   }
 
   /** Does nothing if the key is absent. */
   setExpiry(key: Bytes, atMs: Int64): void {
     const position = this.locate(key);
-    if (position < 0) return;
-    const old = this.dict.timeAt(position);
-    if (old === undefined) this.insertDeadline(this.expiring.size, position, atMs);
-    else {
-      this.undo?.record(this.dict, this.dict.setTimeAt, position, old);
-      this.dict.setTimeAt(position, atMs);
-    }
+    if (position >= 0) this.records.setExpiryAt(position, atMs);
   }
 
   /** Gives true if the key had an expiry. */
   persist(key: Bytes): boolean {
     const position = this.locate(key);
-    return position >= 0 && this.clearExpiryAt(position);
+    if (position < 0 || this.records.expiryAt(position) === undefined) return false;
+    this.records.setExpiryAt(position, undefined);
+    return true;
   }
 
   /** Whether the key is held, expired or not. Unlike a lookup, it changes nothing. */
   holds(key: Bytes): boolean {
-    return this.dict.find(key) >= 0;
+    return this.table.find(key) >= 0;
   }
 
   /** Whether the key is held although its time has passed. Unlike a lookup, it changes nothing. */
   isExpired(key: Bytes): boolean {
-    const position = this.expiring.size > 0 ? this.dict.find(key) : -1;
+    const position = this.expiryCount > 0 ? this.table.find(key) : -1;
     return position >= 0 && this.isExpiredAt(position);
+  }
+
+  /** The memory of a key that is held: its record, and its value if that lies outside. */
+  bytesOf(key: Bytes): number {
+    const position = this.table.find(key);
+    const value = this.valueAt(position, key);
+    const large = typeof value === 'object' ? value.body.large : undefined;
+    return this.table.page.blockBytes + (large?.account.heldBytes ?? 0);
   }
 
   /** The recency stamp of a key that is held; see `Recency`. */
   stampOf(key: Bytes): number {
-    return this.dict.tagAt(this.dict.find(key)) >>> STAMP_SHIFT;
+    return this.records.stampAt(this.table.find(key));
   }
 
   setStamp(key: Bytes, stamp: number): void {
-    const position = this.dict.find(key);
-    if (position >= 0)
-      this.dict.setTagAt(position, (stamp << STAMP_SHIFT) | (this.dict.tagAt(position) & SNAPSHOT_PARITY));
+    const position = this.table.find(key);
+    if (position >= 0) this.records.setStampAt(position, stamp);
+  }
+
+  /** Brings the keys with these hashes into the processor's cache; see `RecordTable.warm`. */
+  warm(hashes: Int32Array, count: number): void {
+    this.table.warm(hashes, count);
   }
 
   /**
@@ -151,15 +174,16 @@ export class Database implements Home {
    * down, before `endSnapshot`, even when the snapshot is given up.
    */
   beginSnapshot(saver: KeySaver): void {
-    this.parity ^= SNAPSHOT_PARITY;
+    this.parity = !this.parity;
     this.saver = saver;
   }
 
   saveAt(position: number): void {
-    const tag = this.dict.tagAt(position);
-    if ((tag & SNAPSHOT_PARITY) === this.parity) return;
-    this.dict.setTagAt(position, tag ^ SNAPSHOT_PARITY);
-    this.saver?.(this.dict.keyAt(position), this.dict.valueAt(position), this.dict.timeAt(position));
+    const { records } = this;
+    if (records.parityAt(position) === this.parity) return;
+    records.flipParityAt(position);
+    const key = this.table.keyAt(position);
+    this.saver?.(key, this.valueAt(position, key), records.expiryAt(position));
   }
 
   endSnapshot(): void {
@@ -169,70 +193,55 @@ export class Database implements Home {
   private locate(key: Bytes, isOverwriting = false): number {
     const { store } = this;
     store.onAccess?.(this, key);
-    const position = this.dict.find(key);
+    const position = this.table.find(key);
     if (position < 0) return position;
     if (this.saver !== undefined) this.saveAt(position);
     if (!this.isExpiredAt(position)) return position;
     if (store.deletesExpired || isOverwriting) {
-      this.removeAt(position);
+      this.records.removeAt(position);
       store.host.onExpired(this, key);
     }
     return -1;
   }
 
-  private tagAfterUse(tag: number): number {
-    return (this.store.recency.afterUse(tag >>> STAMP_SHIFT) << STAMP_SHIFT) | (tag & SNAPSHOT_PARITY);
-  }
-
   private isExpiredAt(position: number): boolean {
-    const atMs = this.dict.timeAt(position);
+    const atMs = this.records.expiryAt(position);
     return atMs !== undefined && this.store.isPast(atMs);
   }
 
-  private insertAt(position: number, key: Bytes, value: Value, tag: number): void {
-    this.dict.restoreAt(position, key, value, tag);
-    if (typeof value === 'object') value.home = this;
-    this.grow(KEY_OVERHEAD_BYTES + sizeOfBytes(key) + sizeOfValue(value));
-    this.undo?.record(this, this.removeAt, position);
+  private noteUse(position: number): void {
+    const stamp = this.records.stampAt(position);
+    const next = this.store.recency.afterUse(stamp);
+    if (next !== stamp) this.records.setStampAt(position, next);
   }
 
-  private replaceAt(position: number, value: Value, tag: number): void {
-    const old = this.dict.valueAt(position);
-    this.undo?.record(this, this.replaceAt, position, old, this.dict.tagAt(position));
-    this.dict.setValueAt(position, value);
-    this.dict.setTagAt(position, tag);
-    if (typeof value === 'object') value.home = this;
-    this.grow(sizeOfValue(value) - sizeOfValue(old));
+  private storeContainer(found: number, key: Bytes, value: Container, expiry?: Int64 | typeof KEEP_EXPIRY): void {
+    const { body } = value;
+    const kind = kindOf(value.type);
+    const content = body.large ?? bytesFromArray(body.bytes, body.start, body.start + body.length);
+    const position = this.write(found, key, kind, body.large ? 0 : marksOf(body), content, expiry);
+    value.body = new StoredBody(this.records, key, position, kind);
   }
 
-  private removeAt(position: number): void {
-    this.clearExpiryAt(position);
-    const key = this.dict.keyAt(position);
-    const value = this.dict.valueAt(position);
-    this.undo?.record(this, this.reinsertAt, position, [key, value, this.dict.tagAt(position)]);
-    this.dict.removeAt(position);
-    this.grow(-KEY_OVERHEAD_BYTES - sizeOfBytes(key) - sizeOfValue(value));
-  }
-
-  private reinsertAt(position: number, [key, value, tag]: [Bytes, Value, number]): void {
-    this.insertAt(position, key, value, tag);
-  }
-
-  private insertDeadline(slot: number, position: number, atMs: Int64): void {
-    this.expiring.restoreAt(slot, this.dict.keyAt(position));
-    this.dict.setTimeAt(position, atMs);
-    this.grow(EXPIRY_BYTES);
-    this.undo?.record(this, this.clearExpiryAt, position);
-  }
-
-  private clearExpiryAt(position: number): boolean {
-    const atMs = this.dict.timeAt(position);
-    if (atMs === undefined) return false;
-    const slot = this.expiring.find(this.dict.keyAt(position));
-    this.undo?.record(this, this.insertDeadline, slot, position, atMs);
-    this.expiring.removeAt(slot);
-    this.dict.setTimeAt(position, undefined);
-    this.grow(-EXPIRY_BYTES);
-    return true;
+  /** Gives the key's position. */
+  private write(
+    found: number,
+    key: Bytes,
+    kind: number,
+    marks: number,
+    content: Content,
+    expiry?: Int64 | typeof KEEP_EXPIRY,
+  ): number {
+    const { records, store } = this;
+    if (found >= 0) {
+      records.replaceAt(found, kind, marks, content);
+      if (expiry !== KEEP_EXPIRY) records.setExpiryAt(found, expiry);
+      this.noteUse(found);
+      return found;
+    }
+    const position = records.add(key, kind, marks, content, expiry === KEEP_EXPIRY ? undefined : expiry, this.parity);
+    records.setStampAt(position, store.recency.newStamp());
+    store.host.onCreated(this, key);
+    return position;
   }
 }

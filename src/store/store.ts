@@ -1,6 +1,7 @@
 import type { Bytes } from '../support/bytes.js';
 import type { Int64 } from '../support/integers.js';
 import { Database } from './database.js';
+import { Account } from './memory/account.js';
 import { Recency } from './recency.js';
 import type { UndoLog } from './undo-log.js';
 
@@ -16,10 +17,7 @@ export interface StoreHost {
 export class Store {
   readonly databases: Database[];
   readonly recency: Recency;
-  /** Estimated memory of all keys and values. */
-  usedBytes = 0;
-  /** Set only inside an atomic unit. */
-  undo: UndoLog | undefined = undefined;
+  readonly account = new Account();
   /** When false, as on a replica, an expired key looks absent but stays until something deletes it. */
   deletesExpired = true;
   /** True while a log or a primary's stream is replayed: whoever wrote it has already decided what expired. */
@@ -34,6 +32,21 @@ export class Store {
   ) {
     this.recency = new Recency(random);
     this.databases = Array.from({ length: databaseCount }, (_, index) => new Database(this, index));
+    for (const db of this.databases) db.account.moveTo(this.account);
+  }
+
+  /** The memory of all keys and values, without the indexes over them. */
+  get usedBytes(): number {
+    return this.account.dataBytes;
+  }
+
+  /** Set only while a unit may be rolled back. */
+  get undo(): UndoLog | undefined {
+    return this.account.undoLog;
+  }
+
+  set undo(log: UndoLog | undefined) {
+    this.account.undoLog = log;
   }
 
   isPast(atMs: Int64): boolean {
@@ -56,7 +69,8 @@ export class Store {
   private install(db: Database): void {
     const old = this.databases[db.index];
     this.databases[db.index] = db;
-    this.usedBytes += db.bytes - old.bytes;
+    old.account.moveTo(undefined);
+    db.account.moveTo(this.account);
     this.undo?.record(this, this.install, old);
   }
 }

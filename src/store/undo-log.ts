@@ -1,35 +1,43 @@
-type Inverse = (this: unknown, first: unknown, second: unknown, third: unknown) => unknown;
+type Inverse = (this: unknown, first: unknown, second: unknown, third: unknown, fourth: unknown) => unknown;
 
-const STEP_WIDTH = 5;
+interface Step {
+  readonly previous: Step | undefined;
+  readonly target: unknown;
+  readonly inverse: Inverse;
+  readonly first: unknown;
+  readonly second: unknown;
+  readonly third: unknown;
+  readonly fourth: unknown;
+}
 
-/** The inverses of the writes of an atomic unit. Steps are stored flat, so recording one allocates no closure. */
+/** The inverses of a unit's writes. A step is one small object, with no closure. */
 export class UndoLog {
-  private steps: unknown[] = [];
+  length = 0;
+  private last: Step | undefined = undefined;
 
-  get length(): number {
-    return this.steps.length;
-  }
-
-  /** On rollback, `inverse` is called on `target` with up to three arguments, while nothing is recorded. */
-  record<Target, First = undefined, Second = undefined, Third = undefined>(
+  /** On rollback, `inverse` is called on `target` with up to four arguments, while nothing is recorded. */
+  record<Target, First = undefined, Second = undefined, Third = undefined, Fourth = undefined>(
     target: Target,
-    inverse: (this: Target, first: First, second: Second, third: Third) => unknown,
+    inverse: (this: Target, first: First, second: Second, third: Third, fourth: Fourth) => unknown,
     first?: NoInfer<First>,
     second?: NoInfer<Second>,
     third?: NoInfer<Third>,
+    fourth?: NoInfer<Fourth>,
   ): void {
-    this.steps.push(target, inverse, first, second, third);
+    this.last = { previous: this.last, target, inverse: inverse as Inverse, first, second, third, fourth };
+    this.length++;
   }
 
   clear(): void {
-    this.steps = [];
+    this.last = undefined;
+    this.length = 0;
   }
 
   undoTo(length: number): void {
-    const { steps } = this;
-    for (let at = steps.length - STEP_WIDTH; at >= length; at -= STEP_WIDTH) {
-      (steps[at + 1] as Inverse).call(steps[at], steps[at + 2], steps[at + 3], steps[at + 4]);
+    for (; this.length > length; this.length--) {
+      const { previous, target, inverse, first, second, third, fourth } = this.last!;
+      inverse.call(target, first, second, third, fourth);
+      this.last = previous;
     }
-    steps.length = length;
   }
 }

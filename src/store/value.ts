@@ -1,59 +1,29 @@
 import type { Bytes } from '../support/bytes.js';
 import { parseInt64 } from '../support/integers.js';
-import type { UndoLog } from './undo-log.js';
+import type { Body } from './memory/body.js';
 
 export type ValueType = 'string' | 'hash' | 'list' | 'set' | 'zset' | 'stream';
 
 /** What a key holds. A string is Bytes, a safe integer left by arithmetic, or a Container of type 'string'. */
 export type Value = Bytes | number | Container;
 
-/** What a stored container reports its changes to. */
-export interface Home {
-  readonly undo: UndoLog | undefined;
-  grow(byteCount: number): void;
-}
-
-const STRING_HEADER_BYTES = 24;
-const EMPTY_CONTAINER_BYTES = 320;
-
-/** The estimated memory of one stored string, with the slot that points to it. */
-export const sizeOfBytes = (bytes: Bytes): number => STRING_HEADER_BYTES + bytes.length;
-
-export function sizeOfValue(value: Value): number {
-  if (typeof value === 'string') return sizeOfBytes(value);
-  return typeof value === 'number' ? 0 : value.bytes;
+/**
+ * A value that changes in place, through the few primitives of its class. It is a handle that a lookup makes: the
+ * data is packed in the key's record, or in a `Large` that the record names.
+ */
+export interface Container {
+  /** For the store alone. */
+  body: Body;
+  readonly type: ValueType;
+  /** Elements, or bytes for a string. */
+  readonly size: number;
+  /** The name that OBJECT ENCODING gives: what Redis, by default, would use after the same writes. */
+  readonly encoding: string;
+  /** A deep copy that is not stored anywhere. */
+  clone(): Container;
 }
 
 export const typeOfValue = (value: Value): ValueType => (typeof value === 'object' ? value.type : 'string');
-
-/**
- * A value that changes in place. This is the gate for writes: a type has a few primitives that change it,
- * and each one records its inverse in `undo` and reports its change in size to `grow`.
- */
-export abstract class Container {
-  /** Estimated memory. */
-  bytes: number = EMPTY_CONTAINER_BYTES;
-  /** Unset until the container is stored, so building one records nothing. */
-  home: Home | undefined = undefined;
-
-  abstract get type(): ValueType;
-  /** Elements, or bytes for a string. */
-  abstract get size(): number;
-  /** The name that OBJECT ENCODING gives: what Redis, by default, would use for this content. */
-  abstract get encoding(): string;
-  /** A deep copy that is not stored anywhere. */
-  abstract clone(): Container;
-
-  /** Set only inside an atomic unit. */
-  protected get undo(): UndoLog | undefined {
-    return this.home?.undo;
-  }
-
-  protected grow(byteCount: number): void {
-    this.bytes += byteCount;
-    this.home?.grow(byteCount);
-  }
-}
 
 const LONGEST_EMBEDDED_STRING = 44;
 

@@ -7,6 +7,9 @@ export const MAX_BYTES_LENGTH = 2 ** 29 - 24;
 /** V8 copies shorter substrings; longer ones point into their parent. */
 const SHORTEST_SHARED_SLICE = 13;
 
+/** Up to here a loop beats the call into the runtime. */
+const LONGEST_LOOPED_WRITE = 32;
+
 const LONGEST_ASSEMBLED = 28;
 type Assembler = (array: Uint8Array, start: number) => Bytes;
 const assemblers: (Assembler | undefined)[] = new Array(LONGEST_ASSEMBLED + 1).fill(undefined);
@@ -27,6 +30,14 @@ export function bytesFromArray(array: Uint8Array, start = 0, end: number = array
   if (length > LONGEST_ASSEMBLED) return Buffer.prototype.latin1Slice.call(array, start, end);
   assemblers[length] ??= createAssembler(length);
   return assemblers[length](array, start);
+}
+
+/** Gives where the bytes end. There must be room for them. */
+export function writeBytes(buffer: Buffer, at: number, bytes: Bytes): number {
+  const { length } = bytes;
+  if (length > LONGEST_LOOPED_WRITE) Buffer.prototype.latin1Write.call(buffer, bytes, at, length);
+  else for (let index = 0; index < length; index++) buffer[at + index] = bytes.charCodeAt(index);
+  return at + length;
 }
 
 export function bytesToBuffer(bytes: Bytes): Buffer {

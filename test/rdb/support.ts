@@ -23,9 +23,9 @@ export function readRecords(content) {
 const byPosition = (size, at) => Array.from({ length: size }, (_, position) => at(position)).flat();
 
 const CONTENTS = {
-  list: (list) => list.elements.slice(0, list.size),
+  list: (list) => list.slice(0, list.size),
   set: (set) => set.toArray(),
-  hash: ({ size, fields }) => byPosition(size, (at) => [fields.keyAt(at), fields.valueAt(at)]),
+  hash: (hash) => byPosition(hash.size, (at) => [hash.keyAt(at), hash.valueAt(at)]),
   zset: (zset) => zset.members().flatMap((member) => [member, zset.scoreOf(member)]),
   stream: (stream) => stream.range(ZERO_ID, LARGEST_ID, stream.size).flatMap(({ id, fields }) => [`${id}`, ...fields]),
 };

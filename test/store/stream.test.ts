@@ -3,7 +3,7 @@ import { LARGEST_ID, StreamId, UINT64_MAX, ZERO_ID } from '../../src/store/types
 import { IdIndex } from '../../src/store/types/stream/id-index.js';
 import { StreamValue } from '../../src/store/types/stream/stream.js';
 import { Random } from '../helpers/generators/random.js';
-import { adopt } from './ordered-support.js';
+import { adopt } from './support.js';
 
 const LIMITS = { 'stream-node-max-entries': 5, 'stream-node-max-bytes': 4096 };
 
@@ -100,7 +100,17 @@ const pendingOf = ({ pending }) => pending.range().map((entry) => ({ ...entry, c
 
 const stateOf = (stream) =>
   JSON.stringify([
-    [stream.size, stream.bytes, stream.lastId, stream.entriesAdded, stream.maxDeletedId, stream.nodes.range()],
+    [
+      stream.size,
+      stream.account.usedBytes,
+      stream.lastId,
+      stream.entriesAdded,
+      stream.maxDeletedId,
+      stream.range(ZERO_ID, LARGEST_ID, Infinity),
+    ],
+    stream.nodes
+      .range()
+      .map(({ id, lastId, liveCount, packedBytes, chunk }) => [id, lastId, liveCount, packedBytes, chunk.count]),
     stream
       .groups()
       .map((group) => [
@@ -114,6 +124,7 @@ describe.each([1, 2, 3])('a stream under changes from seed %i', (seed) => {
     const random = new Random(seed);
     const stream = new StreamValue();
     const home = adopt(stream);
+    const emptyBytes = home.bytes;
     const model = [];
     for (let round = 0; round < 30; round++) {
       change(random, stream, model);
@@ -125,7 +136,7 @@ describe.each([1, 2, 3])('a stream under changes from seed %i', (seed) => {
         within.reverse().slice(0, count),
       );
       expect(model.map((number) => Number(stream.fieldsOf(idOf(number))[1]))).toEqual(model);
-      expect([stream.size, home.bytes]).toEqual([model.length, stream.bytes]);
+      expect([stream.size, home.bytes - stream.account.dataBytes]).toEqual([model.length, emptyBytes]);
       // A clone is built afresh, so its size is free of any drift.
       expect(stateOf(stream.clone())).toBe(stateOf(stream));
       for (const group of stream.groups()) {
@@ -142,11 +153,32 @@ describe.each([1, 2, 3])('a stream under changes from seed %i', (seed) => {
     const model = [];
     for (let round = 0; round < 30; round++) {
       const before = stateOf(stream);
-      const copy = stream.clone();
+      const bytesBefore = home.bytes;
+      const copies = [stream.clone(), stream.freeze({ isHeld: true })];
       home.rehearse(() => change(random, stream, [...model]));
-      expect([stateOf(stream), home.bytes]).toEqual([before, stream.bytes]);
+      expect([stateOf(stream), home.bytes]).toEqual([before, bytesBefore]);
       change(random, stream, model);
-      expect(stateOf(copy)).toBe(before);
+      expect(copies.map(stateOf)).toEqual([before, before]);
     }
   });
+});
+
+it('keeps ids and values of every width in one node', () => {
+  const ids = [
+    [0, 1],
+    [0, 128],
+    [127, 2 ** 28 - 1],
+    [2 ** 14, 2 ** 28],
+    [2 ** 28, 0],
+    [2 ** 53 - 1, UINT64_MAX],
+    [UINT64_MAX, 5],
+  ];
+  const entries = ids.map(([ms, sequence], at) => ({
+    id: new StreamId(ms, sequence),
+    fields: ['f', 'x'.repeat(251 + at)],
+  }));
+  const stream = new StreamValue();
+  for (const { id, fields } of entries) stream.append(id, fields, false);
+  expect(stream.range(ZERO_ID, LARGEST_ID, Infinity)).toEqual(entries);
+  expect(stream.reverseRange(ZERO_ID, LARGEST_ID, Infinity)).toEqual(entries.toReversed());
 });

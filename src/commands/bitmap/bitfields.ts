@@ -76,7 +76,7 @@ function readField(value: AnyString, operation: Operation): bigint {
 function flipBits(value: StringValue, operation: Operation, difference: bigint): void {
   let bits = BigInt.asUintN(operation.width, difference) << slackOf(operation);
   for (let at = endByteOf(operation) - 1; bits !== 0n; at--, bits >>= 8n)
-    value.setByte(at, value.storage[at] ^ Number(bits & 255n));
+    value.setByte(at, value.byteAt(at) ^ Number(bits & 255n));
 }
 
 /** What the field will hold, or undefined if the operation fails. */

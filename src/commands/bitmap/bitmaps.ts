@@ -40,7 +40,7 @@ function setBit(client: Client, args: Bytes[]): number {
   const value = editable(client, args[1], findString(client, args[1]) ?? '', end);
   const hasGrown = value.extend(end);
   const old = bitAt(value, offset);
-  if (old !== bit) value.setByte(offset >>> 3, value.storage[offset >>> 3] ^ maskOf(offset));
+  if (old !== bit) value.setByte(offset >>> 3, value.byteAt(offset >>> 3) ^ maskOf(offset));
   if (old !== bit || hasGrown) client.changed(args[1], 'string', 'setbit', 1);
   return old;
 }
@@ -152,7 +152,7 @@ function bitOperation(client: Client, args: Bytes[]): number {
   const result = Buffer.alloc(length, name === 'and' || name === 'not' ? 255 : 0);
   const operator = name === 'and' ? 'and' : name === 'or' ? 'or' : 'xor';
   for (const source of sources) combine(result, viewOfString(source), operator);
-  return storeResult(client, args[2], new StringValue(result), 'string', 'set', 1);
+  return storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
 }
 
 export const bitmapCommands: readonly CommandDeclaration[] = family('bitmap', [

@@ -7,7 +7,7 @@ import { ErrorReply, error, OK, type Reply } from '../../protocol/reply.js';
 import { RdbError } from '../../rdb/format.js';
 import { decodeValue, encodeValue } from '../../rdb/payload.js';
 import { restoreUsage } from '../../rdb/usage.js';
-import { sizeOfValue, type Value } from '../../store/value.js';
+import type { Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { addInt64, INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
@@ -75,8 +75,7 @@ function restore(client: Client, args: Bytes[]): Reply {
     return OK;
   }
   db.delete(key);
-  db.set(key, value);
-  if (expiresAtMs !== undefined) db.setExpiry(key, expiresAtMs);
+  db.set(key, value, expiresAtMs);
   restoreUsage(engine.store, db, key, options);
   client.changed(key, 'generic', 'restore', 1);
   if (expiresAtMs !== undefined && !isAbsolute) client.propagate([...args.with(2, `${expiresAtMs}`), 'ABSTTL']);
@@ -95,7 +94,7 @@ export const dumpCommands: readonly CommandDeclaration[] = [
       const value = client.lookup(args[1]);
       if (value === undefined) return null;
       // The pieces, the whole, and the string made from it.
-      requireRoomForBytes(client, 3 * sizeOfValue(value));
+      requireRoomForBytes(client, 3 * client.db.bytesOf(args[1]));
       return encodeValue(value);
     },
   },

@@ -2,10 +2,9 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY, SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
-import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
+import { requireRoomForBytes } from '../../engine/room.js';
 import { error, OK, type Reply, status } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
-import { StringValue } from '../../store/types/string/string.js';
 import { typeOfValue, type Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
@@ -41,23 +40,20 @@ function typeOfKey(client: Client, args: Bytes[]): Reply {
 /** Whatever was at the key is deleted first, so the key counts as new. */
 function place(db: Database, key: Bytes, value: Value, expiresAtMs: Int64 | undefined): void {
   db.delete(key);
-  db.set(key, value);
-  if (expiresAtMs !== undefined) db.setExpiry(key, expiresAtMs);
+  db.set(key, value, expiresAtMs);
 }
 
-function relocate(source: Database, from: Bytes, value: Value, target: Database, to: Bytes): void {
+function relocate(source: Database, from: Bytes, target: Database, to: Bytes): void {
   const expiresAtMs = source.expiresAtMs(from);
   const stamp = source.stampOf(from);
-  source.delete(from);
-  place(target, to, value, expiresAtMs);
+  place(target, to, source.take(from), expiresAtMs);
   target.setStamp(to, stamp);
 }
 
 function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boolean {
-  const value = client.lookup(from);
-  if (value === undefined) throw NO_SUCH_KEY;
+  if (client.lookup(from) === undefined) throw NO_SUCH_KEY;
   if (from === to || (!replaces && client.lookup(to) !== undefined)) return false;
-  relocate(client.db, from, value, client.db, to);
+  relocate(client.db, from, client.db, to);
   client.changed(from, 'generic', 'rename_from', 0);
   client.changed(to, 'generic', 'rename_to', 1);
   return true;
@@ -66,9 +62,8 @@ function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boole
 function move(client: Client, [, key, index]: Bytes[]): number {
   const target = databaseAt(client, int32Arg(index));
   if (target === client.db) throw SAME_OBJECT;
-  const value = client.lookup(key);
-  if (value === undefined || target.get(key) !== undefined) return 0;
-  relocate(client.db, key, value, target, key);
+  if (client.lookup(key) === undefined || target.get(key) !== undefined) return 0;
+  relocate(client.db, key, target, key);
   client.changed(key, 'generic', 'move_from', 0);
   client.changed(key, 'generic', 'move_to', 1, target.index);
   return 1;
@@ -86,8 +81,7 @@ function copy(client: Client, args: Bytes[]): number {
   if (target === client.db && from === to) throw SAME_OBJECT;
   const value = read(client, from);
   if (value === undefined || (!replaces && target.get(to) !== undefined)) return 0;
-  if (value instanceof StringValue) requireRoomForBytes(client, 2 * value.size);
-  else if (typeof value === 'object') requireRoom(client, value.size);
+  requireRoomForBytes(client, client.db.bytesOf(from));
   place(target, to, typeof value === 'object' ? value.clone() : value, client.db.expiresAtMs(from));
   client.changed(to, 'generic', 'copy_to', 1, target.index);
   return 1;

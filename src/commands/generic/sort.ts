@@ -53,7 +53,7 @@ function fetcher(client: Client, pattern: Bytes): Fetch {
   const [prefix, suffix] = [pattern.slice(0, star), pattern.slice(star + 1, field === '' ? undefined : arrow)];
   return (element) => {
     const value = read(client, prefix + element + suffix);
-    if (field !== '') return value instanceof HashValue ? (value.fields.get(field) ?? null) : null;
+    if (field !== '') return value instanceof HashValue ? (value.get(field) ?? null) : null;
     return value !== undefined && isString(value) ? copyOut(client, value) : null;
   };
 }
@@ -97,7 +97,7 @@ function asSource(value: Value | undefined): Source {
 function elementsOf(source: Source, start: number, end: number): Bytes[] {
   if (start >= end) return [];
   if (source instanceof SetValue) return source.toArray().slice(start, end);
-  return source instanceof ListValue ? source.elements.slice(start, end) : source.members(start, end);
+  return source instanceof ListValue ? source.slice(start, end) : source.members(start, end);
 }
 
 /** As C reads it: after any white space, up to a zero byte, and with no text at all as zero. */

@@ -47,7 +47,7 @@ function setField(client: Client, args: Bytes[], hash: HashValue | undefined, va
 
 function setIfAbsent(client: Client, args: Bytes[]): number {
   const hash = find(client, args[1], HashValue);
-  if (hash?.fields.get(args[2]) !== undefined) return 0;
+  if (hash?.get(args[2]) !== undefined) return 0;
   setField(client, args, hash, args[3], 'hset');
   return 1;
 }
@@ -55,8 +55,11 @@ function setIfAbsent(client: Client, args: Bytes[]): number {
 function increment(client: Client, args: Bytes[]): Reply {
   const step = int64Arg(args[3]);
   const hash = find(client, args[1], HashValue);
-  const sum = checkedSum(int64Arg(hash?.fields.get(args[2]) ?? '0', FIELD_NOT_AN_INTEGER), step);
-  setField(client, args, hash, `${sum}`, 'hincrby');
+  const position = hash?.find(args[2]) ?? -1;
+  const sum = position < 0 ? step : checkedSum(int64Arg(hash!.valueAt(position), FIELD_NOT_AN_INTEGER), step);
+  if (position < 0) (hash ?? create(client, args[1], HashValue)).add(args[2], `${sum}`);
+  else hash!.setAt(position, `${sum}`);
+  client.changed(args[1], 'hash', 'hincrby', 1);
   return sum;
 }
 
@@ -64,17 +67,17 @@ function incrementByFloat(client: Client, args: Bytes[]): Reply {
   const step = longDoubleArg(args[3]);
   if (step === INFINITE) throw error('value is NaN or Infinity');
   const hash = find(client, args[1], HashValue);
-  const sum = checkedFloatSum(longDoubleArg(hash?.fields.get(args[2]) ?? '0', FIELD_NOT_A_FLOAT), step);
+  const sum = checkedFloatSum(longDoubleArg(hash?.get(args[2]) ?? '0', FIELD_NOT_A_FLOAT), step);
   setField(client, args, hash, sum, 'hincrbyfloat');
   client.propagate(['HSET', args[1], args[2], sum]);
   return sum;
 }
 
 const getField = (client: Client, args: Bytes[]): Bytes | null =>
-  find(client, args[1], HashValue)?.fields.get(args[2]) ?? null;
+  find(client, args[1], HashValue)?.get(args[2]) ?? null;
 
 function getFields(client: Client, args: Bytes[]): Reply {
-  const fields = find(client, args[1], HashValue)?.fields;
+  const fields = find(client, args[1], HashValue);
   const values: Reply[] = [];
   for (let index = 2; index < args.length; index++) values.push(fields?.get(args[index]) ?? null);
   return values;
@@ -84,15 +87,15 @@ function flatten(client: Client, hash: HashValue | undefined, part: 'fields' | '
   requireRoom(client, (hash?.size ?? 0) * (part === 'both' ? 2 : 1), REFERENCE_BYTES);
   const flat: Bytes[] = [];
   for (let at = 0; hash !== undefined && at < hash.size; at++) {
-    if (part !== 'values') flat.push(hash.fields.keyAt(at));
-    if (part !== 'fields') flat.push(hash.fields.valueAt(at));
+    if (part !== 'values') flat.push(hash.keyAt(at));
+    if (part !== 'fields') flat.push(hash.valueAt(at));
   }
   return flat;
 }
 
 function randomFields(client: Client, args: Bytes[]): Reply {
   const sample = args.length > 2 ? sampleArgs(args, 'withvalues') : undefined;
-  const fields = find(client, args[1], HashValue)?.fields;
+  const fields = find(client, args[1], HashValue);
   if (sample === undefined) return fields?.keyAt(randomPosition(client, fields.size)) ?? null;
   if (fields === undefined) return [];
   const { count, withValues } = sample;
@@ -108,7 +111,7 @@ const scanFields = (client: Client, args: Bytes[]): Reply =>
     const hash = find(client, args[1], HashValue);
     if (hash === undefined) return undefined;
     const whole = hash.encoding === 'listpack' ? flatten(client, hash, 'both') : undefined;
-    return { entries: hash.fields, valueAt: (at) => hash.fields.valueAt(at), whole };
+    return { entries: hash, valueAt: (at) => hash.valueAt(at), whole };
   });
 
 const lister = (name: string, list: (client: Client, hash: HashValue | undefined) => Reply): CommandDeclaration => ({

@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
-import type { Dict } from '../../store/dict.js';
+import type { Positions } from '../../store/memory/positions.js';
 import type { Bytes } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { ArgumentCursor, integerArg } from './arguments.js';
@@ -48,7 +48,7 @@ export const matches = (pattern: Bytes | undefined, name: Bytes): boolean =>
   pattern === undefined || matchesGlob(pattern, name);
 
 export interface ScanSource {
-  readonly entries: Pick<Dict, 'size' | 'scan' | 'keyAt'>;
+  readonly entries: Positions;
   /** What follows each name in the reply. */
   readonly valueAt?: (position: number) => Bytes;
   /** For a collection that Redis keeps compact and returns in one go: all of it, flat and in order. */

@@ -57,7 +57,8 @@ export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): R
   let score: number | undefined;
   for (let at = 0; at < scores.length; at++) {
     const member = args[first + at * 2 + 1];
-    const old = zset?.scoreOf(member);
+    const position = zset?.find(member) ?? -1;
+    const old = position < 0 ? undefined : zset!.scoreAt(position);
     score = newScore(options, scores[at], old);
     if (score === undefined || score === old) continue;
     zset ??= create(client, key, SortedSetValue);
@@ -65,7 +66,7 @@ export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): R
       zset.add(member, score);
       added++;
     } else {
-      zset.move(member, score);
+      zset.moveAt(position, member, score);
       moved++;
     }
   }

@@ -31,13 +31,13 @@ const startOfRange = (start: number, size: number): number => (start < 0 ? Math.
 const endOfRange = (last: number, size: number): number => (last < 0 ? last + size + 1 : Math.min(last + 1, size));
 
 /** The indexes of an element, from its `rank`th occurrence on. A negative rank searches from the tail. */
-function indexesOf({ elements }: ListValue, element: Bytes, rank: number, count: number, reach = ALL): number[] {
+function indexesOf(list: ListValue, element: Bytes, rank: number, count: number, reach = ALL): number[] {
   const indexes: number[] = [];
-  const { size } = elements;
+  const { size } = list;
   let skips = Math.abs(rank) - 1;
   for (let step = 0, steps = Math.min(size, reach); step < steps && indexes.length < count; step++) {
     const index = rank > 0 ? step : size - 1 - step;
-    if (elements.at(index) === element && skips-- <= 0) indexes.push(index);
+    if (list.holdsAt(index, element) && skips-- <= 0) indexes.push(index);
   }
   return indexes;
 }
@@ -50,7 +50,7 @@ function range(client: Client, args: Bytes[]): Reply {
   const from = startOfRange(start, list.size);
   const to = endOfRange(last, list.size);
   requireRoom(client, Math.max(0, to - from), REFERENCE_BYTES);
-  return from < to ? list.elements.slice(from, to) : [];
+  return from < to ? list.slice(from, to) : [];
 }
 
 function trim(client: Client, args: Bytes[]): Reply {
@@ -67,8 +67,8 @@ function trim(client: Client, args: Bytes[]): Reply {
     return OK;
   }
   const removed = list.size - Math.max(0, to - from);
-  while (list.size > to) list.pop(false);
-  for (let count = Math.min(from, to); count > 0; count--) list.pop(true);
+  list.removeRange(to, list.size);
+  list.removeRange(0, Math.min(from, to));
   client.shrank(args[1], list, 'list', 'ltrim', removed);
   return OK;
 }
@@ -77,7 +77,7 @@ function getAt(client: Client, args: Bytes[]): Reply {
   const list = find(client, args[1], ListValue);
   if (list === undefined) return null;
   const index = indexArg(args[2], list);
-  return index === undefined ? null : list.elements.at(index);
+  return index === undefined ? null : list.at(index);
 }
 
 function setAt(client: Client, args: Bytes[]): Reply {
@@ -97,7 +97,7 @@ function insert(client: Client, [, key, where, pivot, element]: Bytes[]): number
   if (list === undefined) return 0;
   const [index] = indexesOf(list, pivot, 1, 1);
   if (index === undefined) return -1;
-  list.insertAll([isAfter ? index + 1 : index], element);
+  list.insertAt(isAfter ? index + 1 : index, element);
   client.changed(key, 'list', 'linsert', 1);
   return list.size;
 }
@@ -108,7 +108,7 @@ function remove(client: Client, args: Bytes[]): number {
   if (list === undefined) return 0;
   const indexes = indexesOf(list, args[3], count < 0 ? -1 : 1, Math.abs(count) || ALL);
   if (indexes.length === 0) return 0;
-  list.removeAll(count < 0 ? indexes.reverse() : indexes);
+  for (const index of count < 0 ? indexes : indexes.reverse()) list.removeRange(index, index + 1);
   client.shrank(args[1], list, 'list', 'lrem', indexes.length);
   return indexes.length;
 }

@@ -151,7 +151,7 @@ function meanTtlMs({ expiries }: Database, nowMs: number): number {
 
 function keyspace({ store, unit }: Engine): InfoFields {
   const lineOf = (db: Database): string =>
-    `keys=${db.keys.size},expires=${db.expiries.size},avg_ttl=${meanTtlMs(db, unit.nowMs)}`;
+    `keys=${db.keys.size},expires=${db.expiryCount},avg_ttl=${meanTtlMs(db, unit.nowMs)}`;
   return Object.fromEntries(
     store.databases.filter((db) => db.keys.size > 0).map((db) => [`db${db.index}`, lineOf(db)]),
   );

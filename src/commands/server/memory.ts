@@ -4,7 +4,6 @@ import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyRange } from '../../engine/key-specs.js';
 import { usedMemoryBytes } from '../../engine/memory.js';
 import { double, fieldMap, OK, type Reply } from '../../protocol/reply.js';
-import { sizeOfBytes, sizeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
@@ -15,7 +14,7 @@ function usage(client: Client, args: Bytes[]): Reply {
   const options = new ArgumentCursor(args, 3);
   while (options.remaining > 0) if (!options.accept('samples') || integerArg(options.next()) < 0) return SYNTAX_ERROR;
   const value = client.db.peek(args[2]);
-  return value === undefined ? null : sizeOfBytes(args[2]) + sizeOfValue(value);
+  return value === undefined ? null : client.db.bytesOf(args[2]);
 }
 
 function stats(client: Client): Reply {
@@ -58,7 +57,7 @@ export const memoryCommand: CommandDeclaration = {
       },
     },
     helpSubcommand('memory', [
-      ['USAGE <key> [SAMPLES <count>]', 'Estimate the bytes that a key and its value take.'],
+      ['USAGE <key> [SAMPLES <count>]', 'Give the bytes that a key and its value take.'],
       ['STATS', 'Show how much memory the data takes.'],
       ['PURGE', 'Collect garbage now. Everything waits until that is done.'],
     ]),

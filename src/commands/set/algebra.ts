@@ -4,6 +4,7 @@ import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyAt, keyRange } from '../../engine/key-specs.js';
 import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
 import { error, set as setReply } from '../../protocol/reply.js';
+import { Dict } from '../../store/dict.js';
 import { inListingOrder, SetValue } from '../../store/types/set/set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, nonNegativeArg } from '../kit/arguments.js';
@@ -21,16 +22,22 @@ type Operation = (sets: SetValue[]) => SetValue | Bytes[];
 const MEMBER_BYTES = 2 * REFERENCE_BYTES;
 
 function setsAt(client: Client, keys: Bytes[], bound: Bound): SetValue[] {
-  const empty = new SetValue();
-  const sets = keys.map((key) => asKind(read(client, key), SetValue) ?? empty);
+  // A key that is named twice gives one container, so that it is walked once.
+  const byKey = new Dict<SetValue>();
+  const sets = keys.map((key) => {
+    const set = asKind(read(client, key), SetValue) ?? new SetValue();
+    if (byKey.find(key) < 0) byKey.append(key, set);
+    return byKey.get(key)!;
+  });
   requireRoom(client, bound([...new Set(sets)].map(({ size }) => size)), MEMBER_BYTES);
   return sets;
 }
 
-function select({ members }: SetValue, isWanted: (member: Bytes) => boolean, limit = members.size): Bytes[] {
+function select(set: SetValue, isWanted: (member: Bytes) => boolean, limit = set.size): Bytes[] {
   const selected: Bytes[] = [];
-  for (let at = 0; at < members.size && selected.length < limit; at++) {
-    if (isWanted(members.keyAt(at))) selected.push(members.keyAt(at));
+  for (let at = 0; at < set.size && selected.length < limit; at++) {
+    const member = set.keyAt(at);
+    if (isWanted(member)) selected.push(member);
   }
   return selected;
 }
@@ -42,7 +49,7 @@ function intersection(sets: SetValue[], limit?: number): Bytes[] {
 
 function union(sets: SetValue[]): SetValue {
   const result = new SetValue();
-  for (const { members } of new Set(sets)) for (let at = 0; at < members.size; at++) result.add(members.keyAt(at));
+  for (const set of new Set(sets)) for (let at = 0; at < set.size; at++) result.add(set.keyAt(at));
   return result;
 }
 

@@ -38,14 +38,19 @@ function moveMember(client: Client, [, from, to, member]: Bytes[]): number {
   const source = find(client, from, SetValue);
   if (source === undefined) return 0;
   const target = find(client, to, SetValue);
-  if (source === target) return source.has(member) ? 1 : 0;
+  if (from === to) return source.has(member) ? 1 : 0;
   if (!source.delete(member)) return 0;
   client.shrank(from, source, 'set', 'srem', 1);
   if ((target ?? create(client, to, SetValue)).add(member)) client.changed(to, 'set', 'sadd', 1);
   return 1;
 }
 
-const takeRandom = (client: Client, set: SetValue): Bytes => set.removeAt(randomPosition(client, set.size));
+function takeRandom(client: Client, set: SetValue): Bytes {
+  const position = randomPosition(client, set.size);
+  const member = set.keyAt(position);
+  set.removeAt(position);
+  return member;
+}
 
 function popOne(client: Client, key: Bytes): Reply {
   const set = find(client, key, SetValue);
@@ -67,8 +72,9 @@ function popMany(client: Client, key: Bytes, count: number): Bytes[] {
   requireRoom(client, Math.min(count, set.size), REFERENCE_BYTES);
   client.changed(key, 'set', 'spop', Math.min(count, set.size));
   if (count >= set.size) {
+    const all = set.toArray();
     deleteAndLog(client, key, 0);
-    return set.toArray();
+    return all;
   }
   const members = Array.from({ length: count }, () => takeRandom(client, set));
   client.propagate(['SREM', key].concat(members));
@@ -85,10 +91,9 @@ function randomMembers(client: Client, args: Bytes[]): Reply {
   const count = args.length === 3 ? sampleArgs(args).count : undefined;
   const set = find(client, args[1], SetValue);
   if (set === undefined) return count === undefined ? null : [];
-  const { members } = set;
-  if (count === undefined) return members.keyAt(randomPosition(client, set.size));
+  if (count === undefined) return set.keyAt(randomPosition(client, set.size));
   if (count >= set.size) return allMembers(client, set);
-  return samplePositions(client, set.size, count, (at) => members.keyAt(at).length).map((at) => members.keyAt(at));
+  return samplePositions(client, set.size, count, (at) => set.keyAt(at).length).map((at) => set.keyAt(at));
 }
 
 function testMembers(client: Client, args: Bytes[]): Reply {
@@ -99,7 +104,7 @@ function testMembers(client: Client, args: Bytes[]): Reply {
 const scanMembers = (client: Client, args: Bytes[]): Reply =>
   scanCollection(client, args, () => {
     const set = find(client, args[1], SetValue);
-    return set && { entries: set.members, whole: set.encoding === 'intset' ? set.toArray() : undefined };
+    return set && { entries: set, whole: set.encoding === 'intset' ? set.toArray() : undefined };
   });
 
 export const setCommands: readonly CommandDeclaration[] = family('set', [

@@ -2,12 +2,10 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys } from '../../engine/key-specs.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
-import { Dict } from '../../store/dict.js';
 import { SetValue } from '../../store/types/set/set.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
-import type { Entries } from '../../store/types/sorted-set/tree.js';
 import type { Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg, nonNegativeArg } from '../kit/arguments.js';
@@ -16,6 +14,8 @@ import { family, OVERWRITES } from '../kit/family.js';
 import { asKind, read, storeResult } from '../kit/lookup.js';
 import { withScoresReply } from './replies.js';
 
+/** About what a member of a large result takes. */
+const ENTRY_BYTES = 80;
 const BAD_WEIGHT = error('weight value is not a float');
 const BAD_LIMIT = error("LIMIT can't be negative");
 
@@ -35,17 +35,14 @@ const AGGREGATES = new Map<string, Aggregate>([
 /** A sorted set, a set (whose members all score 1) or a missing key, by position. */
 class Source {
   weight = 1;
-  readonly members: Pick<Dict, 'size' | 'find' | 'keyAt'>;
-  private readonly scores: Pick<Dict<number>, 'valueAt'> | undefined;
+  readonly members: SetValue | SortedSetValue;
 
   constructor(value: Value | undefined) {
-    const positions = value instanceof SetValue ? undefined : asKind(value, SortedSetValue)?.positions;
-    this.scores = positions;
-    this.members = value instanceof SetValue ? value.members : (positions ?? new Dict());
+    this.members = value instanceof SetValue ? value : (asKind(value, SortedSetValue) ?? new SetValue());
   }
 
   scoreAt(position: number): number {
-    return this.weight * (this.scores?.valueAt(position) ?? 1);
+    return this.weight * (this.members instanceof SetValue ? 1 : this.members.scoreAt(position));
   }
 }
 
@@ -56,8 +53,8 @@ interface Query {
   limit: number;
 }
 
-/** Gives the entries in no particular order. */
-type Operation = (query: Query) => Entries;
+/** Adds its entries to an empty set. */
+type Operation = (query: Query, result: SortedSetValue) => void;
 
 /** `options` names those that the command takes. */
 function readQuery(client: Client, args: Bytes[], start: number, options: readonly string[]): Query {
@@ -87,31 +84,23 @@ function aggregateArg(name: string): Aggregate {
 const smallestFirst = (sources: Source[]): Source[] =>
   sources.sort((left, right) => left.members.size - right.members.size);
 
-function union({ sources, aggregate }: Query): Entries {
-  const seen = new Dict(1);
-  const members: Bytes[] = [];
-  const scores: number[] = [];
+function union({ sources, aggregate }: Query, result: SortedSetValue): void {
   for (const source of smallestFirst(sources)) {
     for (let at = 0; at < source.members.size; at++) {
       const member = source.members.keyAt(at);
       const score = orZero(source.scoreAt(at));
-      const position = seen.find(member);
-      if (position >= 0) scores[position] = aggregate(scores[position], score);
-      else {
-        seen.append(member);
-        members.push(member);
-        scores.push(score);
-      }
+      const position = result.find(member);
+      if (position < 0) result.add(member, score);
+      else result.moveAt(position, member, aggregate(result.scoreAt(position), score));
     }
   }
-  return { members, scores };
 }
 
-function intersection({ sources, aggregate, limit }: Query): Entries {
+/** Gives the number of entries, so it needs no result. */
+function intersection({ sources, aggregate, limit }: Query, result?: SortedSetValue): number {
   const [smallest] = smallestFirst(sources);
-  const members: Bytes[] = [];
-  const scores: number[] = [];
-  for (let at = 0; at < smallest.members.size && members.length < limit; at++) {
+  let count = 0;
+  for (let at = 0; at < smallest.members.size && count < limit; at++) {
     const member = smallest.members.keyAt(at);
     let score = orZero(smallest.scoreAt(at));
     let which = 1;
@@ -121,14 +110,14 @@ function intersection({ sources, aggregate, limit }: Query): Entries {
       score = aggregate(score, sources[which].scoreAt(position));
     }
     if (which < sources.length) continue;
-    members.push(member);
-    scores.push(score);
+    result?.add(member, score);
+    count++;
   }
-  return { members, scores };
+  return count;
 }
 
 /** Each other source is walked or probed, whichever is less work. */
-function difference({ sources }: Query): Entries {
+function difference({ sources }: Query, result: SortedSetValue): void {
   const [first] = sources;
   const { size } = first.members;
   const isGone = new Uint8Array(size);
@@ -140,15 +129,7 @@ function difference({ sources }: Query): Entries {
       } else if (isGone[at] === 0 && other.find(first.members.keyAt(at)) >= 0) isGone[at] = 1;
     }
   }
-  const kept: number[] = [];
-  for (let at = 0; at < size; at++) if (isGone[at] === 0) kept.push(at);
-  return { members: kept.map((at) => first.members.keyAt(at)), scores: kept.map((at) => first.scoreAt(at)) };
-}
-
-function inOrder({ members, scores }: Entries): Entries {
-  const order = members.map((_, at) => at);
-  order.sort((left, right) => scores[left] - scores[right] || (members[left] < members[right] ? -1 : 1));
-  return { members: order.map((at) => members[at]), scores: order.map((at) => scores[at]) };
+  for (let at = 0; at < size; at++) if (isGone[at] === 0) result.add(first.members.keyAt(at), first.scoreAt(at));
 }
 
 const SOURCES = [countedKeys(1, 'RO access')];
@@ -158,20 +139,20 @@ const TARGET_AND_SOURCES = [...OVERWRITES, countedKeys(2, 'RO access')];
 function commandPair(name: string, operate: Operation, bound: Bound, options: readonly string[]): CommandDeclaration[] {
   const storeName = `${name}store`;
   const listOptions = [...options, 'withscores'];
-  const compute = (client: Client, query: Query): Entries => {
-    const sizes = query.sources.map(({ members }) => members.size);
-    requireRoom(client, bound(sizes), 3 * REFERENCE_BYTES);
-    const entries = operate(query);
-    requireRoom(client, entries.members.length);
-    return entries;
+  const compute = (client: Client, query: Query): SortedSetValue => {
+    requireRoomForBytes(client, bound(query.sources.map(({ members }) => members.size)) * ENTRY_BYTES);
+    const result = SortedSetValue.outgrown();
+    operate(query, result);
+    return result;
   };
   const list: Handler = (client, args) => {
     const query = readQuery(client, args, 1, listOptions);
-    const entries = inOrder(compute(client, query));
-    return query.withScores ? withScoresReply(client, entries) : entries.members;
+    const result = compute(client, query);
+    requireRoom(client, result.size);
+    return query.withScores ? withScoresReply(client, result.entries()) : result.members();
   };
   const store: Handler = (client, args) => {
-    const result = SortedSetValue.from(compute(client, readQuery(client, args, 2, options)));
+    const result = compute(client, readQuery(client, args, 2, options)).compacted();
     return storeResult(client, args[1], result, 'zset', storeName, 1);
   };
   return [
@@ -189,6 +170,6 @@ export const sortedSetAlgebraCommands: readonly CommandDeclaration[] = family('s
     arity: -3,
     flags: 'readonly',
     keys: SOURCES,
-    run: (client, args) => intersection(readQuery(client, args, 1, ['limit'])).members.length,
+    run: (client, args) => intersection(readQuery(client, args, 1, ['limit'])),
   },
 ]);

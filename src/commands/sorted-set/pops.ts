@@ -4,8 +4,8 @@ import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyRange } from '../../engine/key-specs.js';
 import { requireRoom } from '../../engine/room.js';
 import type { Reply } from '../../protocol/reply.js';
+import type { Entries } from '../../store/types/sorted-set/order.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
-import type { Entries } from '../../store/types/sorted-set/tree.js';
 import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg, timeoutArg } from '../kit/arguments.js';
 import { family, TAKES } from '../kit/family.js';
@@ -20,9 +20,11 @@ function take(client: Client, key: Bytes, zset: SortedSetValue, end: End, count:
   const { size } = zset;
   const taken = Math.min(count, size);
   requireRoom(client, taken);
-  const entries = end === 'zpopmin' ? zset.take(0, taken) : reversed(zset.take(size - taken, size));
+  const start = end === 'zpopmin' ? 0 : size - taken;
+  const entries = zset.entries(start, start + taken);
+  zset.removeRange(start, start + taken);
   client.shrank(key, zset, 'zset', end, taken);
-  return entries;
+  return end === 'zpopmin' ? entries : reversed(entries);
 }
 
 function pop(client: Client, args: Bytes[], end: End): Reply {

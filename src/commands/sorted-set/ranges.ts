@@ -87,7 +87,7 @@ function storeRange(client: Client, args: Bytes[]): number {
   const source = asKind(read(client, args[2]), SortedSetValue);
   const { start, end } = source === undefined ? { start: 0, end: 0 } : query.spanIn(source);
   requireRoom(client, end - start);
-  const result = source === undefined ? new SortedSetValue() : SortedSetValue.from(source.entries(start, end), true);
+  const result = source?.copyRange(start, end) ?? new SortedSetValue();
   return storeResult(client, args[1], result, 'zset', 'zrangestore', 1);
 }
 
@@ -108,7 +108,7 @@ function removal(name: string, kind: IntervalKind): CommandDeclaration {
     if (zset === undefined) return 0;
     const { start, end } = interval.spanIn(zset, false);
     if (start === end) return 0;
-    zset.take(start, end);
+    zset.removeRange(start, end);
     client.shrank(args[1], zset, 'zset', name, end - start);
     return end - start;
   };

@@ -1,6 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { double, type Reply } from '../../protocol/reply.js';
-import type { Entries } from '../../store/types/sorted-set/tree.js';
+import type { Entries } from '../../store/types/sorted-set/order.js';
 
 export function reversed(entries: Entries): Entries {
   entries.members.reverse();

@@ -27,17 +27,16 @@ function rankOf(client: Client, args: Bytes[], isReversed: boolean): number | nu
 function randomMembers(client: Client, args: Bytes[]): Reply {
   if (args.length === 2) {
     const zset = find(client, args[1], SortedSetValue);
-    return zset === undefined ? null : zset.positions.keyAt(randomPosition(client, zset.size));
+    return zset === undefined ? null : zset.keyAt(randomPosition(client, zset.size));
   }
   const { count, withValues } = sampleArgs(args, 'withscores');
   const zset = find(client, args[1], SortedSetValue);
   if (zset === undefined) return [];
   if (count >= zset.size)
     return withValues ? withScoresReply(client, reversed(zset.entries())) : zset.members().reverse();
-  const { positions } = zset;
-  const picks = samplePositions(client, zset.size, count, (at) => positions.keyAt(at).length);
-  const members = picks.map((at) => positions.keyAt(at));
-  return withValues ? withScoresReply(client, { members, scores: picks.map((at) => positions.valueAt(at)) }) : members;
+  const picks = samplePositions(client, zset.size, count, (at) => zset.keyAt(at).length);
+  const members = picks.map((at) => zset.keyAt(at));
+  return withValues ? withScoresReply(client, { members, scores: picks.map((at) => zset.scoreAt(at)) }) : members;
 }
 
 /** A compact set lists a whole score of up to 2^62 in full, where any other reply has an exponent. */
@@ -53,9 +52,8 @@ const scanMembers = (client: Client, args: Bytes[]): Reply =>
   scanCollection(client, args, () => {
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return undefined;
-    const entries = zset.positions;
     const whole = zset.isCompact ? wholeForScan(zset) : undefined;
-    return { entries, valueAt: (at) => formatG(entries.valueAt(at), 17), whole };
+    return { entries: zset, valueAt: (at) => formatG(zset.scoreAt(at), 17), whole };
   });
 
 const ADDS = 'write denyoom fast';

@@ -60,7 +60,7 @@ export function endArg(arg: Bytes): StreamId {
   return id;
 }
 
-export const entryReply = ({ id, fields }: StreamEntry): Reply => [id.toString(), fields!];
+export const entryReply = ({ id, fields }: StreamEntry): Reply => [id.toString(), fields];
 
 export function entriesReply(client: Client, entries: readonly StreamEntry[]): Reply[] {
   requireRoom(client, entries.length);

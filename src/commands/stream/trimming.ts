@@ -84,17 +84,17 @@ export class Trimming {
     return cursor.next();
   }
 
-  private coversNode(stream: StreamValue, { entries, liveCount }: StreamNode): boolean {
+  private coversNode(stream: StreamValue, { lastId, liveCount }: StreamNode): boolean {
     if (this.minId === undefined) return stream.size - liveCount >= this.maxLength;
-    return entries[entries.length - 1].id.isBefore(this.minId);
+    return lastId.isBefore(this.minId);
   }
 
   private trimInside(stream: StreamValue, node: StreamNode): void {
     const { minId } = this;
-    for (const entry of node.entries) {
-      if (entry.fields === undefined) continue;
-      if (minId === undefined ? stream.size <= this.maxLength : !entry.id.isBefore(minId)) return;
-      stream.erase(node, entry);
+    for (const cursor = node.cursor(); cursor.next(); ) {
+      if (cursor.isDeleted) continue;
+      if (minId === undefined ? stream.size <= this.maxLength : !cursor.isBefore(minId)) return;
+      stream.erase(node, cursor);
     }
   }
 }

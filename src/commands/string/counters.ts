@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { error } from '../../protocol/reply.js';
+import { KEEP_EXPIRY } from '../../store/database.js';
 import { bytesOfString } from '../../store/types/string/string.js';
 import type { Bytes } from '../../support/bytes.js';
 import { INT64_MIN, type Int64 } from '../../support/integers.js';
@@ -30,7 +31,7 @@ function negatedArg(arg: Bytes): Int64 {
 function incrementByFloat(client: Client, args: Bytes[]): Bytes {
   const key = args[1];
   const sum = checkedFloatSum(longDoubleArg(bytesOfString(findString(client, key) ?? 0)), longDoubleArg(args[2]));
-  client.db.set(key, sum, true);
+  client.db.set(key, sum, KEEP_EXPIRY);
   client.changed(key, 'string', 'incrbyfloat', 1);
   client.propagate(['SET', key, sum, 'KEEPTTL']);
   return sum;

@@ -3,6 +3,7 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR, wrongArity } from '../../engine/errors.js';
 import { type KeyUse, keyAt, keyRange } from '../../engine/key-specs.js';
 import { OK, type Reply } from '../../protocol/reply.js';
+import { KEEP_EXPIRY } from '../../store/database.js';
 import { bytesOfString, isString } from '../../store/types/string/string.js';
 import type { Value } from '../../store/value.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
@@ -61,15 +62,14 @@ const asReply = (value: Value | undefined): Bytes | null =>
 
 const get = (client: Client, key: Bytes): Bytes | null => asReply(read(client, key));
 
-function store(client: Client, key: Bytes, value: Bytes, keepsExpiry = false): Reply {
-  client.db.set(key, value, keepsExpiry);
+function store(client: Client, key: Bytes, value: Bytes, expiry?: Int64 | typeof KEEP_EXPIRY): Reply {
+  client.db.set(key, value, expiry);
   client.changed(key, 'string', 'set', 1);
   return OK;
 }
 
 function storeUntil(client: Client, key: Bytes, value: Bytes, atMs: Int64): Reply {
-  store(client, key, value);
-  client.db.setExpiry(key, atMs);
+  store(client, key, value, atMs);
   client.announce(key, 'generic', 'expire');
   if (isLogging(client)) client.propagate(['SET', key, value, 'PXAT', `${atMs}`]);
   return OK;
@@ -83,7 +83,7 @@ function setWithOptions(client: Client, args: Bytes[]): Reply {
   if (condition !== undefined && (client.lookup(key) === undefined) !== (condition === 'nx')) return old;
   if (atMs !== undefined) storeUntil(client, key, args[2], atMs);
   else {
-    store(client, key, args[2], expiry !== undefined);
+    store(client, key, args[2], expiry && KEEP_EXPIRY);
     if (returnsOld) client.propagate(args.filter((arg, at) => at < 3 || !isKeyword(arg, 'get')));
   }
   return returnsOld ? old : OK;

@@ -44,22 +44,21 @@ class Digest {
 
 const CONTENTS: ByType<Digest> = {
   string: (digest, value) => digest.append(bytesOfString(value)),
-  hash(digest, { fields }) {
-    for (let at = 0; at < fields.size; at++) digest.addPair(fields.keyAt(at), fields.valueAt(at));
+  hash(digest, hash) {
+    for (let at = 0; at < hash.size; at++) digest.addPair(hash.keyAt(at), hash.valueAt(at));
   },
-  list(digest, { elements }) {
-    for (let at = 0; at < elements.size; at++) digest.append(elements.at(at));
+  list(digest, list) {
+    for (let at = 0; at < list.size; at++) digest.append(list.at(at));
   },
-  set(digest, { members }) {
-    for (let at = 0; at < members.size; at++) digest.add(members.keyAt(at));
+  set(digest, set) {
+    for (let at = 0; at < set.size; at++) digest.add(set.keyAt(at));
   },
   zset(digest, sortedSet) {
-    const { members, scores } = sortedSet.entries();
-    for (let at = 0; at < members.length; at++) digest.addPair(members[at], formatG(scores[at], 17));
+    for (let at = 0; at < sortedSet.size; at++) digest.addPair(sortedSet.keyAt(at), formatG(sortedSet.scoreAt(at), 17));
   },
   stream(digest, stream) {
     for (const { id, fields } of stream.range(ZERO_ID, LARGEST_ID, stream.size)) {
-      for (const part of [String(id).replace('-', '.'), ...fields!]) digest.append(part);
+      for (const part of [String(id).replace('-', '.'), ...fields]) digest.append(part);
     }
   },
 };
@@ -83,7 +82,7 @@ export function digestOfDatabases(databases: readonly Database[]): string {
     digest.append(bigEndian(db.index));
     for (let at = 0; at < db.keys.size; at++) {
       const key = db.keys.keyAt(at);
-      digest.add(withValue(new Digest().append(key), db, key, db.keys.valueAt(at)).bytes);
+      digest.add(withValue(new Digest().append(key), db, key, db.valueAt(at)).bytes);
     }
   }
   return digest.hex;

@@ -25,9 +25,9 @@ const PARTS: ByType<PreviewStyle, string[]> = {
     return [style.string(sliceOfString(value, 0, Math.min(length, style.maxBytes + 1)), length)];
   },
   hash: (style, hash) =>
-    first(style, hash, (at) => `${style.element(hash.fields.keyAt(at))}: ${style.element(hash.fields.valueAt(at))}`),
-  list: (style, list) => first(style, list, (at) => style.element(list.elements.at(at))),
-  set: (style, set) => first(style, set, (at) => style.element(set.members.keyAt(at))),
+    first(style, hash, (at) => `${style.element(hash.keyAt(at))}: ${style.element(hash.valueAt(at))}`),
+  list: (style, list) => first(style, list, (at) => style.element(list.at(at))),
+  set: (style, set) => first(style, set, (at) => style.element(set.keyAt(at))),
   zset(style, sortedSet) {
     const { members, scores } = sortedSet.entries(0, Math.min(sortedSet.size, style.maxElements));
     return members.map((member, at) => `${style.element(member)}: ${scores[at]}`);

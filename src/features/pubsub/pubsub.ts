@@ -28,7 +28,7 @@ export class Topics {
   }
 
   add(client: Client, name: Bytes): void {
-    const names = this.namesByClient.get(client) ?? new Dict(1);
+    const names = this.namesByClient.get(client) ?? new Dict();
     if (names.find(name) >= 0) return;
     names.append(name);
     this.namesByClient.set(client, names);

@@ -1,7 +1,7 @@
 import type { Engine } from '../../engine/engine.js';
 import { digestOfKey } from '../../features/diagnostics/digest.js';
 import type { Database } from '../../store/database.js';
-import { sizeOfValue } from '../../store/value.js';
+import { isString, lengthOfString } from '../../store/types/string/string.js';
 import type { Bytes } from '../../support/bytes.js';
 import type { Dataset } from './dataset.js';
 import type { ReplayObserver } from './replay.js';
@@ -23,7 +23,7 @@ const digestOf = (db: Database, key: Bytes): string => `${digestOfKey(db, key)}$
 
 function elementCountOf(db: Database, key: Bytes): number {
   const value = db.peek(key);
-  return typeof value === 'object' ? value.size : 0;
+  return value === undefined ? 0 : isString(value) ? lengthOfString(value) : value.size;
 }
 
 /** Keys whose time has passed count like any other, as they do in the files. */
@@ -98,7 +98,7 @@ export class Imprint implements ReplayObserver {
       const db = this.dataset.engine.store.databases[dbIndex];
       const value = db.peek(key);
       if (value === undefined || elementCountOf(db, key) !== elementCount) return false;
-      this.allowanceBytes -= sizeOfValue(value) + digest.length;
+      this.allowanceBytes -= db.bytesOf(key) + digest.length;
       if (digestOf(db, key) !== digest) return false;
     }
     return true;

@@ -1,25 +1,44 @@
-import { typeOfValue, type Value, type ValueType } from '../value.js';
-import type { HashValue } from './hash/hash.js';
-import type { ListValue } from './list/list.js';
-import type { SetValue } from './set/set.js';
-import type { SortedSetValue } from './sorted-set/sorted-set.js';
-import type { StreamValue } from './stream/stream.js';
-import type { AnyString } from './string/string.js';
+import type { Body } from '../memory/body.js';
+import { Chunk } from '../memory/chunk.js';
+import type { Pin } from '../memory/page.js';
+import { type Container, typeOfValue, type Value, type ValueType } from '../value.js';
+import { HashValue } from './hash/hash.js';
+import { ListValue } from './list/list.js';
+import { SetValue } from './set/set.js';
+import { SortedSetValue } from './sorted-set/sorted-set.js';
+import { StreamValue } from './stream/stream.js';
+import { type AnyString, StringValue } from './string/string.js';
 
 /** The one table of types. A new type is a compile error here, and then in every `ByType` that lacks it. */
-interface ValueOfType {
-  string: AnyString;
-  hash: HashValue;
-  list: ListValue;
-  set: SetValue;
-  zset: SortedSetValue;
-  stream: StreamValue;
-}
+const OPENERS = {
+  string: (body: Body): StringValue => new StringValue(body),
+  hash: (body: Body): HashValue => new HashValue(body),
+  list: (body: Body): ListValue => new ListValue(body),
+  set: (body: Body): SetValue => new SetValue(body),
+  zset: (body: Body): SortedSetValue => new SortedSetValue(body),
+  stream: StreamValue.open,
+} satisfies Record<ValueType, (body: Body) => Container>;
+
+type ValueOf<Type extends ValueType> = Type extends 'string' ? AnyString : ReturnType<(typeof OPENERS)[Type]>;
 
 /** A handler for every type. */
 export type ByType<Context, Result = void> = {
-  readonly [Type in ValueType]: (context: Context, value: ValueOfType[Type]) => Result;
+  readonly [Type in ValueType]: (context: Context, value: ValueOf<Type>) => Result;
 };
 
 export const byType = <Context, Result>(handlers: ByType<Context, Result>, context: Context, value: Value): Result =>
   handlers[typeOfValue(value)](context, value as never);
+
+const TYPE_NAMES = Object.keys(OPENERS) as ValueType[];
+const OPENERS_BY_KIND: readonly ((body: Body) => Container)[] = Object.values(OPENERS);
+
+/** A record names its value by a kind: one for each type of container, and this for Bytes and numbers. */
+export const PLAIN_STRING = 15;
+
+export const kindOf = (type: ValueType): number => TYPE_NAMES.indexOf(type);
+
+export const openContainer = (kind: number, body: Body): Container => OPENERS_BY_KIND[kind](body);
+
+/** A large value as it is now, to be read by position while the pin is held. */
+export const freeze = ({ body, type }: Container, pin: Pin): Container =>
+  OPENERS[type](Chunk.around(body.sync().large!.freeze(pin)));

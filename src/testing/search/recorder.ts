@@ -89,7 +89,7 @@ export class Recorder {
 
   hasExpiry({ dbIndex, key }: KeyName): boolean {
     const db = this.engine.store.databases[dbIndex];
-    if (db.expiries.size === 0) return false;
+    if (db.expiryCount === 0) return false;
     return db.isExpired(key) || this.unobserved(() => db.expiresAtMs(key)) !== undefined;
   }
 

@@ -67,6 +67,45 @@ test.each([1, 2])('a snapshot is of one instant under writes, rollbacks, flushes
   expect(await digestOfRdb(chunks)).toBe(digest);
 });
 
+test('huge values are written in short steps, as they were at the instant, while they and other keys change', async () => {
+  const random = new Random(1);
+  const server = await openInMemory();
+  const grow = (at) => [
+    ['HSET', 'hash', `field:${at}`, `value:${random.int(0, 1e9)}`],
+    ['SADD', 'set', `some-member:${at}`],
+    ['ZADD', 'zset', random.int(0, 1000), `member:${at}`],
+    ['RPUSH', 'list', `some-element:${at}`],
+    ['XADD', 'stream', '*', 'field', `some-value:${at}`],
+    ['APPEND', 'string', `some-more-text:${at}`],
+  ];
+  const shrink = (at) => [
+    ['HDEL', 'hash', `field:${at}`],
+    ['SREM', 'set', `some-member:${at}`],
+    ['ZPOPMIN', 'zset'],
+    ['LSET', 'list', at, 'changed'],
+    ['XDEL', 'stream', `1800000000000-${at}`],
+    ['SETRANGE', 'string', at * 10, 'changed'],
+    ['INCR', `counter:${at % 100}`],
+    ['MOVE', `counter:${at % 50}`, 1],
+  ];
+  const send = (requests) => Promise.all(requests.map((request) => server.call(...request)));
+  for (let at = 0; at < 30_000; at++) await send(at < 200 ? [...grow(at), ...shrink(at)] : grow(at));
+  const digest = await server.call('DEBUG', 'DIGEST');
+  const chunks = [];
+  const bytesByTurn = [0];
+  let isDone = false;
+  void until(() => bytesByTurn.push(0) && isDone);
+  const write = async (chunk) => {
+    chunks.push(chunk);
+    bytesByTurn[bytesByTurn.length - 1] += chunk.length;
+    for (let left = 50; left > 0; left--) await send(random.pick([grow, shrink])(random.int(0, 29_999)));
+  };
+  await SNAPSHOTS.of(server.engine).take({ begin: () => ({}), write }).done;
+  isDone = true;
+  expect(await digestOfRdb(chunks)).toBe(digest);
+  expect(Math.max(...bytesByTurn)).toBeLessThan(300_000);
+});
+
 test('a snapshot that is asked for during a long script begins after it', async () => {
   const server = await openInMemory();
   const script = server.call('EVAL', "redis.call('incr', 'a') for i = 1, 3e7 do end redis.call('incr', 'b')", 0);

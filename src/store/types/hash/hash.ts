@@ -1,75 +1,117 @@
 import type { Bytes } from '../../../support/bytes.js';
-import { Dict } from '../../dict.js';
-import { Container, sizeOfBytes, type ValueType } from '../../value.js';
+import type { Body } from '../../memory/body.js';
+import { Chunk } from '../../memory/chunk.js';
+import { packedBytes, readPacked, skipPacked, writePacked } from '../../memory/packing.js';
+import { type Positions, scanDown } from '../../memory/positions.js';
+import type { Container } from '../../value.js';
+import {
+  findEntry,
+  hasRoom,
+  LONGEST_COMPACT_STRING,
+  nameAt,
+  PACKED_TRAILER,
+  removeEntries,
+  seekEntry,
+} from '../entries.js';
+import { NameTable } from '../name-table.js';
 
 /** Redis keeps a hash of up to this many fields in insertion order, and programs come to rely on it. */
-const LARGEST_ORDERED_SIZE = 512;
-const LONGEST_COMPACT_STRING = 64;
+const MOST_COMPACT_FIELDS = 512;
 
-/** What a hash offers for reading by position. */
-export type HashFields = Pick<Dict<Bytes>, 'size' | 'find' | 'get' | 'keyAt' | 'valueAt' | 'scan'>;
+export class HashValue implements Container, Positions {
+  constructor(public body: Body = new Chunk()) {}
 
-export class HashValue extends Container {
-  private readonly dict = new Dict<Bytes>();
-
-  get type(): ValueType {
+  get type(): 'hash' {
     return 'hash';
   }
 
   get size(): number {
-    return this.dict.size;
-  }
-
-  get fields(): HashFields {
-    return this.dict;
+    return this.table?.records.size ?? this.body.count;
   }
 
   get encoding(): string {
-    const { dict } = this;
-    let isCompact = dict.size <= LARGEST_ORDERED_SIZE;
-    for (let at = 0; isCompact && at < dict.size; at++) {
-      isCompact = Math.max(dict.keyAt(at).length, dict.valueAt(at).length) <= LONGEST_COMPACT_STRING;
-    }
-    return isCompact ? 'listpack' : 'hashtable';
+    return this.table !== undefined || this.body.isOutgrown ? 'hashtable' : 'listpack';
+  }
+
+  /** The position of the field, or -1. */
+  find(field: Bytes): number {
+    return this.table?.records.find(field) ?? findEntry(this.body, field, PACKED_TRAILER);
+  }
+
+  get(field: Bytes): Bytes | undefined {
+    const position = this.find(field);
+    return position < 0 ? undefined : this.valueAt(position);
+  }
+
+  keyAt(position: number): Bytes {
+    return this.table?.records.keyAt(position) ?? nameAt(this.body, position, PACKED_TRAILER);
+  }
+
+  valueAt(position: number): Bytes {
+    return this.table?.valueAt(position) ?? readPacked(this.body.bytes, this.seekValue(position));
+  }
+
+  scan(cursor: number, count: number, visit: (position: number) => void): number {
+    return this.table?.records.scan(cursor, count, visit) ?? scanDown(this.size, 0, this.size, visit);
   }
 
   /** Gives true if the field is new. */
   set(field: Bytes, value: Bytes): boolean {
-    const position = this.dict.find(field);
-    if (position < 0) {
-      this.dict.append(field, value);
-      this.undo?.record(this, this.delete, field);
-      this.grow(sizeOfBytes(field) + sizeOfBytes(value));
-      return true;
-    }
-    const old = this.dict.valueAt(position);
-    this.dict.setValueAt(position, value);
-    this.undo?.record(this, this.set, field, old);
-    this.grow(value.length - old.length);
-    return false;
+    const position = this.find(field);
+    if (position < 0) this.add(field, value);
+    else this.setAt(position, value);
+    return position < 0;
+  }
+
+  /** The field must be new. */
+  add(field: Bytes, value: Bytes): void {
+    const { table, body } = this;
+    const growth = packedBytes(field.length) + packedBytes(value.length);
+    const isCompact =
+      body.count < MOST_COMPACT_FIELDS && Math.max(field.length, value.length) <= LONGEST_COMPACT_STRING;
+    if (table === undefined && hasRoom(body, 1, growth, isCompact)) {
+      const at = body.splice(body.length, 0, growth, 1);
+      writePacked(body.bytes, writePacked(body.bytes, at, field), value);
+    } else (table ?? this.unpack()).insertAt(this.size, field, value);
+  }
+
+  setAt(position: number, value: Bytes): void {
+    const { table, body } = this;
+    const added = packedBytes(value.length);
+    if (table === undefined && hasRoom(body, 0, added, value.length <= LONGEST_COMPACT_STRING)) {
+      const from = this.seekValue(position);
+      const at = body.splice(from - body.start, skipPacked(body.bytes, from) - from, added, 0);
+      writePacked(body.bytes, at, value);
+    } else (table ?? this.unpack()).setValueAt(position, value);
   }
 
   delete(field: Bytes): boolean {
-    const { dict } = this;
-    const position = dict.find(field);
+    const position = this.find(field);
     if (position < 0) return false;
-    const value = dict.valueAt(position);
-    if (dict.size <= LARGEST_ORDERED_SIZE) dict.removeInOrderAt(position);
-    else dict.removeAt(position);
-    this.undo?.record(this, this.restore, position, field, value);
-    this.grow(-sizeOfBytes(field) - sizeOfBytes(value));
+    const { table } = this;
+    if (table === undefined) removeEntries(this.body, position, 1, PACKED_TRAILER);
+    else table.removeAt(position);
     return true;
   }
 
   clone(): HashValue {
-    const copy = new HashValue();
-    for (let at = 0; at < this.size; at++) copy.set(this.dict.keyAt(at), this.dict.valueAt(at));
-    return copy;
+    const { table } = this;
+    return new HashValue(table === undefined ? Chunk.copyOf(this.body) : Chunk.around(table.clone()));
   }
 
-  private restore(position: number, field: Bytes, value: Bytes): void {
-    if (this.size < LARGEST_ORDERED_SIZE) this.dict.restoreInOrderAt(position, field, value);
-    else this.dict.restoreAt(position, field, value);
-    this.grow(sizeOfBytes(field) + sizeOfBytes(value));
+  /** Undefined while the hash is packed, and then the body is ready for use. */
+  private get table(): NameTable | undefined {
+    return this.body.sync().large as NameTable | undefined;
+  }
+
+  private seekValue(position: number): number {
+    return skipPacked(this.body.bytes, seekEntry(this.body, position, PACKED_TRAILER));
+  }
+
+  private unpack(): NameTable {
+    const table = new NameTable(true);
+    for (let at = 0; at < this.size; at++) table.insertAt(at, this.keyAt(at), this.valueAt(at));
+    this.body.unpack(table);
+    return table;
   }
 }

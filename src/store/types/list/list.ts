@@ -1,90 +1,98 @@
 import type { Bytes } from '../../../support/bytes.js';
-import { Container, sizeOfBytes, type ValueType } from '../../value.js';
-import { Ring } from './ring.js';
+import type { Body } from '../../memory/body.js';
+import { Chunk } from '../../memory/chunk.js';
+import { isPackedAt, readPacked } from '../../memory/packing.js';
+import type { Container } from '../../value.js';
+import { ChunkList } from './chunk-list.js';
+import { elementBytes, insertElement, removeElements, seekElement } from './elements.js';
 
-/** What a list offers for reading by index. */
-export type ListElements = Pick<Ring, 'size' | 'at' | 'slice'>;
+/** A push to the head of a packed list moves all of it. */
+const LARGEST_PACKED_BYTES = 4096;
 
-export class ListValue extends Container {
-  private readonly ring = new Ring();
+export class ListValue implements Container {
+  constructor(public body: Body = new Chunk()) {}
 
-  get type(): ValueType {
+  get type(): 'list' {
     return 'list';
   }
 
   get size(): number {
-    return this.ring.size;
-  }
-
-  get elements(): ListElements {
-    return this.ring;
+    return this.chunks?.size ?? this.body.count;
   }
 
   get encoding(): string {
     return 'quicklist';
   }
 
+  at(index: number): Bytes {
+    const body = this.seek(index);
+    return readPacked(body.bytes, body.start + body.cursorOffset);
+  }
+
+  holdsAt(index: number, element: Bytes): boolean {
+    const body = this.seek(index);
+    return isPackedAt(body.bytes, body.start + body.cursorOffset, element);
+  }
+
+  /** The elements from `start` up to, but not including, `end`. */
+  slice(start: number, end: number): Bytes[] {
+    const elements: Bytes[] = [];
+    for (let index = start; index < end; index++) elements.push(this.at(index));
+    return elements;
+  }
+
   push(element: Bytes, atHead = false): void {
-    this.ring.push(element, atHead);
-    this.undo?.record(this, this.pop, atHead);
-    this.grow(sizeOfBytes(element));
+    this.insertAt(atHead ? 0 : this.size, element);
   }
 
   /** The list must not be empty. */
   pop(atHead: boolean): Bytes {
-    const element = this.ring.pop(atHead);
-    this.undo?.record(this, this.push, element, atHead);
-    this.grow(-sizeOfBytes(element));
+    const index = atHead ? 0 : this.size - 1;
+    const element = this.at(index);
+    this.removeRange(index, index + 1);
     return element;
   }
 
   setAt(index: number, element: Bytes): void {
-    const old = this.ring.at(index);
-    this.ring.setAt(index, element);
-    this.undo?.record(this, this.setAt, index, old);
-    this.grow(element.length - old.length);
+    this.removeRange(index, index + 1);
+    this.insertAt(index, element);
   }
 
-  /** Inserts copies of one element so that they come to stand at `indexes`, which ascend. */
-  insertAll(indexes: readonly number[], element: Bytes): void {
-    const { ring } = this;
-    const count = indexes.length;
-    const atHead = isNearerToHead(indexes, ring.size + count);
-    for (let added = 0; added < count; added++) ring.push('', atHead);
-    // The gap starts at the nearer end and travels inwards, leaving one slot at each index.
-    const step = atHead ? 1 : -1;
-    for (let to = atHead ? 0 : ring.size - 1, gap = count; gap > 0; to += step) {
-      const isTarget = to === indexes[atHead ? count - gap : gap - 1];
-      ring.setAt(to, isTarget ? element : ring.at(to + step * gap));
-      if (isTarget) gap--;
-    }
-    this.undo?.record(this, this.removeAll, indexes);
-    this.grow(count * sizeOfBytes(element));
+  insertAt(index: number, element: Bytes): void {
+    const { chunks, body } = this;
+    if (chunks === undefined && body.length + elementBytes(element.length) <= LARGEST_PACKED_BYTES) {
+      insertElement(body, index, element);
+    } else (chunks ?? this.unpack()).insertAt(index, element);
   }
 
-  /** Removes the elements at `indexes`, which ascend and must all hold the same bytes. */
-  removeAll(indexes: readonly number[]): void {
-    const { ring } = this;
-    const count = indexes.length;
-    const element = ring.at(indexes[0]);
-    const atHead = isNearerToHead(indexes, ring.size);
-    // The gap starts at the innermost index and travels to the nearer end, taking in each removed slot.
-    const step = atHead ? -1 : 1;
-    for (let from = indexes[atHead ? count - 1 : 0], gap = 0; from >= 0 && from < ring.size; from += step) {
-      if (gap < count && from === indexes[atHead ? count - 1 - gap : gap]) gap++;
-      else ring.setAt(from - step * gap, ring.at(from));
-    }
-    for (let removed = 0; removed < count; removed++) ring.pop(atHead);
-    this.undo?.record(this, this.insertAll, indexes, element);
-    this.grow(-count * sizeOfBytes(element));
+  /** Removes the elements from `start` up to, but not including, `end`. */
+  removeRange(start: number, end: number): void {
+    const { chunks } = this;
+    if (chunks !== undefined) chunks.removeRange(start, end);
+    else if (start < end) removeElements(this.body, start, end - start);
   }
 
   clone(): ListValue {
-    const copy = new ListValue();
-    for (let index = 0; index < this.size; index++) copy.push(this.ring.at(index));
-    return copy;
+    const { chunks } = this;
+    return new ListValue(chunks === undefined ? Chunk.copyOf(this.body) : Chunk.around(chunks.clone()));
+  }
+
+  /** Undefined while the list is packed, and then the body is ready for use. */
+  private get chunks(): ChunkList | undefined {
+    return this.body.sync().large as ChunkList | undefined;
+  }
+
+  /** The body with this element, and with its cursor there. */
+  private seek(index: number): Body {
+    const { chunks } = this;
+    const body = chunks?.chunkAt(index) ?? this.body;
+    seekElement(body, index - (chunks?.base ?? 0));
+    return body;
+  }
+
+  private unpack(): ChunkList {
+    const chunks = new ChunkList([Chunk.copyOf(this.body)]);
+    this.body.unpack(chunks);
+    return chunks;
   }
 }
-
-const isNearerToHead = (indexes: readonly number[], size: number): boolean =>
-  indexes[indexes.length - 1] < size - indexes[0];

@@ -1,160 +1,172 @@
 import type { Bytes } from '../../../support/bytes.js';
-import { Dict } from '../../dict.js';
-import { Container, sizeOfBytes, type ValueType } from '../../value.js';
-import { type Entries, ScoreTree } from './tree.js';
+import type { Body } from '../../memory/body.js';
+import { Chunk } from '../../memory/chunk.js';
+import { type Positions, scanDown } from '../../memory/positions.js';
+import type { Container } from '../../value.js';
+import { findEntry, hasRoom, LONGEST_COMPACT_STRING, nameAt, removeEntries } from '../entries.js';
+import { AFTER_ALL_MEMBERS, BEFORE_ALL_MEMBERS, type Entries, SCORE_BYTES } from './order.js';
+import { collectPacked, entryBytes, insertPacked, movePacked, packedScoreAt, seekPair } from './packed.js';
+import { Ranking } from './ranking.js';
 
-/** Up to this size the tree is one short leaf, and searching it is quicker and smaller than a Dict. */
-const LARGEST_UNINDEXED_SIZE = 16;
-const LARGEST_COMPACT_SIZE = 128;
-const LONGEST_COMPACT_MEMBER = 64;
-const ENTRY_BYTES = 64;
+const MOST_COMPACT_MEMBERS = 128;
+/** A long range is removed or copied this many members at a time, so that they are never all on the heap. */
+const BATCH_SIZE = 1024;
 
-const fitsList = (size: number, member: Bytes): boolean =>
-  size <= LARGEST_COMPACT_SIZE && member.length <= LONGEST_COMPACT_MEMBER;
+/**
+ * Members in the order of their scores, and of their bytes where scores are equal. Ranks count from 0. Positions,
+ * for scans and random picks, are in no particular order.
+ */
+export class SortedSetValue implements Container, Positions {
+  constructor(public body: Body = new Chunk()) {}
 
-export type ScorePositions = Pick<Dict<number>, 'size' | 'find' | 'keyAt' | 'valueAt' | 'scan'>;
+  /** An empty set that Redis would build in its full form from the start. */
+  static outgrown(): SortedSetValue {
+    const created = new SortedSetValue();
+    created.body.markOutgrown();
+    return created;
+  }
 
-/** Members in the order of their scores, and of their bytes where scores are equal. Ranks count from 0. */
-export class SortedSetValue extends Container {
-  private tree = new ScoreTree();
-  private isListLike = true;
-  private index: Dict<number> | undefined = undefined;
-
-  get type(): ValueType {
+  get type(): 'zset' {
     return 'zset';
   }
 
   get size(): number {
-    return this.tree.size;
+    return this.ranking?.records.size ?? this.body.count;
   }
 
   /** Whether Redis would still keep it as a plain list, which shows in a few replies. Once outgrown, it never is. */
   get isCompact(): boolean {
-    return this.isListLike;
+    return this.ranking === undefined && !this.body.isOutgrown;
   }
 
   get encoding(): string {
-    return this.isListLike ? 'listpack' : 'skiplist';
+    return this.isCompact ? 'listpack' : 'skiplist';
   }
 
-  /** Members and scores in no particular order, for scans and random picks. It is valid until the next change. */
-  get positions(): ScorePositions {
-    return this.index ?? this.toDict();
+  /** The position of the member, or -1. */
+  find(member: Bytes): number {
+    return this.ranking?.records.find(member) ?? findEntry(this.body, member, SCORE_BYTES);
+  }
+
+  keyAt(position: number): Bytes {
+    return this.ranking?.records.keyAt(position) ?? nameAt(this.body, position, SCORE_BYTES);
+  }
+
+  scoreAt(position: number): number {
+    const { ranking } = this;
+    return ranking === undefined ? packedScoreAt(this.body, position) : ranking.scoreAt(position);
+  }
+
+  scan(cursor: number, count: number, visit: (position: number) => void): number {
+    return this.ranking?.records.scan(cursor, count, visit) ?? scanDown(this.size, 0, this.size, visit);
   }
 
   scoreOf(member: Bytes): number | undefined {
-    return this.index === undefined ? this.tree.findInLeaf(member) : this.index.get(member);
+    const position = this.find(member);
+    return position < 0 ? undefined : this.scoreAt(position);
   }
 
   /** How many entries sort before this pair, which need not be in the set. */
   rankOf(score: number, member: Bytes): number {
-    return this.tree.rankOf(score, member);
+    return this.ranking?.root.rankOf(score, member) ?? seekPair(this.body, score, member);
   }
 
   /** How many entries have a lower score, or with `countsEqual` no higher one. */
   countBelow(score: number, countsEqual: boolean): number {
-    return this.tree.countBelow(score, countsEqual);
+    return this.rankOf(score, countsEqual ? AFTER_ALL_MEMBERS : BEFORE_ALL_MEMBERS);
   }
 
   /** The members with ranks from `start` up to, but not including, `end`, which is at most the size. */
   members(start = 0, end: number = this.size): Bytes[] {
     const members: Bytes[] = [];
-    this.tree.collect(start, end, members, undefined);
+    this.collect(start, end, members);
     return members;
   }
 
   /** `members`, with their scores. */
   entries(start = 0, end: number = this.size): Entries {
     const entries: Entries = { members: [], scores: [] };
-    this.tree.collect(start, end, entries.members, entries.scores);
+    this.collect(start, end, entries.members, entries.scores);
     return entries;
   }
 
   /** Adds a member that is not there yet. */
   add(member: Bytes, score: number): void {
-    if (this.isListLike && !fitsList(this.size + 1, member)) this.setListLike(false);
-    this.insertAt(this.size, member, this.asKept(score));
-    this.undo?.record(this, this.delete, member);
-    if (this.index === undefined && this.size > LARGEST_UNINDEXED_SIZE) this.buildIndex();
+    const { ranking, body } = this;
+    const isCompact = body.count < MOST_COMPACT_MEMBERS && member.length <= LONGEST_COMPACT_STRING;
+    if (ranking === undefined && hasRoom(body, 1, entryBytes(member), isCompact)) {
+      insertPacked(body, member, this.asKept(score));
+    } else (ranking ?? this.unpack()).insertAt(this.size, member, score);
   }
 
-  /** Changes the score of a member that is there. */
-  move(member: Bytes, score: number): void {
-    const { index } = this;
-    const position = index === undefined ? -1 : index.find(member);
-    const oldScore = index === undefined ? this.tree.findInLeaf(member)! : index.valueAt(position);
-    // The tree and the index go on sharing one copy of the member.
-    const held = index === undefined ? member : index.keyAt(position);
-    index?.setValueAt(position, this.asKept(score));
-    this.tree = this.tree.without(oldScore, held).with(this.asKept(score), held);
-    this.undo?.record(this, this.move, held, oldScore);
+  /** Changes the score of the member that `find` has just found. */
+  moveAt(position: number, member: Bytes, score: number): void {
+    const { ranking } = this;
+    if (ranking === undefined) movePacked(this.body, position, member, this.asKept(score));
+    else ranking.moveAt(position, member, score);
   }
 
   delete(member: Bytes): boolean {
-    const { index } = this;
-    const position = index === undefined ? -1 : index.find(member);
-    if (index !== undefined && position < 0) return false;
-    const score = index === undefined ? this.tree.findInLeaf(member) : index.valueAt(position);
-    if (score === undefined) return false;
-    index?.removeAt(position);
-    this.tree = this.tree.without(score, member);
-    this.undo?.record(this, this.insertAt, position, member, score);
-    this.grow(-ENTRY_BYTES - sizeOfBytes(member));
+    const position = this.find(member);
+    if (position < 0) return false;
+    const { ranking } = this;
+    if (ranking === undefined) removeEntries(this.body, position, 1, SCORE_BYTES);
+    else ranking.removeAt(position, member);
     return true;
   }
 
-  /** Removes the `entries` with these ranks, and gives them. */
-  take(start: number, end: number): Entries {
-    const entries = this.entries(start, end);
-    // From the last one, so that a leaf never moves an entry that is about to go.
-    for (let at = entries.members.length - 1; at >= 0; at--) this.delete(entries.members[at]);
-    return entries;
+  /** Removes the members with ranks from `start` up to, but not including, `end`. */
+  removeRange(start: number, end: number): void {
+    if (this.ranking === undefined) removeEntries(this.body, start, end - start, SCORE_BYTES);
+    else {
+      for (let top = end; top > start; top -= BATCH_SIZE) {
+        // From the last one, so that a leaf never moves an entry that is about to go.
+        for (const member of this.members(Math.max(start, top - BATCH_SIZE), top).reverse()) this.delete(member);
+      }
+    }
+  }
+
+  /** Adds the entries with these ranks to a set that has none of their members, and gives that set. */
+  copyRange(start: number, end: number, target: SortedSetValue = new SortedSetValue()): SortedSetValue {
+    for (let first = start; first < end; first += BATCH_SIZE) {
+      const { members, scores } = this.entries(first, Math.min(end, first + BATCH_SIZE));
+      for (let at = 0; at < members.length; at++) target.add(members[at], scores[at]);
+    }
+    return target;
+  }
+
+  /** This set, or a compact copy where Redis would make one of a result. */
+  compacted(): SortedSetValue {
+    const fits =
+      this.size <= MOST_COMPACT_MEMBERS && this.members().every(({ length }) => length <= LONGEST_COMPACT_STRING);
+    return fits ? this.copyRange(0, this.size) : this;
   }
 
   clone(): SortedSetValue {
-    return SortedSetValue.from(this.entries(), this.isListLike);
+    if (this.ranking === undefined) return new SortedSetValue(Chunk.copyOf(this.body));
+    return this.copyRange(0, this.size, SortedSetValue.outgrown());
   }
 
-  /** The members must differ, and may come in any order. */
-  static from(
-    { members, scores }: Entries,
-    startsCompact: boolean = members.length <= LARGEST_COMPACT_SIZE,
-  ): SortedSetValue {
-    const created = new SortedSetValue();
-    created.isListLike = startsCompact;
-    for (let at = 0; at < members.length; at++) created.add(members[at], scores[at]);
-    return created;
+  /** Undefined while the set is packed, and then the body is ready for use. */
+  private get ranking(): Ranking | undefined {
+    return this.body.sync().large as Ranking | undefined;
   }
 
-  /** A list has no negative zero. */
+  private collect(start: number, end: number, members: Bytes[], scores?: number[]): void {
+    const { ranking } = this;
+    if (ranking === undefined) collectPacked(this.body, start, end, members, scores);
+    else ranking.root.collect(start, end, members, scores);
+  }
+
+  /** Redis's compact form has no negative zero. */
   private asKept(score: number): number {
-    return this.isListLike && score === 0 ? 0 : score;
+    return score === 0 && !this.body.isOutgrown ? 0 : score;
   }
 
-  private setListLike(isListLike: boolean): void {
-    this.undo?.record(this, this.setListLike, this.isListLike);
-    this.isListLike = isListLike;
-  }
-
-  private insertAt(position: number, member: Bytes, score: number): void {
-    this.index?.restoreAt(position, member, score);
-    this.tree = this.tree.with(score, member);
-    this.grow(ENTRY_BYTES + sizeOfBytes(member));
-  }
-
-  private toDict(): Dict<number> {
-    const { members, scores } = this.entries();
-    const dict = new Dict<number>();
-    for (let at = 0; at < members.length; at++) dict.append(members[at], scores[at]);
-    return dict;
-  }
-
-  private buildIndex(): void {
-    this.index = this.toDict();
-    this.undo?.record(this, this.dropIndex);
-  }
-
-  private dropIndex(): void {
-    this.index = undefined;
+  private unpack(): Ranking {
+    const ranking = new Ranking();
+    for (let at = 0; at < this.size; at++) ranking.insertAt(at, this.keyAt(at), this.scoreAt(at));
+    this.body.unpack(ranking);
+    return ranking;
   }
 }

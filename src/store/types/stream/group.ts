@@ -1,6 +1,6 @@
 import type { Bytes } from '../../../support/bytes.js';
 import { Dict } from '../../dict.js';
-import { type Home, sizeOfBytes } from '../../value.js';
+import type { Account } from '../../memory/account.js';
 import type { StreamId, WideInteger } from './id.js';
 import { IdIndex } from './id-index.js';
 
@@ -39,19 +39,19 @@ export function inNameOrder<Named extends { name: Bytes }>(dict: Dict<Named>): N
 
 /** A consumer group. Like its stream, it changes only through methods that record their inverse. */
 export class ConsumerGroup {
-  /** Estimated memory, which is part of the stream's. */
+  /** Groups are objects on the heap, so this part of the stream's memory is an estimate. */
   bytes: number;
   private readonly pendingById = new IdIndex<PendingEntry>();
   private readonly consumersByName = new Dict<Consumer>();
 
   constructor(
-    private readonly stream: Home,
+    private readonly account: Account,
     readonly name: Bytes,
     /** Change these two with `setPosition`. */
     public lastDeliveredId: StreamId,
     public entriesRead: WideInteger,
   ) {
-    this.bytes = GROUP_BYTES + sizeOfBytes(name);
+    this.bytes = GROUP_BYTES + name.length;
   }
 
   get pending(): ReadonlyIndex<PendingEntry> {
@@ -71,7 +71,7 @@ export class ConsumerGroup {
   }
 
   setPosition(lastDeliveredId: StreamId, entriesRead: WideInteger): void {
-    this.stream.undo?.record(this, this.setPosition, this.lastDeliveredId, this.entriesRead);
+    this.account.undo?.record(this, this.setPosition, this.lastDeliveredId, this.entriesRead);
     this.lastDeliveredId = lastDeliveredId;
     this.entriesRead = entriesRead;
   }
@@ -87,12 +87,12 @@ export class ConsumerGroup {
   deleteConsumer(consumer: Consumer): void {
     for (const { id } of consumer.pending.range()) this.deletePending(id);
     this.consumersByName.removeAt(this.consumersByName.find(consumer.name));
-    this.stream.undo?.record(this, this.insertConsumer, consumer);
-    this.grow(-CONSUMER_BYTES - sizeOfBytes(consumer.name));
+    this.account.undo?.record(this, this.insertConsumer, consumer);
+    this.grow(-CONSUMER_BYTES - consumer.name.length);
   }
 
   setSeenAt(consumer: Consumer, atMs: number): void {
-    this.stream.undo?.record(this, this.setSeenAt, consumer, consumer.seenAtMs);
+    this.account.undo?.record(this, this.setSeenAt, consumer, consumer.seenAtMs);
     consumer.seenAtMs = atMs;
   }
 
@@ -101,9 +101,9 @@ export class ConsumerGroup {
     const old = this.pendingById.put(entry);
     if (old !== undefined && old.consumer !== entry.consumer) old.consumer.pending.delete(entry.id);
     entry.consumer.pending.put(entry);
-    if (old !== undefined) this.stream.undo?.record(this, this.putPending, old);
+    if (old !== undefined) this.account.undo?.record(this, this.putPending, old);
     else {
-      this.stream.undo?.record(this, this.deletePending, entry.id);
+      this.account.undo?.record(this, this.deletePending, entry.id);
       this.grow(PENDING_BYTES);
     }
   }
@@ -112,7 +112,7 @@ export class ConsumerGroup {
     const old = this.pendingById.delete(id);
     if (old === undefined) return false;
     old.consumer.pending.delete(id);
-    this.stream.undo?.record(this, this.putPending, old);
+    this.account.undo?.record(this, this.putPending, old);
     this.grow(-PENDING_BYTES);
     return true;
   }
@@ -127,12 +127,12 @@ export class ConsumerGroup {
 
   private insertConsumer(consumer: Consumer): void {
     this.consumersByName.append(consumer.name, consumer);
-    this.stream.undo?.record(this, this.deleteConsumer, consumer);
-    this.grow(CONSUMER_BYTES + sizeOfBytes(consumer.name));
+    this.account.undo?.record(this, this.deleteConsumer, consumer);
+    this.grow(CONSUMER_BYTES + consumer.name.length);
   }
 
   private grow(byteCount: number): void {
     this.bytes += byteCount;
-    this.stream.grow(byteCount);
+    this.account.addIndex(byteCount);
   }
 }

@@ -1,11 +1,13 @@
 import type { Bytes } from '../../../support/bytes.js';
 import { parseInt64 } from '../../../support/integers.js';
+import { Chunk } from '../../memory/chunk.js';
+import { appendEntry, EntryCursor } from './entries.js';
 import { minus, type StreamId, type WideInteger } from './id.js';
 
 export interface StreamEntry {
   readonly id: StreamId;
-  /** Names and values in turn, which replies share and nobody changes. Undefined once the entry is deleted. */
-  fields: Bytes[] | undefined;
+  /** Names and values in turn. */
+  readonly fields: Bytes[];
 }
 
 /** `stream-node-max-entries` and `stream-node-max-bytes`. Zero is no limit. */
@@ -40,18 +42,32 @@ function packedTextBytes(text: Bytes): number {
  * that it knows how many bytes Redis would pack it into. A deleted entry keeps its place until the node goes.
  */
 export class StreamNode {
-  readonly entries: StreamEntry[] = [];
   liveCount = 0;
   packedBytes: number;
+  /** That of its last entry, deleted or not. */
+  lastId: StreamId;
 
   constructor(
     /** That of its first entry. */
     readonly id: StreamId,
     /** The field names of its first entry, which later entries with the same names share. */
     readonly names: readonly Bytes[],
+    readonly chunk: Chunk = new Chunk(),
   ) {
+    this.lastId = id;
     this.packedBytes = EMPTY_NODE_BYTES + packedIntegerBytes(names.length);
     for (const name of names) this.packedBytes += packedTextBytes(name);
+  }
+
+  cursor(): EntryCursor {
+    return new EntryCursor(this.chunk, this.id, this.names);
+  }
+
+  hasNamesOf(fields: readonly Bytes[]): boolean {
+    const { names } = this;
+    let isSame = fields.length === names.length * 2;
+    for (let at = 0; isSame && at < names.length; at++) isSame = fields[at * 2] === names[at];
+    return isSame;
   }
 
   hasRoomFor(fields: readonly Bytes[], limits: NodeLimits): boolean {
@@ -59,35 +75,33 @@ export class StreamNode {
     for (let at = 0; at < fields.length; at++) byteCount += fields[at].length;
     return (
       byteCount < (limits['stream-node-max-bytes'] || Infinity) &&
-      this.entries.length < (limits['stream-node-max-entries'] || Infinity)
+      this.chunk.count < (limits['stream-node-max-entries'] || Infinity)
     );
   }
 
-  push(id: StreamId, fields: Bytes[]): void {
-    const { names } = this;
+  push(id: StreamId, fields: readonly Bytes[]): void {
     const pairCount = fields.length >>> 1;
-    let sharesNames = pairCount === names.length;
-    for (let at = 0; sharesNames && at < pairCount; at++) sharesNames = fields[at * 2] === names[at];
-
+    const sharesNames = this.hasNamesOf(fields);
     let byteCount = FLAGS_BYTES + packedIntegerBytes(minus(id.ms, this.id.ms));
     byteCount += packedIntegerBytes(minus(id.sequence, this.id.sequence));
     if (sharesNames) byteCount += packedIntegerBytes(pairCount + 3);
     else byteCount += packedIntegerBytes(pairCount) + packedIntegerBytes(fields.length + 4);
     for (let at = 0; at < pairCount; at++) {
-      if (sharesNames) fields[at * 2] = names[at];
-      else byteCount += packedTextBytes(fields[at * 2]);
+      if (!sharesNames) byteCount += packedTextBytes(fields[at * 2]);
       byteCount += packedTextBytes(fields[at * 2 + 1]);
     }
+    appendEntry(this.chunk, this.id, id, fields, sharesNames);
     this.packedBytes += byteCount;
-    this.entries.push({ id, fields });
+    this.lastId = id;
     this.liveCount++;
   }
 
-  clone(): StreamNode {
-    const copy = new StreamNode(this.id, this.names);
-    for (const { id, fields } of this.entries) copy.entries.push({ id, fields });
+  /** The same node, over a copy of its chunk. */
+  over(chunk: Chunk): StreamNode {
+    const copy = new StreamNode(this.id, this.names, chunk);
     copy.liveCount = this.liveCount;
     copy.packedBytes = this.packedBytes;
+    copy.lastId = this.lastId;
     return copy;
   }
 }

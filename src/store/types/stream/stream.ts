@@ -1,30 +1,26 @@
 import type { Bytes } from '../../../support/bytes.js';
 import { Dict } from '../../dict.js';
-import type { UndoLog } from '../../undo-log.js';
-import { Container, type Home, sizeOfBytes, type ValueType } from '../../value.js';
+import { Account } from '../../memory/account.js';
+import type { Body, Large } from '../../memory/body.js';
+import { Chunk } from '../../memory/chunk.js';
+import type { Pin } from '../../memory/page.js';
+import type { Container } from '../../value.js';
+import type { EntryCursor } from './entries.js';
 import { ConsumerGroup, inNameOrder, type ReadonlyIndex } from './group.js';
-import { countBefore, countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from './id.js';
+import { countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from './id.js';
 import { IdIndex } from './id-index.js';
 import { type StreamEntry, StreamNode } from './node.js';
 
-const ENTRY_BYTES = 144;
+const USUAL_NODE_BYTES = 4096;
+/** The spare room that a full node may keep. */
+const SEALED_SPARE_SHARE = 1 / 8;
 
-const namesIn = (fields: readonly Bytes[]): Bytes[] => fields.filter((_, at) => at % 2 === 0);
+const entryAt = ({ id, fields }: EntryCursor): StreamEntry => ({ id, fields });
 
-function sizeOfFields(fields: readonly Bytes[]): number {
-  let byteCount = ENTRY_BYTES;
-  for (let at = 0; at < fields.length; at++) byteCount += sizeOfBytes(fields[at]);
-  return byteCount;
-}
-
-function sizeOfNode({ entries }: StreamNode): number {
-  let byteCount = 0;
-  for (const { fields } of entries) if (fields !== undefined) byteCount += sizeOfFields(fields);
-  return byteCount;
-}
-
-/** A log of entries with rising ids, and the consumer groups that read it. It may be empty. */
-export class StreamValue extends Container implements Home {
+/** A log of entries with rising ids, and the consumer groups that read it. It may be empty, and is never packed. */
+export class StreamValue implements Container, Large {
+  readonly account = new Account();
+  body: Body = Chunk.around(this);
   /** Change these three with `setCounters`. */
   lastId: StreamId = ZERO_ID;
   entriesAdded: WideInteger = 0;
@@ -33,7 +29,13 @@ export class StreamValue extends Container implements Home {
   private readonly nodesById = new IdIndex<StreamNode>();
   private readonly groupsByName = new Dict<ConsumerGroup>();
 
-  get type(): ValueType {
+  static open(body: Body): StreamValue {
+    const stream = body.large as StreamValue;
+    stream.body = body;
+    return stream;
+  }
+
+  get type(): 'stream' {
     return 'stream';
   }
 
@@ -43,15 +45,6 @@ export class StreamValue extends Container implements Home {
 
   get encoding(): string {
     return 'stream';
-  }
-
-  /** Public, as `grow` is, for the groups. */
-  override get undo(): UndoLog | undefined {
-    return this.home?.undo;
-  }
-
-  override grow(byteCount: number): void {
-    super.grow(byteCount);
   }
 
   get nodes(): ReadonlyIndex<StreamNode> {
@@ -68,7 +61,10 @@ export class StreamValue extends Container implements Home {
 
   /** 0-0 if there are no entries. */
   get firstId(): StreamId {
-    return this.firstEntry?.id ?? ZERO_ID;
+    for (let node = this.nodesById.first; node !== undefined; node = this.nodeAfter(node)) {
+      for (const cursor = node.cursor(); cursor.next(); ) if (!cursor.isDeleted) return cursor.id;
+    }
+    return ZERO_ID;
   }
 
   get groupCount(): number {
@@ -86,7 +82,7 @@ export class StreamValue extends Container implements Home {
   /** Undefined if there is no such entry. */
   fieldsOf(id: StreamId): Bytes[] | undefined {
     const node = this.nodesById.atOrBefore(id);
-    return node && entryIn(node, id)?.fields;
+    return node && findLive(node, id)?.fields;
   }
 
   /** The first `count` entries from `start` to `end`, both included. */
@@ -94,10 +90,11 @@ export class StreamValue extends Container implements Home {
     const found: StreamEntry[] = [];
     let node = this.nodesById.atOrBefore(start) ?? this.nodesById.first;
     for (; node !== undefined; node = this.nodeAfter(node)) {
-      const { entries } = node;
-      for (let at = countBefore(entries, start); at < entries.length; at++) {
-        if (end.isBefore(entries[at].id)) return found;
-        if (entries[at].fields !== undefined && found.push(entries[at]) >= count) return found;
+      if (node.lastId.isBefore(start)) continue;
+      const cursor = node.cursor();
+      for (let isAtEntry = cursor.seek(start); isAtEntry; isAtEntry = cursor.next()) {
+        if (cursor.isAfter(end)) return found;
+        if (!cursor.isDeleted && found.push(entryAt(cursor)) >= count) return found;
       }
     }
     return found;
@@ -106,51 +103,53 @@ export class StreamValue extends Container implements Home {
   /** The last `count` entries from `start` to `end`, both included, with the newest first. */
   reverseRange(start: StreamId, end: StreamId, count: number): StreamEntry[] {
     const found: StreamEntry[] = [];
-    for (let node = this.nodesById.atOrBefore(end); node !== undefined; node = this.nodeBefore(node)) {
-      const { entries } = node;
-      for (let at = Math.min(countBefore(entries, end), entries.length - 1); at >= 0; at--) {
-        const { id, fields } = entries[at];
-        if (id.isBefore(start)) return found;
-        if (fields !== undefined && !end.isBefore(id) && found.push(entries[at]) >= count) return found;
+    let node = this.nodesById.atOrBefore(end);
+    for (; node !== undefined && !node.lastId.isBefore(start); node = this.nodeBefore(node)) {
+      const cursor = node.cursor();
+      const offsets: number[] = [];
+      for (let isAtEntry = cursor.seek(start); isAtEntry && !cursor.isAfter(end); isAtEntry = cursor.next()) {
+        if (!cursor.isDeleted) offsets.push(cursor.offset);
+      }
+      for (const offset of offsets.reverse()) {
+        cursor.next(offset);
+        if (found.push(entryAt(cursor)) >= count) return found;
       }
     }
     return found;
   }
 
   setCounters(lastId: StreamId, entriesAdded: WideInteger, maxDeletedId: StreamId): void {
-    this.undo?.record(this, this.setCounters, this.lastId, this.entriesAdded, this.maxDeletedId);
+    this.account.undo?.record(this, this.setCounters, this.lastId, this.entriesAdded, this.maxDeletedId);
     this.lastId = lastId;
     this.entriesAdded = entriesAdded;
     this.maxDeletedId = maxDeletedId;
   }
 
-  /** Adds an entry after all others, and keeps `fields`. */
-  append(id: StreamId, fields: Bytes[], startsNode: boolean): void {
+  /** Adds an entry after all others. */
+  append(id: StreamId, fields: readonly Bytes[], startsNode: boolean): void {
     this.forgetFrom(id);
-    if (startsNode || this.nodesById.size === 0) this.insertNode(new StreamNode(id, namesIn(fields)));
-    const node = this.nodesById.last!;
-    this.undo?.record(this, this.dropLastEntry, node, node.packedBytes);
+    const last = this.nodesById.last;
+    const node = startsNode || last === undefined ? this.startNode(id, fields, last) : last;
+    this.beforeChanging(node);
     node.push(id, fields);
     this.length++;
-    this.grow(sizeOfFields(fields));
     this.setCounters(id, countUp(this.entriesAdded), this.maxDeletedId);
   }
 
-  /** Its node goes too if nothing else is left in it. */
-  delete(id: StreamId): boolean {
+  /** Its node goes too if nothing else is left in it, unless that is to stay. */
+  delete(id: StreamId, keepsNode = false): boolean {
     const node = this.nodesById.atOrBefore(id);
-    const entry = node && entryIn(node, id);
-    if (node === undefined || entry?.fields === undefined) return false;
-    this.erase(node, entry);
-    if (node.liveCount === 0) this.deleteNode(node);
+    const cursor = node && findLive(node, id);
+    if (node === undefined || cursor === undefined) return false;
+    this.erase(node, cursor);
+    if (node.liveCount === 0 && !keepsNode) this.deleteNode(node);
     return true;
   }
 
-  /** Deletes an entry, and leaves its place in the node. */
-  erase(node: StreamNode, entry: StreamEntry): void {
-    this.undo?.record(this, this.revive, node, entry, entry.fields);
-    this.grow(-sizeOfFields(entry.fields!));
-    entry.fields = undefined;
+  /** Deletes the entry at the cursor, and leaves its place in the node. */
+  erase(node: StreamNode, cursor: EntryCursor): void {
+    this.beforeChanging(node);
+    cursor.markDeleted();
     node.liveCount--;
     this.length--;
   }
@@ -158,26 +157,34 @@ export class StreamValue extends Container implements Home {
   deleteNode(node: StreamNode): void {
     this.nodesById.delete(node.id);
     this.length -= node.liveCount;
-    this.undo?.record(this, this.insertNode, node);
-    this.grow(-sizeOfNode(node));
+    node.chunk.moveTo(undefined);
+    this.account.undo?.record(this, this.insertNode, node);
   }
 
   /** The name must be new. */
   createGroup(name: Bytes, lastDeliveredId: StreamId, entriesRead: WideInteger): ConsumerGroup {
-    const group = new ConsumerGroup(this, name, lastDeliveredId, entriesRead);
+    const group = new ConsumerGroup(this.account, name, lastDeliveredId, entriesRead);
     this.insertGroup(group);
     return group;
   }
 
   deleteGroup(group: ConsumerGroup): void {
     this.groupsByName.removeAt(this.groupsByName.find(group.name));
-    this.undo?.record(this, this.insertGroup, group);
-    this.grow(-group.bytes);
+    this.account.undo?.record(this, this.insertGroup, group);
+    this.account.addIndex(-group.bytes);
   }
 
   clone(): StreamValue {
+    return this.copyWith(Chunk.copyOf);
+  }
+
+  freeze(pin: Pin): StreamValue {
+    return this.copyWith((chunk) => chunk.freeze(pin));
+  }
+
+  private copyWith(copyChunk: (chunk: Chunk) => Chunk): StreamValue {
     const copy = new StreamValue();
-    for (const node of this.nodesById.range()) copy.insertNode(node.clone());
+    for (const node of this.nodesById.range()) copy.insertNode(node.over(copyChunk(node.chunk)));
     copy.setCounters(this.lastId, this.entriesAdded, this.maxDeletedId);
     for (const group of this.groups()) {
       group.copyInto(copy.createGroup(group.name, group.lastDeliveredId, group.entriesRead));
@@ -198,47 +205,54 @@ export class StreamValue extends Container implements Home {
   /** XSETID can take the last id back past deleted entries. Their places must go, to keep a node in order. */
   private forgetFrom(id: StreamId): void {
     for (let node = this.nodesById.last; node !== undefined; node = this.nodesById.last) {
-      const { entries } = node;
-      if (entries[entries.length - 1].id.isBefore(id)) return;
+      if (node.lastId.isBefore(id)) return;
       if (node.liveCount === 0) this.deleteNode(node);
       else {
-        const forgotten = entries.pop()!;
-        this.undo?.record(this, this.remember, node, forgotten);
+        this.beforeChanging(node);
+        const cursor = node.cursor();
+        let keptCount = 0;
+        for (; cursor.next() && cursor.isBefore(id); keptCount++) node.lastId = cursor.id;
+        node.chunk.splice(cursor.offset, node.chunk.length - cursor.offset, 0, keptCount - node.chunk.count);
       }
     }
   }
 
-  private remember(node: StreamNode, entry: StreamEntry): void {
-    node.entries.push(entry);
+  /** A node is likely to be like the one before it. */
+  private startNode(id: StreamId, fields: readonly Bytes[], previous: StreamNode | undefined): StreamNode {
+    previous?.chunk.trim(SEALED_SPARE_SHARE);
+    const names = previous?.hasNamesOf(fields) ? previous.names : fields.filter((_, at) => at % 2 === 0);
+    const capacity = Math.min(previous?.chunk.length ?? 0, USUAL_NODE_BYTES) * (1 + SEALED_SPARE_SHARE / 2);
+    const node = new StreamNode(id, names, Chunk.within(Buffer.allocUnsafeSlow(Math.ceil(capacity)), 0));
+    this.insertNode(node);
+    return node;
   }
 
   private insertNode(node: StreamNode): void {
     this.nodesById.put(node);
     this.length += node.liveCount;
-    this.undo?.record(this, this.deleteNode, node);
-    this.grow(sizeOfNode(node));
+    node.chunk.moveTo(this.account);
+    this.account.undo?.record(this, this.deleteNode, node);
   }
 
-  private dropLastEntry(node: StreamNode, packedBytes: number): void {
-    this.erase(node, node.entries.pop()!);
+  private beforeChanging(node: StreamNode): void {
+    this.account.undo?.record(this, this.restoreNode, node, node.liveCount, node.packedBytes, node.lastId);
+  }
+
+  private restoreNode(node: StreamNode, liveCount: number, packedBytes: number, lastId: StreamId): void {
+    this.length += liveCount - node.liveCount;
+    node.liveCount = liveCount;
     node.packedBytes = packedBytes;
-  }
-
-  private revive(node: StreamNode, entry: StreamEntry, fields: Bytes[]): void {
-    entry.fields = fields;
-    node.liveCount++;
-    this.length++;
-    this.grow(sizeOfFields(fields));
+    node.lastId = lastId;
   }
 
   private insertGroup(group: ConsumerGroup): void {
     this.groupsByName.append(group.name, group);
-    this.undo?.record(this, this.deleteGroup, group);
-    this.grow(group.bytes);
+    this.account.undo?.record(this, this.deleteGroup, group);
+    this.account.addIndex(group.bytes);
   }
 }
 
-function entryIn({ entries }: StreamNode, id: StreamId): StreamEntry | undefined {
-  const entry = entries.at(countBefore(entries, id));
-  return entry?.id.equals(id) ? entry : undefined;
+function findLive(node: StreamNode, id: StreamId): EntryCursor | undefined {
+  const cursor = node.cursor();
+  return cursor.seek(id) && !cursor.isAfter(id) && !cursor.isDeleted ? cursor : undefined;
 }

@@ -48,7 +48,8 @@ export function forEachRun(
 /** Splits the run that holds the register, if the rank is higher and the result stays within `maxBytes`. */
 export function raiseSparse(value: StringValue, register: number, rank: number, maxBytes: number): Raise {
   if (rank > HIGHEST_RANK) return 'needs-dense';
-  const { storage, size } = value;
+  const storage = value.view();
+  const size = storage.length;
   let first = 0;
   for (let at = HEADER_BYTES, previous = at; at < size; previous = at, at += widthOf(storage[at])) {
     const span = spanAt(storage, at);
@@ -69,7 +70,7 @@ export function raiseSparse(value: StringValue, register: number, rank: number, 
 
 function joinRuns(value: StringValue, start: number): void {
   for (let at = start, step = 0; step < JOIN_STEPS && at + 1 < value.size; step++) {
-    const { storage } = value;
+    const storage = value.view();
     const rank = rankOf(storage[at]);
     const span = spanAt(storage, at) + spanAt(storage, at + 1);
     const canJoin = rank > 0 && rank === rankOf(storage[at + 1]) && span <= LONGEST_RANKED_RUN;

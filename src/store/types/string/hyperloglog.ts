@@ -40,14 +40,13 @@ function denseRank(bytes: Uint8Array, register: number): number {
 }
 
 function raiseDense(value: StringValue, register: number, rank: number): Raise {
-  const { storage } = value;
-  const old = denseRank(storage, register);
-  if (old >= rank) return 'unchanged';
   const bit = register * REGISTER_BITS;
   const at = HEADER_BYTES + (bit >>> 3);
+  const old = ((value.byteAt(at) | (value.byteAt(at + 1) << 8)) >>> (bit & 7)) & REGISTER_MASK;
+  if (old >= rank) return 'unchanged';
   const flipped = (old ^ rank) << (bit & 7);
-  value.setByte(at, storage[at] ^ (flipped & 255));
-  if (flipped > 255) value.setByte(at + 1, storage[at + 1] ^ (flipped >>> 8));
+  value.setByte(at, value.byteAt(at) ^ (flipped & 255));
+  if (flipped > 255) value.setByte(at + 1, value.byteAt(at + 1) ^ (flipped >>> 8));
   return 'raised';
 }
 
@@ -103,7 +102,7 @@ export function cacheCount(value: StringValue, count: Int64): void {
 }
 
 export function dropCachedCount(value: StringValue): void {
-  value.setByte(STALE_OFFSET, value.storage[STALE_OFFSET] | STALE);
+  value.setByte(STALE_OFFSET, value.byteAt(STALE_OFFSET) | STALE);
 }
 
 /** The improved raw estimator of Otmar Ertl, "New cardinality estimation algorithms for HyperLogLog sketches". */

@@ -1,96 +1,119 @@
-import { type Bytes, bytesFromArray, bytesToBuffer, MAX_BYTES_LENGTH, sliceBytes } from '../../../support/bytes.js';
-import { Container, type Value, type ValueType } from '../../value.js';
+import { type Bytes, bytesFromArray, bytesToBuffer, sliceBytes, writeBytes } from '../../../support/bytes.js';
+import { Account } from '../../memory/account.js';
+import type { Body, Large } from '../../memory/body.js';
+import { Chunk } from '../../memory/chunk.js';
+import type { Pin } from '../../memory/page.js';
+import type { Container, Value } from '../../value.js';
+
+/** A longer string has a buffer of its own, so that renaming it or giving it an expiry copies nothing. */
+export const LONGEST_PACKED_STRING = 64 * 1024;
 
 /** The three forms of a stored string. */
 export type AnyString = Bytes | number | StringValue;
 
-/** A string that changes in place, with spare room, so that a small write never copies all of it. */
-export class StringValue extends Container {
-  private length: number;
+class LargeString implements Large {
+  readonly account = new Account();
 
-  /** Takes the buffer over. Whatever lies beyond `length` in it is always zero. */
-  constructor(private buffer: Buffer = Buffer.alloc(0)) {
-    super();
-    this.length = buffer.length;
-    this.grow(buffer.length);
+  constructor(readonly chunk: Chunk) {
+    chunk.moveTo(this.account);
+  }
+
+  freeze(pin: Pin): LargeString {
+    return new LargeString(this.chunk.freeze(pin));
+  }
+}
+
+const bodyFor = (chunk: Chunk): Chunk =>
+  chunk.length > LONGEST_PACKED_STRING ? Chunk.around(new LargeString(chunk)) : chunk;
+
+/** A string that is long or changes in place, so that a small read or write never copies all of it. */
+export class StringValue implements Container {
+  constructor(public body: Body = new Chunk()) {}
+
+  /** Takes the buffer over. */
+  static within(buffer: Buffer): StringValue {
+    return new StringValue(bodyFor(Chunk.within(buffer, 0, buffer.length)));
   }
 
   static from(bytes: Bytes): StringValue {
     // Not from Buffer's shared pool, where a short string would keep a whole slab alive.
-    const buffer = Buffer.alloc(bytes.length);
-    buffer.write(bytes, 'latin1');
-    return new StringValue(buffer);
+    const buffer = Buffer.allocUnsafeSlow(bytes.length);
+    writeBytes(buffer, 0, bytes);
+    return StringValue.within(buffer);
   }
 
-  get type(): ValueType {
+  get type(): 'string' {
     return 'string';
   }
 
   get size(): number {
-    return this.length;
+    return this.content.length;
   }
 
   get encoding(): string {
     return 'raw';
   }
 
-  /** The content, followed by zeros. It is only for reading, and only until the next change. */
-  get storage(): Buffer {
-    return this.buffer;
+  /** Only for reading, and only until the next write to the store. */
+  view(start = 0, end: number = this.size): Buffer {
+    const { content } = this;
+    return content.bytes.subarray(content.start + start, content.start + end);
   }
 
-  slice(start = 0, end: number = this.length): Bytes {
-    return bytesFromArray(this.buffer, start, end);
+  /** Zero beyond the end. */
+  byteAt(offset: number): number {
+    const { bytes, start, length } = this.content;
+    return offset < length ? bytes[start + offset] : 0;
+  }
+
+  slice(start = 0, end: number = this.size): Bytes {
+    const { content } = this;
+    return bytesFromArray(content.bytes, content.start + start, content.start + end);
   }
 
   /** Pads the string with zeros, unless it is that long already. Gives true if it grew. */
   extend(length: number): boolean {
-    if (length <= this.length) return false;
-    this.undo?.record(this, this.resize, this.length);
-    this.resize(length);
+    const { size } = this;
+    if (length <= size) return false;
+    const content = this.contentFor(length);
+    const at = content.splice(size, 0, length - size, 0);
+    content.bytes.fill(0, at, at + length - size);
     return true;
   }
 
   /** Overwrites from `offset` on, extending the string if needed. */
   write(offset: number, bytes: Bytes): void {
-    this.extend(offset + bytes.length);
-    this.splice(offset, bytes.length, bytes);
+    this.extend(offset);
+    this.splice(offset, Math.min(bytes.length, this.size - offset), bytes);
   }
 
   /** Replaces `count` bytes. The rest of the string moves only if the replacement has another length. */
   splice(offset: number, count: number, bytes: Bytes): void {
-    const { length } = this;
-    const growth = bytes.length - count;
-    this.undo?.record(this, this.splice, offset, bytes.length, this.slice(offset, offset + count));
-    if (growth > 0) this.resize(length + growth);
-    if (growth !== 0) this.buffer.copyWithin(offset + bytes.length, offset + count, length);
-    if (growth < 0) this.resize(length + growth);
-    this.buffer.write(bytes, offset, 'latin1');
+    const content = this.contentFor(this.size + bytes.length - count);
+    const at = content.splice(offset, count, bytes.length, 0);
+    writeBytes(content.bytes, at, bytes);
   }
 
   /** The offset must lie within the string. */
   setByte(offset: number, byte: number): void {
-    this.undo?.record(this, this.setByte, offset, this.buffer[offset]);
-    this.buffer[offset] = byte;
+    const { content } = this;
+    const at = content.splice(offset, 1, 1, 0);
+    content.bytes[at] = byte;
   }
 
   clone(): StringValue {
-    return StringValue.from(this.slice());
+    return new StringValue(bodyFor(Chunk.copyOf(this.content)));
   }
 
-  private resize(length: number): void {
-    const old = this.length;
-    if (length < old) this.buffer.fill(0, length, old);
-    if (length > this.buffer.length) this.reallocate(Math.max(length, Math.min(old * 2, MAX_BYTES_LENGTH)));
-    else if (length * 4 < this.buffer.length) this.reallocate(length);
-    this.length = length;
-    this.grow(length - old);
+  private get content(): Body {
+    const body = this.body.sync();
+    return (body.large as LargeString | undefined)?.chunk ?? body;
   }
 
-  private reallocate(capacity: number): void {
-    const buffer = Buffer.alloc(capacity);
-    this.buffer.copy(buffer, 0, 0, Math.min(capacity, this.length));
-    this.buffer = buffer;
+  private contentFor(length: number): Body {
+    const body = this.body.sync();
+    if (length > LONGEST_PACKED_STRING && body.large === undefined) body.unpack(new LargeString(Chunk.copyOf(body)));
+    return this.content;
   }
 }
 
@@ -108,15 +131,13 @@ export const lengthOfString = (value: AnyString): number =>
 export const sliceOfString = (value: AnyString, start: number, end: number): Bytes =>
   typeof value === 'object' ? value.slice(start, end) : sliceBytes(bytesOfString(value), start, end);
 
-/** Like `sliceOfString`, as an array that is only for reading, and only until the next change. */
+/** Like `sliceOfString`, as an array that is only for reading, and only until the next write to the store. */
 export const viewOfString = (value: AnyString, start = 0, end: number = lengthOfString(value)): Buffer =>
-  typeof value === 'object'
-    ? value.storage.subarray(start, end)
-    : bytesToBuffer(bytesOfString(value).slice(start, end));
+  typeof value === 'object' ? value.view(start, end) : bytesToBuffer(bytesOfString(value).slice(start, end));
 
 /** Zero beyond the end. */
 export function byteOfString(value: AnyString, offset: number): number {
-  if (typeof value === 'object') return offset < value.size ? value.storage[offset] : 0;
+  if (typeof value === 'object') return value.byteAt(offset);
   const bytes = bytesOfString(value);
   return offset < bytes.length ? bytes.charCodeAt(offset) : 0;
 }

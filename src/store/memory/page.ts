@@ -1,0 +1,85 @@
+import { NO_BYTES, NO_VIEW, viewOf } from './packing.js';
+
+const LONGEST_LOOPED_COPY = 256;
+
+/** A snapshot's hold on memory that it shares with the store. While it lasts, a write goes to a copy. */
+export interface Pin {
+  readonly isHeld: boolean;
+}
+
+/** One buffer of blocks that are all one size. A free block starts with the number of the next free one. */
+export class Page {
+  view: DataView;
+  liveCount = 0;
+  /** The blocks from this one on were never handed out. */
+  touchedCount = 0;
+  /** Its place among the pages of its size that have room, or -1. */
+  openIndex = -1;
+  /** It takes no new blocks, and goes when its last one has moved out. */
+  isDraining = false;
+  private firstFree = -1;
+  private pin: Pin | undefined = undefined;
+
+  constructor(
+    readonly id: number,
+    readonly blockBytes: number,
+    public bytes: Buffer,
+  ) {
+    this.view = bytes === NO_BYTES ? NO_VIEW : viewOf(bytes);
+  }
+
+  get isFull(): boolean {
+    return this.liveCount * this.blockBytes === this.bytes.length;
+  }
+
+  /** Call it before each write. */
+  own(): void {
+    if (this.pin !== undefined) this.unpin();
+  }
+
+  take(): number {
+    this.own();
+    this.liveCount++;
+    const block = this.firstFree;
+    if (block < 0) return this.touchedCount++;
+    this.firstFree = this.view.getInt32(block * this.blockBytes, true);
+    return block;
+  }
+
+  give(block: number): void {
+    this.own();
+    this.liveCount--;
+    this.view.setInt32(block * this.blockBytes, this.firstFree, true);
+    this.firstFree = block;
+  }
+
+  /** For a page with no live block. */
+  clear(): void {
+    this.touchedCount = 0;
+    this.firstFree = -1;
+  }
+
+  /** Both places are starts of blocks, so whole words can be copied. */
+  copyTo(from: number, target: Page, to: number, count: number): void {
+    if (count > LONGEST_LOOPED_COPY) this.bytes.copy(target.bytes, to, from, from + count);
+    else for (let at = 0; at < count; at += 4) target.view.setInt32(to + at, this.view.getInt32(from + at, true), true);
+  }
+
+  /** A page that keeps the present content, for reading. */
+  freeze(pin: Pin): Page {
+    this.pin = pin;
+    return new Page(this.id, this.blockBytes, this.bytes);
+  }
+
+  private unpin(): void {
+    if (this.pin!.isHeld) {
+      const copy = Buffer.allocUnsafeSlow(this.bytes.length);
+      copy.set(this.bytes);
+      this.bytes = copy;
+      this.view = viewOf(copy);
+    }
+    this.pin = undefined;
+  }
+}
+
+export const NO_PAGE: Page = new Page(-1, 0, NO_BYTES);
