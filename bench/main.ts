@@ -3,11 +3,12 @@ import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { bullmq } from './suites/bullmq.js';
 import { clients, rollback } from './suites/clients.js';
-import { commands } from './suites/commands.js';
+import { commands, unpipelined } from './suites/commands.js';
 import { lua } from './suites/lua.js';
 import { memory } from './suites/memory.js';
 import { scale } from './suites/scale.js';
 import { scripts, scriptsByEval } from './suites/scripts.js';
+import { snapshot } from './suites/snapshot.js';
 import { soak } from './suites/soak.js';
 import { stalls } from './suites/stalls.js';
 import { startup } from './suites/startup.js';
@@ -15,7 +16,7 @@ import { durable, latency, stock } from './suites/stock.js';
 import { transactions } from './suites/transactions.js';
 import { chartOf } from './support/chart.js';
 import type { Row } from './support/compare.js';
-import { LOAD_CORE, type Options } from './support/servers.js';
+import { LOAD_CORE, launcherOf, type Options } from './support/servers.js';
 
 const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   stock,
@@ -26,8 +27,10 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   bullmq,
   lua,
   commands,
+  unpipelined,
   memory,
   scale,
+  snapshot,
   stalls,
   soak,
   transactions,
@@ -39,8 +42,9 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    peer: { type: 'string', default: 'redis-server' },
-    rounds: { type: 'string', default: '5' },
+    peers: { type: 'string', default: 'redis8.0,valkey8,valkey9' },
+    keys: { type: 'string', default: '100000' },
+    rounds: { type: 'string', default: '3' },
     seconds: { type: 'string', default: '1' },
     size: { type: 'string', default: '1' },
     chart: { type: 'string' },
@@ -48,7 +52,8 @@ const { values, positionals } = parseArgs({
   },
 });
 const options: Options = {
-  peer: values.peer,
+  peers: values.peers.split(','),
+  keyCount: Number(values.keys),
   rounds: Number(values.rounds),
   seconds: Number(values.seconds),
   size: Number(values.size),
@@ -60,7 +65,8 @@ if (unknown) throw new Error(`There is no suite '${unknown}'. Choose from: ${Obj
 
 // Some suites make their load in this process.
 execFileSync('taskset', ['-a', '-p', ...LOAD_CORE.slice(1), String(process.pid)]);
-console.log(`Node ${process.version}; peer: ${execFileSync(options.peer, ['--version'], { encoding: 'utf8' }).trim()}`);
+const versions = options.peers.map((name) => execFileSync(launcherOf(name), ['--version'], { encoding: 'utf8' }));
+console.log(`Node ${process.version}; ${versions.map((text) => text.replace(/ server v=(\S+).*/s, ' $1')).join('; ')}`);
 const rows: Row[] = [];
 for (const name of names) rows.push(...(await SUITES[name](options)));
 if (values.chart !== undefined) writeFileSync(values.chart, chartOf(rows));

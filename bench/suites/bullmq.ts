@@ -1,45 +1,45 @@
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
-import { compare, printGeometricMean, type Row } from '../support/compare.js';
-import { exchangeLoad } from '../support/load.js';
+import { printGeometricMean, type Row } from '../support/compare.js';
 import { type Options, type Server, withServers } from '../support/servers.js';
+import { runWorkloads, type Workload } from '../support/workload.js';
 
-const PIPELINE = 16;
 const JOB_OPTIONS = {
   'add a job': {},
   'add a delayed job': { delay: 60_000 },
   'add a prioritized job': { priority: 5 },
 };
 
-/** The EVALSHA that BullMQ itself sends to add such a job, as one character for each byte. */
-async function captureRequest(server: Server, jobOptions: object): Promise<string[]> {
+/** What BullMQ itself sends to add such a job: the script the first time, and then its SHA. */
+async function capture(server: Server, jobOptions: object): Promise<Pick<Workload, 'setup' | 'operation'>> {
   const connection = new Redis(server.port, '127.0.0.1');
   const queue = new Queue('jobs', { connection });
-  await queue.add('order', { id: 1, sku: 'A-100' }, jobOptions);
-  let request: string[] = [];
+  await queue.waitUntilReady();
+  let args: string[] = [];
   const send = connection.sendCommand.bind(connection);
   connection.sendCommand = (command, stream) => {
-    request = ['EVALSHA', ...command.args.map((arg) => Buffer.from(arg as string).toString('latin1'))];
+    if (command.name.startsWith('eval'))
+      args = command.args.map((arg) => Buffer.from(arg as string).toString('latin1'));
     return send(command, stream);
   };
   await queue.add('order', { id: 1, sku: 'A-100' }, jobOptions);
+  const [source] = args;
+  await queue.add('order', { id: 1, sku: 'A-100' }, jobOptions);
+  const operation = [[['EVALSHA', ...args]]];
   await queue.close();
   connection.disconnect();
-  return request;
+  return { setup: [['SCRIPT', 'LOAD', source]], operation };
 }
 
-export const bullmq = (options: Options): Promise<Row[]> =>
-  withServers(options, [], async (pair) => {
-    const rows: Row[] = [];
+export async function bullmq(options: Options): Promise<Row[]> {
+  const workloads = await withServers({ ...options, peers: [] }, [], async ([server]) => {
+    const captured: Workload[] = [];
     for (const [name, jobOptions] of Object.entries(JOB_OPTIONS)) {
-      const [request] = await Promise.all(pair.map((server) => captureRequest(server, jobOptions)));
-      const exchange = { requests: Array.from({ length: PIPELINE }, () => request), replyLines: PIPELINE * 2 };
-      const sides = pair.map((server) => {
-        const load = exchangeLoad(server, PIPELINE, () => [exchange]);
-        return (count: number) => server.call('FLUSHALL').then(() => load(count));
-      });
-      rows.push(...(await compare(options, `BullMQ: ${name}`, sides, 5000)));
+      captured.push({ name: `BullMQ: ${name}`, ...(await capture(server, jobOptions)), grows: true });
     }
-    printGeometricMean('BullMQ', rows);
-    return rows;
+    return captured;
   });
+  const rows = await runWorkloads(options, workloads);
+  printGeometricMean('BullMQ', rows);
+  return rows;
+}

@@ -3,45 +3,55 @@ import { Redis } from 'ioredis';
 import { createClient } from 'redis';
 import { awaited } from '../support/awaited.js';
 import { compare, type Row, type Run } from '../support/compare.js';
-import { KEY_COUNT } from '../support/redis-benchmark.js';
 import { type Options, withServers } from '../support/servers.js';
-import { loadStock, numbered } from '../support/stock.js';
+import { STOCK_SCRIPT, shaOf, stockOf, stockWorkload } from '../support/stock.js';
+import { idOf } from '../support/traffic.js';
+import { prepare } from '../support/workload.js';
 
-const stockKeys = Array.from({ length: KEY_COUNT }, (_, index) => numbered('stock', index));
-const users = Array.from({ length: KEY_COUNT }, (_, index) => numbered('user', index));
+type Purchase = (stock: string, buyers: string, buyer: string) => Promise<unknown>;
 
-/** The stock script through each interface. The peer's side is always a client on loopback. */
+const SHA = shaOf(STOCK_SCRIPT);
+const BUYERS = Array.from({ length: 8 }, (_, index) => `user:${idOf(index)}`);
+
+const byIoredis =
+  (redis: Redis): Purchase =>
+  (stock, buyers, buyer) =>
+    redis.evalsha(SHA, 2, stock, buyers, 1, buyer);
+
+/** The stock script through each interface. The peers' side is always a client on loopback. */
 export const clients = (options: Options): Promise<Row[]> =>
-  withServers(options, [], async (pair) => {
+  withServers(options, [], async (servers) => {
+    const { keyCount } = options;
     const db = await Atomis.open();
     const conn = db.connect();
-    const [sha] = await Promise.all([...pair, conn].map(loadStock));
+    await conn.call('SCRIPT', 'LOAD', STOCK_SCRIPT);
+    for (let index = 0; index < keyCount; index++) await conn.call(...(stockOf(idOf(index)) as [string]));
+    for (const server of servers) await prepare(server, stockWorkload('EVALSHA', 1), options);
     const noPort = new Redis(db.ioredisOptions());
-    const ioredis = pair.map(({ port }) => new Redis(port, '127.0.0.1'));
+    const ioredis = servers.map(({ port }) => new Redis(port, '127.0.0.1'));
     const nodeRedis = await Promise.all(
-      pair.map(({ port }) => createClient({ url: `redis://127.0.0.1:${port}` }).connect()),
+      servers.map(({ port }) => createClient({ url: `redis://127.0.0.1:${port}` }).connect()),
     );
-    const embedded = (index: number) => conn.call('EVALSHA', sha, 2, stockKeys[index], 'buyers', 1, users[index]);
-    const byIoredis = (redis: Redis) => (index: number) =>
-      redis.evalsha(sha, 2, stockKeys[index], 'buyers', 1, users[index]);
-    const byNodeRedis = (redis: (typeof nodeRedis)[0]) => (index: number) =>
-      redis.evalSha(sha, { keys: [stockKeys[index], 'buyers'], arguments: ['1', users[index]] });
-    const cases = {
-      'embedded / ioredis': [embedded, byIoredis(ioredis[1])],
-      'ioredis, no port / on TCP': [noPort, ioredis[1]].map(byIoredis),
+    const embedded: Purchase = (stock, buyers, buyer) => conn.call('EVALSHA', SHA, 2, stock, buyers, 1, buyer);
+    const cases: Record<string, Purchase[]> = {
+      'embedded / ioredis': ioredis.map(byIoredis).with(0, embedded),
+      'ioredis, no port / on TCP': ioredis.with(0, noPort).map(byIoredis),
       ioredis: ioredis.map(byIoredis),
-      'node-redis': nodeRedis.map(byNodeRedis),
+      'node-redis': nodeRedis.map(
+        (redis) => (stock, buyers, buyer) => redis.evalSha(SHA, { keys: [stock, buyers], arguments: ['1', buyer] }),
+      ),
     };
     const rows: Row[] = [];
     for (const callers of [1, 50]) {
-      for (const [name, calls] of Object.entries(cases)) {
-        rows.push(
-          ...(await compare(
-            options,
-            `${name}, ${callers} at once`,
-            calls.map((call) => awaited(callers, call)),
-          )),
-        );
+      for (const [name, purchases] of Object.entries(cases)) {
+        const sides = purchases.map((purchase, side) => {
+          const buy = (index: number): Promise<unknown> => {
+            const id = idOf(Math.floor(index / BUYERS.length));
+            return purchase(`stock:${id}`, `buyers:${id}`, BUYERS[index % BUYERS.length]);
+          };
+          return { name: servers[side].name, run: awaited(callers, buy, keyCount * BUYERS.length) };
+        });
+        rows.push(...(await compare(options, `${name}, ${callers} at once`, sides)));
       }
     }
     for (const redis of [noPort, ...ioredis]) redis.disconnect();
@@ -58,6 +68,9 @@ async function undoOfOneMember(conn: Connection, size: number): Promise<Run> {
 
 export async function rollback(options: Options): Promise<Row[]> {
   const db = await Atomis.open();
-  const sides = [await undoOfOneMember(db.connect(), 500_000), await undoOfOneMember(db.connect(), 5)];
+  const sides = [
+    { name: '500,000', run: await undoOfOneMember(db.connect(), 500_000) },
+    { name: '5', run: await undoOfOneMember(db.connect(), 5) },
+  ];
   return compare(options, 'undo SADD, 500,000 members / 5', sides).finally(() => db.close());
 }

@@ -36,13 +36,16 @@ const unseenScript = (serial: number): string =>
   ['local total = 0', ...Array.from({ length: 8 }, (_, index) => step(serial, index)), 'return total'].join('\n');
 
 export const lua = (options: Options): Promise<Row[]> =>
-  withServers(options, [], async (pair) => {
+  withServers(options, [], async (servers) => {
+    const time = (name: string, sourceFor: () => string): Promise<Row[]> => {
+      const sides = servers.map((server) => ({
+        name: server.name,
+        run: awaited(1, () => server.call('EVAL', sourceFor(), 1, 'k')),
+      }));
+      return compare(options, name, sides, { firstCount: 50 });
+    };
     const rows: Row[] = [];
-    for (const [name, source] of Object.entries(PROGRAMS)) {
-      const sides = pair.map((server) => awaited(1, () => server.call('EVAL', source, 0)));
-      rows.push(...(await compare(options, name, sides, 50)));
-    }
+    for (const [name, source] of Object.entries(PROGRAMS)) rows.push(...(await time(name, () => source)));
     let serial = 0;
-    const sides = pair.map((server) => awaited(1, () => server.call('EVAL', unseenScript(serial++), 1, 'k')));
-    return [...rows, ...(await compare(options, 'an unseen 50-line script', sides, 50))];
+    return [...rows, ...(await time('an unseen 50-line script', () => unseenScript(serial++)))];
   });

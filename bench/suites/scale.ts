@@ -37,23 +37,24 @@ async function measureFamily(options: Options, name: string, family: Family, sid
       await family.fill?.(pipeline, size);
     }
     for (const [row, requests] of Object.entries(family.rows(size))) {
-      const times = [await timeUs(sides[0], requests), await timeUs(sides[1], requests)];
+      const times: number[] = [];
+      for (const pipeline of sides) times.push(await timeUs(pipeline, requests));
       timesByRow.set(row, [...(timesByRow.get(row) ?? []), times]);
     }
   }
   console.log(`\n${name.padEnd(30)}${sizes.map((size) => size.toLocaleString('en').padStart(20)).join('')}`);
   for (const [row, times] of timesByRow) {
-    const ratios = times.map(([ours, theirs]) => theirs / ours);
+    const ratios = times.map(([ours, ...theirs]) => Math.min(...theirs) / ours);
     const cells = times.map(([ours], at) => `${formatUs(ours)} ${ratios[at].toFixed(2).padStart(5)}x`.padStart(20));
     const mark = Math.min(...ratios) * MARKED_GROWTH < ratios[0] ? '  <- falls behind with size' : '';
     console.log(`  ${row.padEnd(28)}${cells.join('')}${mark}`);
   }
 }
 
-/** Each cell is the time that Atomis takes, and its speed as a ratio to the peer's. `--only` chooses families. */
+/** Each cell is the time that Atomis takes, and its speed as a ratio to the fastest peer's. `--only` chooses families. */
 export async function scale(options: Options): Promise<Row[]> {
-  await withServers(options, [], async (pair) => {
-    const sides = await Promise.all(pair.map((server) => Pipeline.open(server)));
+  await withServers(options, [], async (servers) => {
+    const sides = await Promise.all(servers.map((server) => Pipeline.open(server)));
     for (const pipeline of sides) await pipeline.load(WARM_UP_REQUESTS, () => ['GET', 'missing']);
     for (const [name, family] of Object.entries(FAMILIES)) {
       if (options.only.test(name)) await measureFamily(options, name, family, sides);

@@ -1,27 +1,24 @@
-import { SCRIPT_WORKLOADS } from '../script-workloads.js';
-import { compare, printGeometricMean, type Row } from '../support/compare.js';
-import { redisBenchmark } from '../support/redis-benchmark.js';
-import { type Options, withServers } from '../support/servers.js';
-import { readScript } from '../support/stock.js';
+import { SCRIPT_WORKLOADS, type ScriptWorkload } from '../script-workloads.js';
+import { printGeometricMean, type Row } from '../support/compare.js';
+import type { Options } from '../support/servers.js';
+import { readScript, shaOf } from '../support/stock.js';
+import { runWorkloads, type Workload } from '../support/workload.js';
 
-const PIPELINE = 16;
+function workloadOf({ name, file, setup = [], fill, keys, args }: ScriptWorkload, command: string): Workload {
+  const source = readScript(file);
+  return {
+    name: `${name}, ${command}`,
+    operation: [[[command, command === 'EVAL' ? source : shaOf(source), keys.length, ...keys, ...args]]],
+    setup: [['SCRIPT', 'LOAD', source], ...setup],
+    fill,
+  };
+}
 
 async function run(options: Options, command: 'EVAL' | 'EVALSHA'): Promise<Row[]> {
-  const rows: Row[] = [];
-  // One pair of servers runs them all, as a real one would, so no script has V8's type feedback to itself.
-  await withServers(options, [], async (pair) => {
-    for (const { name, file, setup, keys, args } of SCRIPT_WORKLOADS) {
-      const source = readScript(file);
-      let sha = '';
-      for (const server of pair) {
-        for (const request of [['FLUSHALL'], ...setup]) await server.call(...request);
-        sha = (await server.call('SCRIPT', 'LOAD', source)) as string;
-      }
-      const request = [command, command === 'EVAL' ? source : sha, String(keys.length), ...keys, ...args];
-      const sides = pair.map((server) => redisBenchmark(server, PIPELINE, request));
-      rows.push(...(await compare(options, `${name}, ${command}`, sides)));
-    }
-  });
+  const rows = await runWorkloads(
+    options,
+    SCRIPT_WORKLOADS.map((script) => workloadOf(script, command)),
+  );
   printGeometricMean(`Scripts by ${command}`, rows);
   return rows;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { encodeRequest, RawClient } from '../../test/helpers/raw-client.js';
 import type { Row } from '../support/compare.js';
 import { encode, type Request } from '../support/pipeline.js';
-import { infoNumber, type Options, residentMb, type Server, SIDE_NAMES, withServers } from '../support/servers.js';
+import { infoNumber, type Options, residentMb, type Server, withServers } from '../support/servers.js';
 
 const ACCOUNTS = Array.from({ length: 1000 }, (_, index) => `account:${index}`);
 const OPENING_BALANCE = 1000;
@@ -100,18 +100,18 @@ async function keepBusy(server: Server, endMs: number): Promise<string> {
 
 /** A mixed load for `--seconds`. It fails if the total of the balances ever changes. */
 export async function soak(options: Options): Promise<Row[]> {
-  await withServers(options, ['--appendonly', 'yes', '--appendfsync', 'everysec'], async (pair) => {
+  await withServers(options, ['--appendonly', 'yes', '--appendfsync', 'everysec'], async (servers) => {
     const startMs = performance.now();
     const report = async (): Promise<void> => {
       for (let line = 0; line < REPORT_COUNT; line++) {
         await sleep((options.seconds * 1000) / REPORT_COUNT);
-        const sizes = pair.map((server, side) => `${SIDE_NAMES[side]} ${residentMb(server).toFixed(0).padStart(4)} MB`);
+        const sizes = servers.map((server) => `${server.name} ${residentMb(server).toFixed(0).padStart(4)} MB`);
         console.log(`${((performance.now() - startMs) / 1000).toFixed(0).padStart(5)} s   ${sizes.join('   ')}`);
       }
     };
-    const busy = pair.map((server) => keepBusy(server, startMs + options.seconds * 1000));
+    const busy = servers.map((server) => keepBusy(server, startMs + options.seconds * 1000));
     const [summaries] = await Promise.all([Promise.all(busy), report()]);
-    for (const [side, summary] of summaries.entries()) console.log(`${SIDE_NAMES[side]}: ${summary}`);
+    for (const [side, summary] of summaries.entries()) console.log(`${servers[side].name}: ${summary}`);
     console.log('The total of the balances was the same at every audit.');
   });
   return [];

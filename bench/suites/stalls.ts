@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Row } from '../support/compare.js';
 import { Pipeline } from '../support/pipeline.js';
-import { type Options, residentMb, type Server, SIDE_NAMES, withServers } from '../support/servers.js';
+import { type Options, residentMb, type Server, withServers } from '../support/servers.js';
 
 const KEY_COUNT = 10_000_000;
 const TARGET_MS = 100;
@@ -52,16 +52,16 @@ async function waitsDuring(server: Server, work: Promise<void>): Promise<number[
 /** The longest wait of one connection, while another loads, scans and expires many keys. */
 export async function stalls(options: Options): Promise<Row[]> {
   const count = KEY_COUNT * options.size;
-  await withServers(options, [], async (pair) => {
-    for (const [side, server] of pair.entries()) {
-      if (!options.only.test(SIDE_NAMES[side])) continue;
+  await withServers(options, [], async (servers) => {
+    for (const server of servers) {
+      if (!options.only.test(server.name)) continue;
       const pipeline = await Pipeline.open(server);
       for (const [phase, run] of Object.entries(PHASES)) {
         const startMs = performance.now();
         const waitsMs = await waitsDuring(server, run(server, pipeline, count));
         const longestMs = waitsMs.reduce((longest, waitMs) => Math.max(longest, waitMs), 0);
         console.log(
-          `${SIDE_NAMES[side].padEnd(6)} ${phase.padEnd(6)} ${count.toLocaleString('en')} keys in ` +
+          `${server.name.padEnd(8)} ${phase.padEnd(6)} ${count.toLocaleString('en')} keys in ` +
             `${((performance.now() - startMs) / 1000).toFixed(1)} s: longest wait ${longestMs.toFixed(1)} ms, ` +
             `${waitsMs.filter((waitMs) => waitMs > TARGET_MS).length} of ${waitsMs.length} over ${TARGET_MS} ms; ` +
             `${residentMb(server).toFixed(0)} MB`,

@@ -1,59 +1,47 @@
 import { compare, type Row } from '../support/compare.js';
-import { exchangeLoad } from '../support/load.js';
-import { KEY_COUNT, redisBenchmark } from '../support/redis-benchmark.js';
+import { fullLoad, pacedLoad } from '../support/load.js';
 import { type Options, withServers } from '../support/servers.js';
-import { loadStock, numbered, STOCK_ARGS } from '../support/stock.js';
+import { stockWorkload } from '../support/stock.js';
+import { ID, OTHER_ID } from '../support/traffic.js';
+import { loadOf, prepare, runWorkloads, type Workload } from '../support/workload.js';
 
-type Case = readonly [command: 'EVALSHA' | 'FCALL', pipeline: number];
+export const stock = (options: Options): Promise<Row[]> =>
+  runWorkloads(options, [
+    stockWorkload('EVALSHA', 16),
+    stockWorkload('FCALL', 16),
+    stockWorkload('EVALSHA', 64),
+    stockWorkload('EVALSHA', 1),
+  ]);
 
-function run(options: Options, title: string, flags: string[], cases: Case[]): Promise<Row[]> {
-  return withServers(options, flags, async (pair) => {
-    const [sha] = await Promise.all(pair.map(loadStock));
+export async function durable(options: Options): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const policy of ['everysec', 'always']) {
+    const workloads = [16, 1].map((pipeline) => stockWorkload('EVALSHA', pipeline, `stock, appendfsync ${policy}`));
+    rows.push(...(await runWorkloads(options, workloads, ['--appendonly', 'yes', '--appendfsync', policy])));
+  }
+  return rows;
+}
+
+const GROWING: Workload = {
+  name: 'new hashes',
+  operation: [[['HSET', `order:${ID}:${OTHER_ID}`, 'item', ID, 'buyer', OTHER_ID, 'state', 'paid']]],
+  grows: true,
+};
+
+/** Finds the fastest peer's peak at pipeline 16, and holds every server to that rate. Read the p99s, not the ratio. */
+export const latency = (options: Options): Promise<Row[]> =>
+  withServers(options, [], async (servers) => {
     const rows: Row[] = [];
-    for (const [command, pipeline] of cases) {
-      const request = [command, command === 'FCALL' ? 'buy' : sha, ...STOCK_ARGS];
-      const sides = pair.map((server) => redisBenchmark(server, pipeline, request));
-      rows.push(...(await compare(options, `${title}, ${command}, pipeline ${pipeline}`, sides)));
+    for (const workload of [stockWorkload('EVALSHA', 16), GROWING]) {
+      const load = loadOf(workload, options);
+      let peak = 0;
+      for (const server of servers) {
+        await prepare(server, workload, options);
+        const { perSecond } = await fullLoad(server, load)(500_000);
+        if (server !== servers[0]) peak = Math.max(peak, perSecond);
+      }
+      const sides = servers.map((server) => ({ name: server.name, run: pacedLoad(server, load, peak) }));
+      rows.push(...(await compare(options, `${workload.name}, at the peer's peak`, sides, { byLatency: true })));
     }
     return rows;
   });
-}
-
-export const stock = (options: Options): Promise<Row[]> =>
-  run(
-    options,
-    'stock',
-    [],
-    [
-      ['EVALSHA', 1],
-      ['EVALSHA', 16],
-      ['EVALSHA', 64],
-      ['FCALL', 16],
-      ['FCALL', 64],
-    ],
-  );
-
-/** Finds the peer's peak at pipeline 16, and holds both servers to that rate. Read the p99s, not the ratio. */
-export const latency = (options: Options): Promise<Row[]> =>
-  withServers(options, [], async (pair) => {
-    const [sha] = await Promise.all(pair.map(loadStock));
-    const purchase = (): string[] => {
-      const item = Math.floor(Math.random() * KEY_COUNT);
-      return ['EVALSHA', sha, '2', numbered('stock', item), 'buyers', '1', numbered('user', item)];
-    };
-    const plan = () => [{ requests: Array.from({ length: 16 }, purchase), replyLines: 16 }];
-    const { perSecond } = await exchangeLoad(pair[1], 16, plan)(500_000);
-    const sides = pair.map((server) => exchangeLoad(server, 16, plan, perSecond));
-    return compare(options, "stock at the peer's peak rate", sides);
-  });
-
-export const durable = (options: Options): Promise<Row[]> =>
-  run(
-    options,
-    'durable stock',
-    ['--appendonly', 'yes', '--appendfsync', 'always'],
-    [
-      ['EVALSHA', 1],
-      ['EVALSHA', 16],
-    ],
-  );

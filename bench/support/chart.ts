@@ -28,7 +28,7 @@ export function chartOf(rows: Row[]): string {
   );
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="#fff"/>
-<text x="${PARITY_X}" y="16" text-anchor="middle" font-weight="bold">Throughput of Atomis as a multiple of Redis's</text>
+<text x="${PARITY_X}" y="16" text-anchor="middle" font-weight="bold">Throughput of Atomis as a multiple of the fastest peer's</text>
 ${[...ticks, ...rows.map(bar)].join('\n')}
 </svg>
 `;

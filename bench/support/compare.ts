@@ -3,6 +3,9 @@ import type { Options } from './servers.js';
 export interface Sample {
   perSecond: number;
   p99Ms?: number;
+  /** The processor time of one operation: the server's, in all of its threads, and the load's. */
+  cpuUs?: number;
+  loadCpuUs?: number;
 }
 
 export interface Row {
@@ -15,18 +18,30 @@ export interface Row {
 /** Runs about `count` operations. */
 export type Run = (count: number) => Promise<Sample>;
 
+export interface Side {
+  readonly name: string;
+  readonly run: Run;
+}
+
 export function median(values: number[]): number {
   const sorted = values.toSorted((first, second) => first - second);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-const medianOf = (samples: Sample[]): Sample => ({
-  perSecond: median(samples.map(({ perSecond }) => perSecond)),
-  p99Ms: samples[0].p99Ms === undefined ? undefined : median(samples.map(({ p99Ms }) => p99Ms!)),
-});
+const medianOf = (samples: Sample[]): Sample =>
+  Object.fromEntries(
+    (Object.keys(samples[0]) as (keyof Sample)[]).map((figure) => [
+      figure,
+      median(samples.map((each) => each[figure]!)),
+    ]),
+  ) as unknown as Sample;
 
-const describe = ({ perSecond, p99Ms }: Sample): string =>
-  `${Math.round(perSecond).toLocaleString('en').padStart(10)}/s${p99Ms === undefined ? '' : ` p99 ${p99Ms.toFixed(2).padStart(6)} ms`}`;
+function describe({ perSecond, p99Ms, cpuUs }: Sample): string {
+  const rate = `${Math.round(perSecond).toLocaleString('en').padStart(9)}/s`;
+  return cpuUs === undefined
+    ? rate
+    : `${rate} ${cpuUs.toFixed(2).padStart(5)} µs, p99 ${p99Ms!.toFixed(1).padStart(4)} ms`;
+}
 
 /** Warms a side up, and gives the count that makes one run last about `seconds`. */
 async function calibrate(run: Run, seconds: number, firstCount: number): Promise<number> {
@@ -35,18 +50,31 @@ async function calibrate(run: Run, seconds: number, firstCount: number): Promise
   return count;
 }
 
-/** Alternates the two sides, and prints the ratio of their medians. Gives no row if `only` leaves it out. */
-export async function compare(options: Options, name: string, sides: Run[], firstCount = 20_000): Promise<Row[]> {
+/**
+ * Gives the sides turns, and prints the ratio of the first one's median to the best of the others'. Gives no row if
+ * `only` leaves it out.
+ */
+export async function compare(
+  options: Options,
+  name: string,
+  sides: Side[],
+  { firstCount = 20_000, byLatency = false } = {},
+): Promise<Row[]> {
   if (!options.only.test(name)) return [];
   const counts: number[] = [];
-  for (const run of sides) counts.push(await calibrate(run, options.seconds, firstCount));
-  const samples: Sample[][] = [[], []];
+  for (const { run } of sides) counts.push(await calibrate(run, options.seconds, firstCount));
+  const samples: Sample[][] = sides.map(() => []);
   for (let round = 0; round < options.rounds; round++) {
-    for (const [side, run] of sides.entries()) samples[side].push(await run(counts[side]));
+    for (const [side, { run }] of sides.entries()) samples[side].push(await run(counts[side]));
   }
-  const [atomis, peer] = samples.map(medianOf);
-  const ratio = atomis.perSecond / peer.perSecond;
-  console.log(`${name.padEnd(40)} Atomis ${describe(atomis)}   peer ${describe(peer)}   ${ratio.toFixed(2)}x`);
+  const [atomis, ...peers] = samples.map((each, side) => ({ ...medianOf(each), name: sides[side].name }));
+  const merit = ({ perSecond, p99Ms }: Sample): number => (byLatency ? 1 / p99Ms! : perSecond);
+  const [peer] = peers.sort((left, right) => merit(right) - merit(left));
+  const ratio = merit(atomis) / merit(peer);
+  const load = peer.loadCpuUs === undefined ? '' : `  load ${peer.loadCpuUs.toFixed(2)} µs`;
+  console.log(
+    `${name.padEnd(46)} ${ratio.toFixed(2).padStart(5)}x ${describe(atomis)}  ${peer.name.padStart(8)} ${describe(peer)}${load}`,
+  );
   return [{ name, atomis, peer, ratio }];
 }
 

@@ -1,50 +1,101 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
-import { encodeRequest } from '../../test/helpers/raw-client.js';
-import type { Run } from './compare.js';
-import { CONNECTIONS } from './redis-benchmark.js';
-import type { Server } from './servers.js';
+import { readSync, writeSync } from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import type { Run, Sample } from './compare.js';
+import { cpuMs, type Server } from './servers.js';
+import { type Operation, ReplyCounter, Traffic } from './traffic.js';
 
-const LF = 10;
-const MINUS = 45;
-const VARIANTS = 64;
+const CONNECTIONS = 50;
+const READ_BUFFER = Buffer.allocUnsafe(256 * 1024);
 
-/** One round trip: its requests, and how many lines their replies take. */
-export interface Exchange {
-  requests: string[][];
-  replyLines: number;
+export interface Load {
+  readonly operation: Operation;
+  readonly pipeline: number;
+  readonly keyCount: number;
+}
+
+/** One connection, which has one round trip under way at a time. */
+class Caller {
+  readonly replies = new ReplyCounter();
+  private readonly traffic: Traffic;
+  private sentCount = 0;
+  private sentAtMs = 0;
+
+  constructor(
+    { operation, pipeline, keyCount }: Load,
+    private readonly waitsMs: number[],
+  ) {
+    this.traffic = new Traffic(operation, pipeline, keyCount);
+  }
+
+  nextTrip(): Buffer {
+    const { trips } = this.traffic;
+    const trip = this.sentCount++ % trips.length;
+    if (trip === 0) this.traffic.draw();
+    this.replies.left = trips[trip].replyCount;
+    this.sentAtMs = performance.now();
+    return trips[trip].bytes;
+  }
+
+  /** Gives true once the round trip has ended. */
+  receive(length: number): boolean {
+    this.replies.feed(READ_BUFFER, length);
+    if (this.replies.isDone) this.waitsMs.push(performance.now() - this.sentAtMs);
+    return this.replies.isDone;
+  }
+}
+
+type Drive = (callers: Caller[], tripsEach: number) => Promise<() => Promise<void> | void>;
+
+/** `drive` connects, and gives the function that is timed. */
+const measured =
+  (server: Server, load: Load, drive: Drive): Run =>
+  async (count): Promise<Sample> => {
+    const roundCount = Math.ceil(count / load.pipeline / CONNECTIONS);
+    const done = roundCount * load.pipeline * CONNECTIONS;
+    const waitsMs: number[] = [];
+    const callers = Array.from({ length: CONNECTIONS }, () => new Caller(load, waitsMs));
+    const run = await drive(callers, roundCount * load.operation.length);
+    const [startMs, serverMs, own] = [performance.now(), cpuMs(server), process.cpuUsage()];
+    await run();
+    const { user, system } = process.cpuUsage(own);
+    return {
+      perSecond: (done * 1000) / (performance.now() - startMs),
+      cpuUs: ((cpuMs(server) - serverMs) * 1000) / done,
+      loadCpuUs: (user + system) / done,
+      p99Ms: Float64Array.from(waitsMs).sort()[Math.floor(waitsMs.length * 0.99)],
+    };
+  };
+
+async function blockingDescriptor(socket: Socket): Promise<number> {
+  await once(socket.pause(), 'connect');
+  const { _handle } = socket as unknown as { _handle: { fd: number; setBlocking(isBlocking: boolean): void } };
+  _handle.setBlocking(true);
+  return _handle.fd;
 }
 
 /**
- * A load for what redis-benchmark cannot send. Each connection repeats the exchanges that `plan` gives it, and
- * only counts lines, so that the client is not what is measured. An error reply or a nil EXEC fails the run.
+ * As much as the server takes. It visits the connections in turn with one blocking read and one write, which costs
+ * less than any server's event loop, so the load is never the limit.
  */
-export function exchangeLoad(
-  server: Server,
-  operationsPerPlan: number,
-  plan: (connection: number, variant: number) => Exchange[],
-  /** Operations a second that it does not go beyond. */
-  rate = Number.POSITIVE_INFINITY,
-): Run {
-  const plans = Array.from({ length: CONNECTIONS }, (_, connection) =>
-    Array.from({ length: VARIANTS }, (_, variant) => plan(connection, variant))
-      .flat()
-      .map(({ requests, replyLines }) => ({
-        bytes: Buffer.from(requests.map(encodeRequest).join(''), 'latin1'),
-        replyLines,
-      })),
-  );
-  return async (count) => {
-    const plansEach = Math.ceil(count / operationsPerPlan / CONNECTIONS);
-    const startMs = performance.now();
-    const stepsPerPlan = plans[0].length / VARIANTS;
-    const pace = new Pace((operationsPerPlan * 1000) / stepsPerPlan / rate);
-    const waitsMs = await Promise.all(plans.map((steps) => repeat(server.port, steps, plansEach * stepsPerPlan, pace)));
-    const perSecond = (plansEach * operationsPerPlan * CONNECTIONS * 1000) / (performance.now() - startMs);
-    const sorted = Float64Array.from(waitsMs.flat()).sort();
-    return { perSecond, p99Ms: sorted[Math.floor(sorted.length * 0.99)] };
-  };
-}
+export const fullLoad = (server: Server, load: Load): Run =>
+  measured(server, load, async (callers, tripsEach) => {
+    const sockets = callers.map(() => connect({ port: server.port, host: '127.0.0.1', noDelay: true }));
+    const descriptors = await Promise.all(sockets.map(blockingDescriptor));
+    return () => {
+      for (let trip = 0; trip <= tripsEach; trip++) {
+        for (let which = 0; which < CONNECTIONS; which++) {
+          for (let isDone = trip === 0; !isDone; ) {
+            const length = readSync(descriptors[which], READ_BUFFER, 0, READ_BUFFER.length, null);
+            if (length === 0) throw new Error(`${server.name} closed a connection`);
+            isDone = callers[which].receive(length);
+          }
+          if (trip < tripsEach) writeSync(descriptors[which], callers[which].nextTrip());
+        }
+      }
+      for (const socket of sockets) socket.destroy();
+    };
+  });
 
 /** Lets one send through for each interval. Timers are too coarse for that, so it polls. */
 class Pace {
@@ -54,8 +105,7 @@ class Pace {
   constructor(private readonly intervalMs: number) {}
 
   admit(send: () => void): void {
-    if (this.intervalMs === 0) send();
-    else if (this.waiting.push(send) === 1) this.poll();
+    if (this.waiting.push(send) === 1) this.poll();
   }
 
   private poll(): void {
@@ -66,36 +116,22 @@ class Pace {
   }
 }
 
-/** Gives the time that each exchange took. */
-async function repeat(
-  port: number,
-  steps: { bytes: Buffer; replyLines: number }[],
-  count: number,
-  pace: Pace,
-): Promise<number[]> {
-  const waitsMs: number[] = [];
-  let sentAtMs = 0;
-  const buffer = Buffer.allocUnsafe(16 * 1024);
-  let sent = 0;
-  let linesLeft = 0;
-  const sendNext = (): void => {
-    const { bytes, replyLines } = steps[sent++ % steps.length];
-    linesLeft = replyLines;
-    sentAtMs = performance.now();
-    socket.write(bytes);
-  };
-  const callback = (length: number): boolean => {
-    for (let at = 0; at < length; at++) {
-      if (buffer[at] === LF) linesLeft--;
-      else if (buffer[at] === MINUS) socket.destroy(new Error(`A bad reply: ${buffer.toString('latin1', 0, length)}`));
-    }
-    if (linesLeft > 0) return true;
-    waitsMs.push(performance.now() - sentAtMs);
-    if (sent < count) pace.admit(sendNext);
-    else socket.destroy();
-    return true;
-  };
-  const socket = connect({ port, host: '127.0.0.1', noDelay: true, onread: { buffer, callback } }, sendNext);
-  await once(socket, 'close');
-  return waitsMs;
-}
+/** At most `rate` operations a second, for their latency. */
+export const pacedLoad = (server: Server, load: Load, rate: number): Run =>
+  measured(server, load, async (callers, tripsEach) => async () => {
+    const pace = new Pace((load.pipeline * 1000) / load.operation.length / rate);
+    const repeat = (caller: Caller): Promise<unknown> => {
+      let tripsLeft = tripsEach;
+      const send = (): void => pace.admit(() => socket.write(caller.nextTrip()));
+      const callback = (length: number): boolean => {
+        if (!caller.receive(length)) return true;
+        if (--tripsLeft > 0) send();
+        else socket.destroy();
+        return true;
+      };
+      const onread = { buffer: READ_BUFFER, callback };
+      const socket = connect({ port: server.port, host: '127.0.0.1', noDelay: true, onread }, send);
+      return once(socket, 'close');
+    };
+    await Promise.all(callers.map(repeat));
+  });

@@ -1,11 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { ATOMIS_CLI, startServer } from '../../test/helpers/processes.js';
+import { readdirSync, readFileSync } from 'node:fs';
+import { ATOMIS_CLI, launcherOf, startServer } from '../../test/helpers/processes.js';
 import { RawClient } from '../../test/helpers/raw-client.js';
 
 export const SERVER_CORE = ['taskset', '-c', '0'];
 export const LOAD_CORE = ['taskset', '-c', '1'];
 
 export interface Server {
+  name: string;
   port: number;
   pid: number;
   /** Rejects on an error reply, so that no benchmark times a failure. */
@@ -14,21 +15,23 @@ export interface Server {
 }
 
 export interface Options {
-  /** The redis-server or valkey-server to compare with. */
-  peer: string;
+  /** Names from `.ci/servers`. Each row is compared with the best of them. */
+  peers: string[];
+  keyCount: number;
   rounds: number;
   /** The length of one run. */
   seconds: number;
-  /** Multiplies the numbers of keys and members in `memory`, `scale` and `stalls`. */
+  /** Multiplies the numbers of keys and members in `memory`, `scale`, `snapshot` and `stalls`. */
   size: number;
   /** Runs only the rows whose name matches. */
   only: RegExp;
 }
 
-export async function start(command: string[], flags: string[] = []): Promise<Server> {
+async function start(name: string, command: string[], flags: string[]): Promise<Server> {
   const server = await startServer([...SERVER_CORE, ...command], ['--save', '', '--appendonly', 'no', ...flags]);
   const client = await RawClient.connect(server.port);
   return {
+    name,
     port: server.port,
     pid: server.child.pid!,
     async call(...args) {
@@ -43,24 +46,27 @@ export async function start(command: string[], flags: string[] = []): Promise<Se
   };
 }
 
-export type Pair = readonly [atomis: Server, peer: Server];
-
-/** Runs `work` with Atomis and its peer, both started with the same flags and pinned to the same core. */
+/** Runs `work` with Atomis and then its peers, all started with the same flags and pinned to the same core. */
 export async function withServers<Result>(
-  { peer }: Options,
+  { peers }: Options,
   flags: string[],
-  work: (pair: Pair) => Promise<Result>,
+  work: (servers: Server[]) => Promise<Result>,
 ): Promise<Result> {
-  const atomis = await start([process.execPath, ATOMIS_CLI], flags);
+  const servers = [await start('Atomis', [process.execPath, ATOMIS_CLI], flags)];
   try {
-    const other = await start([peer], flags);
-    return await work([atomis, other]).finally(other.stop);
+    for (const name of peers) servers.push(await start(name, [launcherOf(name)], flags));
+    return await work(servers);
   } finally {
-    await atomis.stop();
+    for (const server of servers) await server.stop();
   }
 }
 
-export const SIDE_NAMES = ['Atomis', 'peer'];
+/** The processor time of all its threads so far. */
+export function cpuMs({ pid }: Server): number {
+  const nanosecondsOf = (task: string): number =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10);
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanosecondsOf(task), 0) / 1e6;
+}
 
 export async function infoNumber(server: Server, field: string): Promise<number> {
   const info = (await server.call('INFO')) as string;

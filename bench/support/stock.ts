@@ -1,22 +1,31 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { KEY_COUNT } from './redis-benchmark.js';
-import type { Server } from './servers.js';
+import type { Request } from './pipeline.js';
+import { FEW, ID } from './traffic.js';
+import type { Workload } from './workload.js';
 
 export const readScript = (file: string): string =>
   readFileSync(new URL(`../scripts/${file}`, import.meta.url), 'utf8');
 
-export const STOCK_SCRIPT = readScript('stock.lua');
-export const STOCK_ARGS = ['2', 'stock:__rand_int__', 'buyers', '1', 'user:__rand_int__'];
+export const shaOf = (source: string): string => createHash('sha1').update(source).digest('hex');
 
-export const numbered = (prefix: string, index: number): string => `${prefix}:${String(index).padStart(12, '0')}`;
+export const STOCK_SCRIPT = readScript('stock.lua');
+const STOCK_LIBRARY = `#!lua name=shop\nredis.register_function('buy', function(KEYS, ARGV)\n${STOCK_SCRIPT}\nend)`;
 
 /** So much of each item that every purchase succeeds. */
-export const STOCK_PAIRS = Array.from({ length: KEY_COUNT }, (_, index) => [numbered('stock', index), 1e9]).flat();
+export const stockOf = (id: string): Request => ['SET', `stock:${id}`, 1e9];
 
-/** Gives the script's SHA. The same code is also the function `buy`. */
-export async function loadStock(server: Pick<Server, 'call'>): Promise<string> {
-  await server.call('MSET', ...STOCK_PAIRS);
-  const library = `#!lua name=shop\nredis.register_function('buy', function(KEYS, ARGV)\n${STOCK_SCRIPT}\nend)`;
-  await server.call('FUNCTION', 'LOAD', 'REPLACE', library);
-  return (await server.call('SCRIPT', 'LOAD', STOCK_SCRIPT)) as string;
+/** Each item has a set of its own, of up to eight buyers. */
+export function stockWorkload(command: 'EVALSHA' | 'FCALL', pipeline: number, title = 'stock'): Workload {
+  const script = command === 'FCALL' ? 'buy' : shaOf(STOCK_SCRIPT);
+  return {
+    name: `${title}, ${command}, pipeline ${pipeline}`,
+    operation: [[[command, script, 2, `stock:${ID}`, `buyers:${ID}`, 1, `user:${FEW}`]]],
+    pipeline,
+    setup: [
+      ['SCRIPT', 'LOAD', STOCK_SCRIPT],
+      ['FUNCTION', 'LOAD', 'REPLACE', STOCK_LIBRARY],
+    ],
+    fill: [stockOf],
+  };
 }

@@ -61,12 +61,16 @@ export const startRedis = (args = [], options = {}) => startServer(['redis-serve
 
 const SERVERS_DIR = process.env.ATOMIS_SERVERS || fileURLToPath(new URL('../../.servers/bin', import.meta.url));
 
-/** A server that `.ci/servers` provides, such as `redis8.0`, with persistence off unless `args` turn it on. */
-export async function startPeer(name, args = [], options = {}) {
+/** The program of a server that `.ci/servers` provides, such as `redis8.0`. */
+export function launcherOf(name) {
   const launcher = join(SERVERS_DIR, `${name}-server`);
   if (!existsSync(launcher)) throw new Error(`${launcher} is missing: run .ci/servers ${name}`);
-  return startServer([launcher], [...TEST_FLAGS, ...args], options);
+  return launcher;
 }
+
+/** Such a server, with persistence off unless `args` turn it on. */
+export const startPeer = async (name, args = [], options = {}) =>
+  startServer([launcherOf(name)], [...TEST_FLAGS, ...args], options);
 
 /** Redis 7.0.15 for x86-64, which decides every question of behaviour. Other processors emulate it, slowly. */
 export const startReference = (args = [], options = {}) => startPeer('redis7.0-x86', args, options);
