@@ -1,7 +1,7 @@
 import type { Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
-import { type KeySpec, type KeyUse, keysBySpecs } from './key-specs.js';
+import { type KeySpec, type KeyUse, keysBySpecs, LikelyKeys } from './key-specs.js';
 
 /** The command has run and committed, and waits for a key, a timeout or other work. Other clients are served. */
 export const BLOCKED: unique symbol = Symbol('blocked');
@@ -110,6 +110,7 @@ export class Command {
   readonly arity: number;
   readonly flags: number;
   readonly run: Handler;
+  readonly likelyKeys: LikelyKeys;
   subcommands: Map<string, Command> | undefined = undefined;
 
   constructor(
@@ -121,6 +122,7 @@ export class Command {
     this.name = parent ? `${parent.name}|${declaration.name}` : declaration.name;
     this.arity = declaration.arity;
     this.flags = parseFlags(declaration.flags);
+    this.likelyKeys = new LikelyKeys(declaration.keys?.[0]);
     // The arity of a command with no handler admits only its subcommands.
     this.run = declaration.run as Handler;
   }

@@ -79,3 +79,32 @@ function beginningOf(begin: KeySpec['begin'], args: readonly Bytes[]): number {
     index >= begin.startFrom && index < args.length - 1 && lowerAscii(arg) === keyword;
   return args.findIndex(isKeyword) + 1;
 }
+
+/** The keys of a command's first spec, found with no allocation. It is a hint: the request may be wrong in any way. */
+export class LikelyKeys {
+  readonly firstKey: number = 0;
+  readonly keyStep: number = 1;
+  private readonly isCounted: boolean = false;
+  /** As in a range. */
+  private readonly lastKey: number = 0;
+
+  constructor(spec: KeySpec | undefined) {
+    if (spec?.begin.type !== 'index') return;
+    this.isCounted = spec.find.type === 'keynum';
+    this.firstKey = spec.begin.index + (this.isCounted ? 1 : 0);
+    if (spec.find.type !== 'range') return;
+    this.keyStep = spec.find.step;
+    this.lastKey = spec.find.lastKey;
+  }
+
+  /** The position after the last key. */
+  endIn(args: readonly Bytes[]): number {
+    const { firstKey, lastKey } = this;
+    if (firstKey === 0 || firstKey >= args.length) return 0;
+    if (lastKey < 0) return args.length + lastKey + 1;
+    return Math.min(
+      args.length,
+      firstKey + (this.isCounted ? Number(parseInt64(args[firstKey - 1]) ?? 0) : lastKey + 1),
+    );
+  }
+}

@@ -163,9 +163,9 @@ export class Database {
     if (position >= 0) this.records.setStampAt(position, stamp);
   }
 
-  /** Brings the keys with these hashes into the processor's cache; see `RecordTable.warm`. */
-  warm(hashes: Int32Array, count: number): void {
-    this.table.warm(hashes, count);
+  /** Brings the records of these keys into the processor's cache. It changes nothing. */
+  warm(keys: readonly Bytes[]): void {
+    this.table.warm(keys);
   }
 
   /**

@@ -5,6 +5,7 @@ import { ErrorReply, error, type Reply } from '../../protocol/reply.js';
 import { ProtocolError, RequestParser } from '../../protocol/request-parser.js';
 import type { Bytes } from '../../support/bytes.js';
 import type { FlushQueue } from './flush-queue.js';
+import { LookAhead } from './look-ahead.js';
 import { Output } from './output.js';
 import type { Receiver, Transport } from './transport.js';
 
@@ -24,6 +25,7 @@ export class Session extends RequestPump implements Receiver {
   private readonly parser = new RequestParser(
     (count) => !this.engine.memory.isMemoryLow(count * RUNNING_ARGUMENT_BYTES),
   );
+  private readonly lookAhead = new LookAhead(this.parser);
   private isBackedUp = false;
   private hasInputEnded = false;
 
@@ -110,7 +112,7 @@ export class Session extends RequestPump implements Receiver {
     const { parser } = this;
     parser.isRestricted = !this.client.isAuthenticated && this.engine.requiresAuth;
     try {
-      return parser.next();
+      return this.lookAhead.next(this.client);
     } catch (thrown) {
       if (!(thrown instanceof ProtocolError)) throw thrown;
       this.refuse(error(`Protocol error: ${thrown.message}`));

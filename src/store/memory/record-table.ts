@@ -13,6 +13,9 @@ const EMPTY_KEY_HASH = hashOf('');
 /** A freed block pays for a look at this many records, and at one more for every four of its bytes. */
 const FEWEST_TIDYING_STEPS = 16;
 
+/** For each key that is being warmed: its hash, then its position, its ref, and bytes that nobody needs. */
+const stages = new Int32Array(64);
+
 /**
  * Records by key and by position, outside the heap: the keyspace, and every large hash, set and sorted set. A record
  * is one block, with the packed key and then a payload that only the owner understands.
@@ -167,19 +170,18 @@ export class RecordTable implements Positions {
     this.refs.copyInto(empty.refs);
   }
 
-  /**
-   * Reads what a lookup of each hash is about to, a stage at a time, so that the cache misses overlap. It leaves
-   * other numbers in `hashes`.
-   */
-  warm(hashes: Int32Array, count: number): void {
+  /** Reads what a lookup of each key is about to, a stage at a time, so that the cache misses overlap. */
+  warm(keys: readonly Bytes[]): void {
     const { index, refs, arena } = this;
-    for (let at = 0; at < count; at++) hashes[at] = index.guess(hashes[at]);
-    for (let at = 0; at < count; at++) if (hashes[at] >= 0) hashes[at] = refs.get(hashes[at]);
+    const count = Math.min(keys.length, stages.length);
+    for (let at = 0; at < count; at++) stages[at] = hashOf(keys[at]);
+    for (let at = 0; at < count; at++) stages[at] = index.guess(stages[at]);
+    for (let at = 0; at < count; at++) if (stages[at] >= 0) stages[at] = refs.get(stages[at]);
     for (let at = 0; at < count; at++) {
-      if (hashes[at] < 0) continue;
-      const page = arena.pageOf(hashes[at]);
-      const start = Arena.startOf(hashes[at], page);
-      hashes[at] = page.bytes[start] + page.bytes[start + Math.min(page.blockBytes - 1, CACHE_LINE_BYTES)];
+      if (stages[at] < 0) continue;
+      const page = arena.pageOf(stages[at]);
+      const start = Arena.startOf(stages[at], page);
+      stages[at] = page.bytes[start] + page.bytes[start + Math.min(page.blockBytes - 1, CACHE_LINE_BYTES)];
     }
   }
 

@@ -65,3 +65,32 @@ test('a queued transaction counts towards client-query-buffer-limit', async () =
   expect(replies.filter((reply) => reply === '+QUEUED\r\n').length).toBeLessThan(110);
   expect(server.log.join()).toContain('client-query-buffer-limit');
 });
+
+test('requests that are read ahead run as if one by one, up to a malformed one or a change of limits', async () => {
+  const server = await serverForTest();
+  const client = await server.connect();
+  await client.call('EVAL', "for i = 1, 5000 do redis.call('SET', i, i) end", 0);
+  const odd = [
+    ['EVAL', 'return 1', 'x'],
+    ['EVAL', 'return 1', '9', 'k'],
+    ['MSET', 'k'],
+    ['GET'],
+    ['NOPE'],
+    ['SELECT', 'x'],
+  ];
+  const counted = Array.from({ length: 300 }, () => ['INCR', '1']);
+  await client.call('CONFIG', 'SET', 'proto-max-bulk-len', '1mb');
+  const raised = [
+    ['CONFIG', 'SET', 'proto-max-bulk-len', '2mb'],
+    ['SET', 'long', 'x'.repeat(1_500_000)],
+  ];
+  client.write(
+    `${[...odd, ...counted, ...raised, ['GET', '1'], ['GET', '2']].map(encodeRequest).join('')}*x\r\nPING\r\n`,
+  );
+  for (const _ of odd) expect(await client.next()).toMatch(/^-ERR/);
+  for (const at of counted.keys()) expect(await client.next()).toBe(`:${at + 2}\r\n`);
+  for (const reply of ['+OK', '+OK', '$3\r\n301', '$1\r\n2', '-ERR Protocol error: invalid multibulk length']) {
+    expect(await client.next()).toBe(`${reply}\r\n`);
+  }
+  await client.closed;
+});
