@@ -16,8 +16,8 @@ import {
 } from '../native.js';
 import { CompiledCache } from './compiled-cache.js';
 import type { OutputPool } from './output.js';
-import { compilePattern, literalPattern, type Pattern } from './pattern-compiler.js';
 import { Matcher } from './pattern-matcher.js';
+import { literalPattern, type Pattern, planPattern } from './pattern-plan.js';
 import { Substitution } from './pattern-substitution.js';
 import { runTask } from './task.js';
 
@@ -33,12 +33,16 @@ function searchStart(args: Arguments, subject: Bytes): number {
 }
 
 function findResult(matcher: Matcher): LuaResult {
-  return matcher.end < 0 ? undefined : matcher.vm.many(matcher.collect([matcher.start + 1, matcher.end]));
+  if (matcher.end < 0) return undefined;
+  const values = matcher.collect(2);
+  values[0] = matcher.start + 1;
+  values[1] = matcher.end;
+  return matcher.vm.many(values);
 }
 
 function matchResult(matcher: Matcher): LuaResult {
   if (matcher.end < 0) return undefined;
-  return matcher.pattern.captures.length <= 1 ? matcher.captured(0) : matcher.vm.many(matcher.collect([]));
+  return matcher.pattern.captures.length <= 1 ? matcher.captured(0) : matcher.vm.many(matcher.collect(0));
 }
 
 function iterationResult(matcher: Matcher): LuaResult {
@@ -68,7 +72,7 @@ function findPlain(vm: LuaState, subject: Bytes, needle: Bytes, start: number): 
 export function createPatternFunctions(vm: LuaState, outputs: OutputPool): Record<string, LuaFunction> {
   const patterns = new CompiledCache((source: Bytes): Pattern => {
     vm.burn(source.length * 4);
-    return compilePattern(source);
+    return planPattern(source);
   });
 
   const gmatch: LuaFunction = (...args) => {
@@ -101,12 +105,15 @@ export function createPatternFunctions(vm: LuaState, outputs: OutputPool): Recor
       const replacement = argumentAt(args, 3);
       const limit = optionalInt(args, 4, subject.length + 1);
       const mostCount = matcher.pattern.isAnchored ? Math.min(limit, 1) : limit;
-      if (typeof replacement === 'function' || replacement instanceof LuaTable) {
-        return runSteps(vm, new Substitution(matcher, outputs.take(), mostCount, '').lookUpEach(replacement));
-      }
-      const template = toText(replacement);
+      const isLookup = typeof replacement === 'function' || replacement instanceof LuaTable;
+      const template = isLookup ? '' : toText(replacement);
       if (template === undefined) throw new ArgumentError(3, 'string/function/table expected');
-      return runTask(vm, new Substitution(matcher, outputs.take(), mostCount, template), substitutionResult);
+      // Many calls find nothing, and need no output.
+      if (mostCount <= 0 || (matcher.advance() && matcher.end < 0)) return vm.many([subject, 0]);
+      const substitution = new Substitution(matcher, outputs.take(), mostCount, template);
+      return isLookup
+        ? runSteps(vm, substitution.lookUpEach(replacement))
+        : runTask(vm, substitution, substitutionResult);
     },
   };
 }

@@ -22,6 +22,13 @@ const classSets: ByteSet[] = [];
 
 export const ANY_BYTE: ByteSet = new Uint8Array(256).fill(1);
 
+export const NO_BYTE: ByteSet = new Uint8Array(256);
+
+export function areDisjoint(first: ByteSet, second: ByteSet): boolean {
+  for (let code = 0; code < 256; code++) if ((first[code] & second[code]) === 1) return false;
+  return true;
+}
+
 export function singleSet(code: number): ByteSet {
   singleSets[code] ??= new Uint8Array(256).fill(1, code, code + 1);
   return singleSets[code];

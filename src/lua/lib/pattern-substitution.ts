@@ -71,7 +71,7 @@ export class Substitution implements Task {
     const { matcher } = this;
     if (typeof source !== 'function') return getIndexed(matcher.vm, source, matcher.captured(0));
     if (matcher.pattern.captures.length <= 1) return matcher.vm.callback(source, matcher.captured(0));
-    return matcher.vm.callback(source, ...matcher.collect([]));
+    return matcher.vm.callback(source, ...matcher.collect(0));
   }
 
   private replaceWith(value: LuaValue): void {

@@ -77,6 +77,8 @@ export function createCases(seed) {
     return some(3, item).join('');
   }
   const pattern = () => quote(`${oneIn(6) ? '^' : ''}${patternText(2)}${oneIn(6) ? '$' : ''}`);
+  /** Long enough that it is compiled in pieces, with choices on both sides of a cut. */
+  const longPattern = () => quote(patternText(1) + pick(['#?', '#-', '#*']).repeat(24 + below(44)) + patternText(2));
 
   function formatCase() {
     const letters = some(3, () => pick([...'ddisssffggeEGxXuocq', ...(oneIn(10) ? 'aFn%l\0' : '')]));
@@ -180,6 +182,7 @@ export function createCases(seed) {
       () => call('string.find', subject(), pattern(), ...some(1, position)),
       () => call('string.find', subject(), quote(joined(2, SUBJECT_PARTS)), position(), pick(['true', 'false'])),
       () => call('string.match', subject(), pattern(), ...some(1, position)),
+      () => call('string.gsub', subject(), longPattern(), pick(TEMPLATES)),
       () => `all(${call(pick(['string.gmatch', 'string.gfind']), subject(), pattern())})`,
       () => call('string.gsub', subject(), pattern(), pick(TEMPLATES), ...some(1, () => below(5) - 1)),
       () => call(`(${subject()}):gsub`, pattern(), pick(LOOKUPS)),
