@@ -16,6 +16,7 @@ import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { family, READS, READS_AND_UPDATES } from '../kit/family.js';
 import { asString, findString, read, storeResult } from '../kit/lookup.js';
 import { editable, fromStart, longestString, spanArgs } from '../kit/strings.js';
+import { combine } from './operators.js';
 
 const BAD_OFFSET = error('bit offset is not an integer or out of range');
 const BAD_BIT = error('bit is not an integer or out of range');
@@ -63,11 +64,16 @@ function bitRange(value: AnyString, start: number, end: number, unitBits: number
   return [fromStart(start, length) * unitBits, Math.min(fromStart(end, length) + 1, length) * unitBits];
 }
 
-function onesOfWord(word: number): number {
-  const pairs = word - ((word >>> 1) & 0x55555555);
-  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+/** Each nibble becomes the count of its own ones. */
+function onesByNibble(word: number): number {
+  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
+  return (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
 }
+
+const sumOfNibbles = (nibbles: number): number =>
+  Math.imul((nibbles & 0x0f0f0f0f) + ((nibbles >>> 4) & 0x0f0f0f0f), 0x01010101) >>> 24;
+
+const onesOfWord = (word: number): number => sumOfNibbles(onesByNibble(word));
 
 const wordsOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
@@ -76,7 +82,11 @@ function onesOf(bytes: Uint8Array): number {
   const { length } = bytes;
   let ones = 0;
   let at = 0;
-  for (; at + 4 <= length; at += 4) ones += onesOfWord(words.getInt32(at, true));
+  // A nibble has room for the counts of three words.
+  for (; at + 12 <= length; at += 12) {
+    const firstTwo = (onesByNibble(words.getInt32(at, true)) + onesByNibble(words.getInt32(at + 4, true))) | 0;
+    ones += sumOfNibbles((firstTwo + onesByNibble(words.getInt32(at + 8, true))) | 0);
+  }
   for (; at < length; at++) ones += onesOfWord(bytes[at]);
   return ones;
 }
@@ -126,22 +136,6 @@ function findBit(client: Client, args: Bytes[]): number {
   return bit === 0 && args.length < 5 && from < to ? to : -1;
 }
 
-type Operator = 'and' | 'or' | 'xor';
-
-const apply = (operator: Operator, left: number, right: number): number =>
-  operator === 'and' ? left & right : operator === 'or' ? left | right : left ^ right;
-
-function combine(result: Buffer, source: Uint8Array, operator: Operator): void {
-  const [resultWords, sourceWords] = [wordsOf(result), wordsOf(source)];
-  const { length } = source;
-  let at = 0;
-  for (; at + 4 <= length; at += 4) {
-    resultWords.setInt32(at, apply(operator, resultWords.getInt32(at, true), sourceWords.getInt32(at, true)), true);
-  }
-  for (; at < length; at++) result[at] = apply(operator, result[at], source[at]);
-  if (operator === 'and') result.fill(0, length);
-}
-
 function bitOperation(client: Client, args: Bytes[]): number {
   const name = lowerAscii(args[1]);
   if (name !== 'and' && name !== 'or' && name !== 'xor' && name !== 'not') throw SYNTAX_ERROR;
@@ -149,9 +143,7 @@ function bitOperation(client: Client, args: Bytes[]): number {
   const sources = args.slice(3).map((key) => asString(read(client, key)) ?? '');
   const length = sources.reduce<number>((longest, source) => Math.max(longest, lengthOfString(source)), 0);
   requireRoomForBytes(client, 2 * length);
-  const result = Buffer.alloc(length, name === 'and' || name === 'not' ? 255 : 0);
-  const operator = name === 'and' ? 'and' : name === 'or' ? 'or' : 'xor';
-  for (const source of sources) combine(result, viewOfString(source), operator);
+  const result = combine(name, sources, length);
   return storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
 }
 

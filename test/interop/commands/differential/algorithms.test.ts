@@ -124,3 +124,27 @@ test('LCS picks the same subsequence', async () => {
     ]),
   );
 });
+
+test('bit operations and DUMP agree on long values of uneven lengths', async () => {
+  const random = new Random(1);
+  const lengths = [0, 3, 13, 50, 1001, 70_001, 300_002];
+  const keys = lengths.map((length) => `bits:${length}`);
+  await expectSameReplies([
+    ...lengths.map((length, at) => ['SET', keys[at], textOf(random, 'az09 ~\0\x7f', length, length)]),
+    ...repeated(60, () => {
+      const operator = random.pick(['AND', 'OR', 'XOR', 'NOT']);
+      return [
+        ['BITOP', operator, 'result', ...random.some(1, operator === 'NOT' ? 1 : 3, () => random.pick(keys))],
+        ['BITCOUNT', 'result'],
+        ['BITCOUNT', 'result', random.int(0, 99), -random.int(1, 99), 'BIT'],
+        ['EVAL', "return redis.sha1hex(redis.call('GET', KEYS[1]) or '')", 1, 'result'],
+      ];
+    }),
+    [
+      'EVAL',
+      "redis.call('RESTORE', 'copy', 0, redis.call('DUMP', KEYS[1])) return redis.sha1hex(redis.call('GET', 'copy'))",
+      1,
+      keys.at(-1),
+    ],
+  ]);
+});
