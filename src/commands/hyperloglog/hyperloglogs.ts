@@ -16,6 +16,7 @@ import {
   mergeInto,
   REGISTER_COUNT,
   raise,
+  writeDense,
 } from '../../store/types/string/hyperloglog.js';
 import { forEachRun } from '../../store/types/string/hyperloglog-sparse.js';
 import { type AnyString, StringValue, viewOfString } from '../../store/types/string/string.js';
@@ -90,8 +91,9 @@ function merge(client: Client, args: Bytes[]): Reply {
   const { ranks, hasDense } = unionOf(client, args.slice(1));
   const target = editable(client, args[1], asString(client.lookup(args[1])) ?? EMPTY_HYPERLOGLOG);
   const maxSparseBytes = client.engine.settings['hll-sparse-max-bytes'];
-  if (hasDense) makeDense(target);
-  for (let at = 0; at < REGISTER_COUNT; at++) if (ranks[at] > 0) raise(target, at, ranks[at], maxSparseBytes);
+  // The target is one of the sources, so no register falls.
+  if (hasDense) writeDense(target, ranks);
+  else for (let at = 0; at < REGISTER_COUNT; at++) if (ranks[at] > 0) raise(target, at, ranks[at], maxSparseBytes);
   reportChange(client, args[1], target, 1);
   return OK;
 }

@@ -1,5 +1,5 @@
 // A HyperLogLog is a string in Redis's format: "HYLL", its form, three spare bytes, a cached count, then the registers.
-import type { Bytes } from '../../../support/bytes.js';
+import { type Bytes, bytesFromArray } from '../../../support/bytes.js';
 import { INT64_MAX, type Int64, narrowToInt64 } from '../../../support/integers.js';
 import { INDEX_BITS, RANK_BITS, registerAndRankOf } from './hyperloglog-hash.js';
 import { encodeRun, forEachRun, HEADER_BYTES, type Raise, raiseSparse } from './hyperloglog-sparse.js';
@@ -32,11 +32,35 @@ export function isHyperLogLog(value: AnyString): boolean {
     : length >= HEADER_BYTES && byteOfString(value, FORM_OFFSET) === SPARSE;
 }
 
-function denseRank(bytes: Uint8Array, register: number): number {
-  const bit = register * REGISTER_BITS;
-  const at = HEADER_BYTES + (bit >>> 3);
-  const pair = (bit & 7) > 8 - REGISTER_BITS ? bytes[at] | (bytes[at + 1] << 8) : bytes[at];
-  return (pair >>> (bit & 7)) & REGISTER_MASK;
+/** Three bytes hold four registers. */
+function mergeDense(ranks: Uint8Array, bytes: Uint8Array): void {
+  for (let register = 0, at = HEADER_BYTES; register < REGISTER_COUNT; register += 4, at += 3) {
+    const four = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
+    ranks[register] = larger(ranks[register], four & REGISTER_MASK);
+    ranks[register + 1] = larger(ranks[register + 1], (four >>> 6) & REGISTER_MASK);
+    ranks[register + 2] = larger(ranks[register + 2], (four >>> 12) & REGISTER_MASK);
+    ranks[register + 3] = larger(ranks[register + 3], four >>> 18);
+  }
+}
+
+/** Without a branch, which random ranks would make the processor mispredict. */
+function larger(first: number, second: number): number {
+  const difference = first - second;
+  return first - (difference & (difference >> 31));
+}
+
+/** Gives the value the dense form, with exactly these registers. */
+export function writeDense(value: StringValue, ranks: Uint8Array): void {
+  const bytes = Buffer.allocUnsafe(DENSE_BYTES - HEADER_BYTES);
+  for (let register = 0, at = 0; register < REGISTER_COUNT; register += 4, at += 3) {
+    const four =
+      ranks[register] | (ranks[register + 1] << 6) | (ranks[register + 2] << 12) | (ranks[register + 3] << 18);
+    bytes[at] = four;
+    bytes[at + 1] = four >>> 8;
+    bytes[at + 2] = four >>> 16;
+  }
+  value.splice(HEADER_BYTES, value.size - HEADER_BYTES, bytesFromArray(bytes));
+  value.setByte(FORM_OFFSET, DENSE);
 }
 
 function raiseDense(value: StringValue, register: number, rank: number): Raise {
@@ -54,7 +78,7 @@ function raiseDense(value: StringValue, register: number, rank: number): Raise {
 export function mergeInto(ranks: Uint8Array, value: AnyString): boolean {
   const bytes = viewOfString(value);
   if (isDense(value)) {
-    for (let at = 0; at < REGISTER_COUNT; at++) ranks[at] = Math.max(ranks[at], denseRank(bytes, at));
+    mergeDense(ranks, bytes);
     return true;
   }
   const covered = forEachRun(bytes, (rank, first, span) => {
@@ -69,10 +93,7 @@ export function makeDense(value: StringValue): boolean {
   if (isDense(value)) return true;
   const ranks = new Uint8Array(REGISTER_COUNT);
   if (!mergeInto(ranks, value)) return false;
-  value.splice(HEADER_BYTES, value.size - HEADER_BYTES, '');
-  value.extend(DENSE_BYTES);
-  value.setByte(FORM_OFFSET, DENSE);
-  for (let register = 0; register < REGISTER_COUNT; register++) raiseDense(value, register, ranks[register]);
+  writeDense(value, ranks);
   return true;
 }
 
