@@ -4,11 +4,12 @@ const POLYNOMIAL_LOW = 0xac4bc9b5 | 0;
 const SLICES = 8;
 const SLICE_LENGTH = 512;
 
-let sharedTable: Int32Array | undefined;
+/** A constant, so that V8 knows its place and length. It is filled at its first use. */
+const table = new Int32Array(SLICES * SLICE_LENGTH);
+let isTableFilled = false;
 
 /** Slice `n` holds, for each byte, the low and high half of the CRC of that byte followed by `n` zero bytes. */
-function buildTable(): Int32Array {
-  const table = new Int32Array(SLICES * SLICE_LENGTH);
+function fillTable(): void {
   for (let byte = 0; byte < 256; byte++) {
     let low = byte;
     let high = 0;
@@ -22,7 +23,7 @@ function buildTable(): Int32Array {
       table[slice * SLICE_LENGTH + byte * 2 + 1] = high;
     }
   }
-  return table;
+  isTableFilled = true;
 }
 
 /** The checksum of RDB files and DUMP payloads, taken eight bytes at a step. */
@@ -35,8 +36,7 @@ export class Crc64 {
   }
 
   update(bytes: Uint8Array): this {
-    sharedTable ??= buildTable();
-    const table = sharedTable;
+    if (!isTableFilled) fillTable();
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let { low, high } = this;
     let at = 0;

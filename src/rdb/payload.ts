@@ -1,3 +1,4 @@
+import { LONGEST_PACKED_STRING, StringValue } from '../store/types/string/string.js';
 import type { Value } from '../store/value.js';
 import { type Bytes, bytesFromArray, bytesToBuffer } from '../support/bytes.js';
 import { Crc64 } from './crc64.js';
@@ -10,8 +11,8 @@ import { RdbWriter } from './writer.js';
 const FOOTER_BYTES = 2 + CHECKSUM_BYTES;
 
 /** What was written, followed by the version and checksum: the form of DUMP and FUNCTION DUMP. */
-function sealPayload(writer: RdbWriter): Bytes {
-  const payload = Buffer.concat(writer.take().concat(Buffer.alloc(FOOTER_BYTES)));
+function sealPayload(pieces: Buffer[]): Bytes {
+  const payload = Buffer.concat(pieces.concat(Buffer.alloc(FOOTER_BYTES)));
   const checksumAt = payload.writeUInt16LE(RDB_VERSION, payload.length - FOOTER_BYTES);
   payload.writeBigUInt64LE(new Crc64().update(payload.subarray(0, checksumAt)).value, checksumAt);
   return bytesFromArray(payload);
@@ -33,8 +34,13 @@ function openPayload(bytes: Bytes): RdbReader {
 export function encodeValue(value: Value): Bytes {
   const writer = new RdbWriter();
   writer.byte(storedTypeOf(value));
+  if (value instanceof StringValue && value.size > LONGEST_PACKED_STRING) {
+    // The writer would make one more copy of it.
+    writer.length(value.size);
+    return sealPayload([...writer.take(), value.view()]);
+  }
   writeValue(writer, value);
-  return sealPayload(writer);
+  return sealPayload(writer.take());
 }
 
 /** Throws an `RdbError`. */
@@ -55,7 +61,7 @@ export function writeLibraries(writer: RdbWriter, sources: readonly Bytes[]): vo
 export function encodeLibraries(sources: readonly Bytes[]): Bytes {
   const writer = new RdbWriter();
   writeLibraries(writer, sources);
-  return sealPayload(writer);
+  return sealPayload(writer.take());
 }
 
 /** Throws an `RdbError`, whose fault is `unsupported` for a record that is no library. */
