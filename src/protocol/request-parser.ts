@@ -16,6 +16,10 @@ const MAX_PRESIZED_ARGUMENTS = 64;
 const FEWEST_CHECKED_ARGUMENTS = 4096;
 /** What an argument costs in memory beyond its bytes. */
 const ARGUMENT_OVERHEAD_BYTES = 24;
+/** The room for a long argument is at most this many times what has arrived. */
+const ROOM_FACTOR = 8;
+/** The read that ends a long argument may bring this much of what follows. */
+const SPARE_BYTES = 64 * 1024;
 
 const CR = 13;
 const LF = 10;
@@ -41,8 +45,6 @@ export class RequestParser {
   private position = 0;
   private end = 0;
   private isBorrowed = false;
-  private backlog: Buffer[] = [];
-  private backlogBytes = 0;
   private fedBytes = 0;
   /** How many unread bytes it takes for another attempt to get further. */
   private neededBytes = 1;
@@ -68,12 +70,12 @@ export class RequestParser {
   /** Borrows the chunk: call `release` before its memory is reused. */
   feed(chunk: Buffer, length: number = chunk.length): void {
     this.fedBytes += length;
-    if (this.position === this.end && this.backlogBytes === 0) {
+    if (this.position === this.end) {
       this.setBuffer(chunk, length);
       this.isBorrowed = true;
     } else {
-      this.backlog.push(Buffer.from(chunk.subarray(0, length)));
-      this.backlogBytes += length;
+      if (this.isBorrowed || this.end + length > this.buffer.length) this.makeRoom(length);
+      this.end += chunk.copy(this.buffer, this.end, 0, length);
     }
   }
 
@@ -90,12 +92,9 @@ export class RequestParser {
   next(): Bytes[] | undefined {
     for (;;) {
       const args = this.parse();
-      if (args === undefined) {
-        if (!this.joinBacklog()) return undefined;
-      } else {
-        this.requestOffset = this.fedBytes - this.backlogBytes - (this.end - this.position);
-        if (args.length > 0) return args;
-      }
+      if (args === undefined) return undefined;
+      this.requestOffset = this.fedBytes - (this.end - this.position);
+      if (args.length > 0) return args;
     }
   }
 
@@ -106,13 +105,14 @@ export class RequestParser {
     this.isBorrowed = false;
   }
 
-  private joinBacklog(): boolean {
-    if (this.backlogBytes === 0 || this.end - this.position + this.backlogBytes < this.neededBytes) return false;
-    const joined = Buffer.concat([this.buffer.subarray(this.position, this.end), ...this.backlog]);
-    this.setBuffer(joined, joined.length);
-    this.backlog = [];
-    this.backlogBytes = 0;
-    return true;
+  /** Moves what is unread to a larger buffer. The sizes lead up to a long argument's, so most of it is copied once. */
+  private makeRoom(addedBytes: number): void {
+    const unread = this.end - this.position;
+    const total = unread + addedBytes;
+    let capacity = total < this.neededBytes ? this.neededBytes + SPARE_BYTES : total + Math.floor(unread / 2);
+    while (capacity > total * ROOM_FACTOR) capacity = Math.ceil(capacity / ROOM_FACTOR);
+    const buffer = Buffer.allocUnsafe(capacity);
+    this.setBuffer(buffer, this.buffer.copy(buffer, 0, this.position, this.end));
   }
 
   private parse(): Bytes[] | undefined {

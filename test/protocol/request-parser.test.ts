@@ -81,3 +81,23 @@ test('a declared length costs nothing before its bytes arrive', () => {
   expect(parser.next()).toBeUndefined();
   expect([parser.pendingBytes, parser.args.length]).toEqual([26, 64]);
 });
+
+test.for([1000, 65_536, 700_001])('long arguments come out whole from reads of %i bytes', (readBytes) => {
+  const requests = [1_000_000, 5, 70_000, 2_500_000].map((length) => [
+    'SET',
+    'k',
+    ''.padEnd(length, '0123456\r\n\xff!'),
+  ]);
+  const encode = (args) => `*3\r\n${args.map((arg) => `$${arg.length}\r\n${arg}\r\n`).join('')}`;
+  const stream = Buffer.from(requests.map(encode).join(''), 'latin1');
+  const parser = new RequestParser();
+  const lent = Buffer.alloc(readBytes);
+  const parsed = [];
+  for (let at = 0; at < stream.length; at += readBytes) {
+    parser.feed(lent, stream.copy(lent, 0, at));
+    for (let args = parser.next(); args !== undefined; args = parser.next()) parsed.push(args);
+    parser.release();
+  }
+  expect(parsed.map((args, at) => args.join() === requests[at].join())).toEqual([true, true, true, true]);
+  expect([parser.offset, parser.pendingBytes]).toEqual([stream.length, 0]);
+});
