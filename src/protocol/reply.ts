@@ -74,7 +74,11 @@ export const bigNumber = (digits: Bytes): TextReply => new TextReply('big-number
 export const raw = (encoded: Bytes): TextReply => new TextReply('raw', encoded);
 export const double = (value: number, text?: Bytes): DoubleReply => new DoubleReply(value, text);
 export const map = (keysAndValues: Reply[]): ListReply => new ListReply('map', keysAndValues);
-export const fieldMap = (fields: Record<string, Reply>): Reply => map(Object.entries(fields).flat());
+export function fieldMap(...groups: Record<string, Reply>[]): Reply {
+  const items: Reply[] = [];
+  for (const fields of groups) for (const name in fields) items.push(name, fields[name]);
+  return map(items);
+}
 export const set = (members: Reply[]): ListReply => new ListReply('set', members);
 export const push = (items: Reply[]): ListReply => new ListReply('push', items);
 export const sequence = (replies: Reply[]): ListReply => new ListReply('sequence', replies);

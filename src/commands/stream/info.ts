@@ -51,9 +51,7 @@ const fullConsumerReply = ({ name, seenAtMs, pending }: Consumer, count: number)
   });
 
 const fullGroupReply = (stream: StreamValue, group: ConsumerGroup, count: number): Reply =>
-  fieldMap({
-    name: group.name,
-    ...progressFacts(stream, group),
+  fieldMap({ name: group.name }, progressFacts(stream, group), {
     'pel-count': group.pending.size,
     pending: group.pending
       .range(ZERO_ID, LARGEST_ID, count)
@@ -72,15 +70,13 @@ function describeStream(client: Client, args: Bytes[]): Reply {
   const stream = requireStream(client, args[2]);
   if (args.length > 3) {
     const count = fullCountArg(args);
-    return fieldMap({
-      ...streamFacts(stream),
+    return fieldMap(streamFacts(stream), {
       entries: entriesReply(client, stream.range(ZERO_ID, LARGEST_ID, count)),
       groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
     });
   }
   const { firstEntry, lastEntry } = stream;
-  return fieldMap({
-    ...streamFacts(stream),
+  return fieldMap(streamFacts(stream), {
     groups: stream.groupCount,
     'first-entry': firstEntry === undefined ? null : entryReply(firstEntry),
     'last-entry': lastEntry === undefined ? null : entryReply(lastEntry),
@@ -89,14 +85,14 @@ function describeStream(client: Client, args: Bytes[]): Reply {
 
 function describeGroups(client: Client, args: Bytes[]): Reply {
   const stream = requireStream(client, args[2]);
-  return stream.groups().map((group) =>
-    fieldMap({
-      name: group.name,
-      consumers: group.consumerCount,
-      pending: group.pending.size,
-      ...progressFacts(stream, group),
-    }),
-  );
+  return stream
+    .groups()
+    .map((group) =>
+      fieldMap(
+        { name: group.name, consumers: group.consumerCount, pending: group.pending.size },
+        progressFacts(stream, group),
+      ),
+    );
 }
 
 function describeConsumers(client: Client, [, , key, groupName]: Bytes[]): Reply {
