@@ -180,21 +180,30 @@ const SECTIONS: Record<InfoSection, (engine: Engine, parts: Parts) => InfoFields
   keyspace,
 };
 
+const SECTION_NAMES = Object.keys(SECTIONS) as InfoSection[];
+const DEFAULT_SECTIONS: InfoSection[] = SECTION_NAMES.filter(
+  (section) => section !== 'commandstats' && section !== 'latencystats',
+);
+
 function sectionText(client: Client, section: InfoSection): Bytes {
-  const fields = { ...SECTIONS[section](client.engine, partsOf(client)), ...client.engine.ports.info?.[section]?.() };
+  const { engine } = client;
+  const fields = Object.assign(SECTIONS[section](engine, partsOf(client)), engine.ports.info?.[section]?.());
   let text = `# ${section === 'cpu' ? 'CPU' : section[0].toUpperCase() + section.slice(1)}\r\n`;
-  for (const [name, value] of Object.entries(fields)) {
+  for (const name in fields) {
+    const value = fields[name];
     if (value !== undefined) text += `${name}:${typeof value === 'boolean' ? Number(value) : value}\r\n`;
   }
   return text;
 }
 
+function sectionsNamed(words: Bytes[]): InfoSection[] {
+  if (words.includes('all') || words.includes('everything')) return SECTION_NAMES;
+  const implied = words.includes('default') ? DEFAULT_SECTIONS : [];
+  return SECTION_NAMES.filter((section) => words.includes(section) || implied.includes(section));
+}
+
 function info(client: Client, args: Bytes[]): Reply {
-  const asked = args.length > 1 ? args.slice(1).map(lowerAscii) : ['default'];
-  const isWanted = (section: InfoSection): boolean =>
-    [section, 'all', 'everything'].some((word) => asked.includes(word)) ||
-    (asked.includes('default') && section !== 'commandstats' && section !== 'latencystats');
-  const sections = (Object.keys(SECTIONS) as InfoSection[]).filter(isWanted);
+  const sections = args.length > 1 ? sectionsNamed(args.slice(1).map(lowerAscii)) : DEFAULT_SECTIONS;
   return verbatim(sections.map((section) => sectionText(client, section)).join('\r\n'));
 }
 

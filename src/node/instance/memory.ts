@@ -61,14 +61,22 @@ export function collectGarbage(): void {
   collector(true);
 }
 
-export function processUsage(): ProcessUsage {
-  const os = getBuiltinModule('node:os');
-  const { user, system } = process.cpuUsage();
-  return {
-    id: process.pid,
-    system: `${os.type()} ${os.release()} ${os.machine()}`,
-    residentBytes: process.memoryUsage.rss(),
-    userCpuSeconds: user / 1e6,
-    systemCpuSeconds: system / 1e6,
-  };
-}
+/** Getters, so that a reader pays only for the system calls that it needs. */
+const PROCESS_USAGE: ProcessUsage = {
+  id: process.pid,
+  get system() {
+    const os = getBuiltinModule('node:os');
+    return `${os.type()} ${os.release()} ${os.machine()}`;
+  },
+  get residentBytes() {
+    return process.memoryUsage.rss();
+  },
+  get userCpuSeconds() {
+    return process.cpuUsage().user / 1e6;
+  },
+  get systemCpuSeconds() {
+    return process.cpuUsage().system / 1e6;
+  },
+};
+
+export const processUsage = (): ProcessUsage => PROCESS_USAGE;
