@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { MB } from '../config/kinds.js';
-import { machineMemoryBytes } from '../node/instance/memory.js';
+import { machineMemoryBytes, RUNTIME_MB } from '../node/instance/memory.js';
 import type { Configuration } from './configuration.js';
 
 /** Each request's short-lived objects die here. Twice this stays resident, and a collection takes longer in more. */
@@ -13,8 +13,6 @@ const INLINING_FLAGS = [
   '--max-inlined-bytecode-size-small=80',
   '--max-inlined-bytecode-size-cumulative=3000',
 ];
-/** What Node itself takes, outside the server's heap. */
-const RUNTIME_MB = 64;
 
 export interface ServerThreadData {
   readonly configuration: Configuration;

@@ -30,6 +30,7 @@ const NO_MULTI = error('MULTI was refused, so the transaction did not run');
 export class LocalLink extends RequestPump {
   /** Messages and MONITOR lines, each in a microtask of its own. */
   readonly pushed = new Signal<[Reply]>();
+  readonly decodedBytes = DECODED_BYTES;
   private calls: (Call | undefined)[] = [];
   /** The call that is running or waiting for its reply. */
   private head = 0;

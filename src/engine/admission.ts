@@ -1,10 +1,9 @@
-import { type ErrorReply, error, type Reply } from '../protocol/reply.js';
+import { type ErrorReply, error } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type Command, FLAG, type POSTPONED } from './command.js';
 import { wrongArity } from './errors.js';
 import type { ScriptTraits } from './guards.js';
-import { NO_ROOM } from './room.js';
 
 // Whether a command may run, at each of the four places where one can start. Each check gives the refusal, if any.
 
@@ -17,15 +16,6 @@ const WRONG_ARITY = error('Wrong number of args calling Redis command from scrip
 const BARRED = error('This Redis command is not allowed from script');
 const READ_ONLY_SCRIPT = error('Write commands are not allowed from read-only scripts.');
 const WRITES_UNDER_RO = error('Can not execute a script with write flag using *_ro command.');
-
-/** What a reply is taken to hold until the heap is next measured, by whether its command is `fast`. */
-const FAST_REPLY_BYTES = 256;
-const OTHER_REPLY_BYTES = 16 * 1024;
-
-/** Leaving such a command out changes nothing but its reply. */
-const onlyReports = ({ flags }: Command): boolean =>
-  (flags & FLAG.readonly) !== 0 ||
-  (flags & (FLAG.undoable | FLAG.write | FLAG.fast | FLAG.may_replicate)) === FLAG.undoable;
 
 function allowsDebug({ engine, link }: Client): boolean {
   const setting = engine.settings['enable-debug-command'];
@@ -61,19 +51,14 @@ export function admitRequest(
   return flags & FLAG.allow_busy ? undefined : client.engine.dispatcher.busyError;
 }
 
-/** A queued command once more, as EXEC reaches it. The `replies` so far are all held until the last one has run. */
-export function admitQueued(client: Client, command: Command, args: Bytes[], replies: Reply[]): ErrorReply | undefined {
-  const { guards, memory } = client.engine;
-  if (!client.isTrusted) {
-    for (const guard of guards.active) {
-      const refusal = guard.admitQueued?.(client, command, args);
-      if (refusal !== undefined) return refusal;
-    }
+/** A queued command once more, as EXEC reaches it. */
+export function admitQueued(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined {
+  const guards = client.engine.guards.active;
+  for (let index = 0; index < guards.length && !client.isTrusted; index++) {
+    const refusal = guards[index].admitQueued?.(client, command, args);
+    if (refusal !== undefined) return refusal;
   }
-  if (!onlyReports(command)) return undefined;
-  const last = replies.at(-1);
-  const guessedBytes = command.flags & FLAG.fast ? FAST_REPLY_BYTES : OTHER_REPLY_BYTES;
-  return memory.hasRoom(client, guessedBytes, typeof last === 'string' ? last.length : 0) ? undefined : NO_ROOM;
+  return undefined;
 }
 
 /** A script that is about to start. `isReadOnly` is for EVAL_RO and its kin. */

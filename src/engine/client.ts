@@ -21,6 +21,8 @@ export interface Link {
   readonly inputBytes: number;
   /** Replies not yet handed to the operating system. */
   readonly outputBytes: number;
+  /** Set if replies become values on this heap, and not bytes in buffers: what each element then takes. */
+  readonly decodedBytes?: number;
   /** The reply to the request that was pending. The link goes on with the next command afterwards, not in this call. */
   complete(reply: Reply): void;
   /** The request that was postponed has been tried again, and is now blocked or postponed once more. */

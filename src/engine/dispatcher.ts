@@ -5,13 +5,13 @@ import { admitRequest } from './admission.js';
 import { type Client, WROTE } from './client.js';
 import { type Command, FLAG, isPending, type Outcome, POSTPONED, SUSPENDED } from './command.js';
 import type { Engine } from './engine.js';
+import { isLackOfMemory, NO_ROOM } from './room.js';
 import { refuseExec } from './transaction.js';
 
 const QUEUED = status('QUEUED');
 /** One in this many calls of an untimed command is timed all the same, for INFO commandstats. */
 const TIMING_SAMPLE = 256;
 const UNTIMED = -1;
-const QUEUED_PER_MEMORY_CHECK = 256;
 
 /** The one path that every command takes, from a socket, the embedded API, EXEC, a script, a log or a primary. */
 export class Dispatcher {
@@ -56,8 +56,7 @@ export class Dispatcher {
     if (refusal === POSTPONED) return this.postpone(client, args);
     if (refusal !== undefined) return this.refuse(client, command, refusal);
     if (client.transaction !== undefined && (command.flags & FLAG.unqueued) === 0) {
-      client.transaction.enqueue(command, args);
-      if (client.transaction.commands.length % QUEUED_PER_MEMORY_CHECK === 0) engine.memory.look();
+      client.transaction.enqueue(client, command, args);
       return QUEUED;
     }
     // What is allowed beside a busy script touches no key, and must leave that script's unit open.
@@ -78,8 +77,7 @@ export class Dispatcher {
     const startMs = isTimed ? this.startTiming(client, command, args) : UNTIMED;
     let outcome: Outcome;
     try {
-      const mayNotFit = engine.store.usedBytes > engine.memory.checkAboveBytes && command.flags & FLAG.denyoom;
-      outcome = (mayNotFit ? engine.memory.admitGrowth(client) : undefined) ?? command.run(client, args);
+      outcome = command.run(client, args);
     } catch (thrown) {
       outcome = this.replyToThrown(thrown);
     }
@@ -120,6 +118,10 @@ export class Dispatcher {
 
   /** A fault of ours becomes an error reply, since the process may be somebody else's. */
   replyToThrown(thrown: unknown): ErrorReply {
+    if (isLackOfMemory(thrown)) {
+      this.engine.unit.runOutOfMemory();
+      return thrown instanceof ErrorReply ? thrown : NO_ROOM;
+    }
     if (thrown instanceof ErrorReply) return thrown;
     this.engine.log('warning', `A command failed unexpectedly: ${thrown instanceof Error ? thrown.stack : thrown}`);
     return error(`internal error: ${thrown instanceof Error ? thrown.message : 'unknown'}`);

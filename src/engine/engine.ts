@@ -70,6 +70,7 @@ export class Engine {
   ) {
     this.clock = new Clock(platform);
     this.store = new Store(this.unit, settings.databases, () => platform.random());
+    this.store.account.onGrowth = this.memory.noteTaken;
     this.stats = new Stats(commands.all.length);
     this.readClock();
     this.scheduleTick();
@@ -143,7 +144,7 @@ export class Engine {
     this.scheduleTick();
     this.readClock();
     this.activeExpiry.run();
-    this.memory.look();
+    this.memory.tick();
     this.ticked.emit();
   }
 }

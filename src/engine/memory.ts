@@ -1,3 +1,4 @@
+import type { Account } from '../store/memory/account.js';
 import type { Client } from './client.js';
 import { type Command, FLAG } from './command.js';
 import type { Engine } from './engine.js';
@@ -7,8 +8,12 @@ const LEAVES_TRANSACTION = ['exec', 'discard', 'quit', 'reset'];
 /** About what an instance with no keys holds. */
 const EMPTY_INSTANCE_BYTES = 32 * 1024;
 
-/** What `maxmemory` limits: the estimated memory of the data, apart from garbage and from the host's own objects. */
+/** What `maxmemory` limits: the data and its indexes, without the free room in their buffers. */
 export const usedMemoryBytes = (engine: Engine): number => EMPTY_INSTANCE_BYTES + engine.store.account.usedBytes;
+
+/** How many bytes the store holds for each that it uses. */
+export const fragmentationOf = ({ heldBytes, usedBytes }: Account): number =>
+  usedBytes > 0 ? heldBytes / usedBytes : 1;
 
 /** Whether a request is refused while memory is out. Anything that is queued takes memory, even a read. */
 export const needsMemory = (client: Client, command: Command, flagsOfCall: number): boolean =>

@@ -22,6 +22,8 @@ export interface Platform {
   heap?(): HeapUsage;
   /** A full collection, after which `heap` counts only what is alive. It stops everything for a while. */
   collectGarbage?(): void;
+  /** No host shares the process, so collections may run just to give memory back. */
+  readonly ownsProcess?: boolean;
   process?(): ProcessUsage;
 }
 
@@ -34,6 +36,8 @@ export interface HeapUsage {
   readonly externalBytes: number;
   /** The memory of the machine, or of the container. */
   readonly machineBytes: number;
+  /** What the runtime itself takes of that, outside the heap and its buffers. */
+  readonly runtimeBytes?: number;
 }
 
 export interface ProcessUsage {

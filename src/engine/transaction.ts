@@ -1,26 +1,50 @@
 import { ErrorReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
+import { BATCH_BYTES, PackedRows } from '../support/packed-rows.js';
 import type { Client } from './client.js';
 import { type Command, FLAG } from './command.js';
+import { heapBytesOf } from './effects.js';
 import type { Abort } from './watches.js';
 
-/** What a queued command costs in memory, beyond the bytes of its arguments. */
-const ARGUMENT_OVERHEAD_BYTES = 32;
-
-/** The queue between MULTI and EXEC. */
+/**
+ * The queue between MULTI and EXEC. That of a log or a primary cannot be refused, and may be all that a script wrote.
+ * So it moves off the heap in batches, and `commands` and `requests` hold one batch at a time.
+ */
 export class Transaction {
-  readonly commands: Command[] = [];
-  readonly requests: Bytes[][] = [];
+  commands: Command[] = [];
+  requests: Bytes[][] = [];
   /** Estimated memory of the queue. */
   bytes = 0;
   /** Set by a command that could not be queued. */
   refusal: Abort | undefined = undefined;
+  private batches: PackedRows<[Command, ...Bytes[]]>[] | undefined = undefined;
+  private packedBytes = 0;
 
-  enqueue(command: Command, args: Bytes[]): void {
+  enqueue(client: Client, command: Command, args: Bytes[]): void {
     if (this.refusal !== undefined) return;
+    const byteCount = heapBytesOf(args);
+    if (!client.isTrusted) client.engine.memory.noteTaken(byteCount);
+    else if (this.bytes - this.packedBytes > BATCH_BYTES) this.pack();
     this.commands.push(command);
     this.requests.push(args);
-    for (let index = 0; index < args.length; index++) this.bytes += args[index].length + ARGUMENT_OVERHEAD_BYTES;
+    this.bytes += byteCount;
+  }
+
+  /** Goes back to the first batch, once all is queued. */
+  rewind(): void {
+    if (this.batches === undefined) return;
+    this.pack();
+    this.batches.reverse();
+    this.openNextBatch();
+  }
+
+  /** Gives false after the last one. */
+  openNextBatch(): boolean {
+    const rows = this.batches?.pop()?.unpack();
+    if (rows === undefined) return false;
+    this.commands = rows.map(([command]) => command);
+    this.requests = rows.map(([, ...args]) => args);
+    return true;
   }
 
   /** EXEC may do what any queued command does, and is allowed only where all of them are. */
@@ -31,6 +55,14 @@ export class Transaction {
       const own = command.flagsOfCall(client, this.requests[index]);
       return (flags | (own & ofAny)) & (own | ~ofAll);
     }, execFlags);
+  }
+
+  private pack(): void {
+    this.batches ??= [];
+    this.batches.push(new PackedRows(this.commands.map((command, index) => [command, ...this.requests[index]])));
+    this.commands = [];
+    this.requests = [];
+    this.packedBytes = this.bytes;
   }
 }
 

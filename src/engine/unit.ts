@@ -6,7 +6,9 @@ import type { Bytes } from '../support/bytes.js';
 import { Signal } from '../support/signal.js';
 import type { Client } from './client.js';
 import { type Command, isPending, type Outcome, SUSPENDED } from './command.js';
+import { type Effect, Effects } from './effects.js';
 import type { Engine } from './engine.js';
+import { hasRoomToDeliver } from './room.js';
 
 export const TO_AOF = 1;
 export const TO_REPLICAS = 2;
@@ -29,19 +31,12 @@ export interface Change {
   readonly script: string | undefined;
 }
 
-/** A command that repeats a write exactly, whenever and wherever it runs. */
-export interface Effect {
-  readonly dbIndex: number;
-  readonly args: readonly Bytes[];
-  readonly targets: number;
-}
-
-export interface Savepoint {
-  readonly undoSteps: number;
-  readonly changes: number;
-  readonly effects: number;
-  readonly actions: number;
-  readonly writeCount: number;
+export class Savepoint {
+  undoSteps = 0;
+  changes = 0;
+  effects = 0;
+  actions = 0;
+  writeCount = 0;
 }
 
 const UNREAD = -1;
@@ -54,7 +49,7 @@ export class Unit implements StoreHost {
   /** The keys of each commit that touched some. */
   readonly changesCommitted = new Signal<[readonly Change[]]>();
   /** The effects of each commit that had some. Several effects must be applied together or not at all. */
-  readonly effectsCommitted = new Signal<[readonly Effect[]]>();
+  readonly effectsCommitted = new Signal<[Iterable<Effect>]>();
   /** Turns events into notifications; unset while those are off. */
   onEvent: ((dbIndex: number, key: Bytes, eventClass: EventClass, event: string) => void) | undefined = undefined;
 
@@ -63,12 +58,21 @@ export class Unit implements StoreHost {
   /** The SHA or function name of the script that is running. */
   script: string | undefined = undefined;
 
+  /** The script or EXEC in progress must stop, and will leave nothing. */
+  isOutOfMemory = false;
+  /** It has taken enough memory for a measurement, so its reply may be large too. */
+  isLarge = false;
+
   private continuation: (() => Outcome) | undefined = undefined;
   private timeMs = UNREAD;
   private changes: Change[] = [];
-  private effects: Effect[] = [];
+  private readonly effects = new Effects((byteCount) => this.engine.memory.noteTaken(byteCount));
   private actions: (() => void)[] = [];
-  private readonly undoLog = new UndoLog();
+  private readonly lastingActions = new WeakSet<() => void>();
+  private readonly undoLog = new UndoLog((byteCount) => this.engine.memory.noteTaken(byteCount));
+  /** The scripts and transactions in progress, and where the outermost began. */
+  private depth = 0;
+  private readonly start = new Savepoint();
   private savepointCount = 0;
 
   constructor(private readonly engine: Engine) {}
@@ -83,6 +87,10 @@ export class Unit implements StoreHost {
     return this.savepointCount > 0;
   }
 
+  get packedEffectBytes(): number {
+    return this.effects.packedBytes;
+  }
+
   /** A long script has let the event loop turn. Until its unit ends, nothing else may touch the store. */
   get isSuspended(): boolean {
     return this.continuation !== undefined;
@@ -94,11 +102,7 @@ export class Unit implements StoreHost {
   }
 
   commit(): void {
-    if (this.effects.length > 0) {
-      const { effects } = this;
-      this.effects = [];
-      this.effectsCommitted.emit(effects);
-    }
+    if (this.effects.length > 0) this.effectsCommitted.emit(this.effects.take());
     if (this.changes.length > 0) {
       const { changes, engine } = this;
       this.changes = [];
@@ -127,12 +131,18 @@ export class Unit implements StoreHost {
   }
 
   addEffect(dbIndex: number, args: readonly Bytes[], targets: number): void {
-    if (this.effectsCommitted.isHeard && targets !== 0) this.effects.push({ dbIndex, args, targets });
+    if (this.effectsCommitted.isHeard && targets !== 0) this.effects.add({ dbIndex, args, targets });
   }
 
   /** Runs the action at the commit, in order, and never if it is rolled back. */
   onCommit(action: () => void): void {
     this.actions.push(action);
+  }
+
+  /** `onCommit` for what follows from something that no rollback undoes, such as a new setting. It always runs. */
+  onEnd(action: () => void): void {
+    this.lastingActions.add(action);
+    this.onCommit(action);
   }
 
   /** Reports a key that the server itself removed. */
@@ -152,33 +162,48 @@ export class Unit implements StoreHost {
     this.onEvent?.(db.index, key, 'new', 'new');
   }
 
-  /** Starts recording inverses. Each savepoint ends in one `release` or `rollBack`, innermost first. */
+  /** Starts a script or a transaction. It records inverses until its `leave`, in case memory runs out. */
+  enter(client: Client): void {
+    if (this.depth++ > 0) return;
+    this.isLarge = false;
+    this.mark(this.start);
+    // A load that fails is thrown away whole.
+    if (client.kind !== 'replay') this.engine.store.undo = this.undoLog;
+  }
+
+  /** Gives false if memory ran out. The outermost script or transaction has then been rolled back. */
+  leave(client: Client, reply: Reply): boolean {
+    if (--this.depth > 0) return !this.isOutOfMemory;
+    const fits = !this.isOutOfMemory && (!this.isLarge || hasRoomToDeliver(client, reply));
+    if (!fits) {
+      this.undoTo(this.start);
+      this.isOutOfMemory = false;
+      this.engine.memory.noteFreed();
+    }
+    this.stopRecording();
+    return fits;
+  }
+
+  /** A command outside any script or transaction has nothing to undo: it asks for memory before it writes. */
+  runOutOfMemory(): void {
+    this.isOutOfMemory = this.depth > 0;
+  }
+
+  /** Makes the unit atomic from here. Each savepoint ends in one `release` or `rollBack`, innermost first. */
   savepoint(): Savepoint {
     this.savepointCount++;
     this.engine.store.undo = this.undoLog;
-    return {
-      undoSteps: this.undoLog.length,
-      changes: this.changes.length,
-      effects: this.effects.length,
-      actions: this.actions.length,
-      writeCount: this.writeCount,
-    };
+    return this.mark(new Savepoint());
   }
 
   release(): void {
-    const isOutermost = --this.savepointCount === 0;
-    if (isOutermost) this.undoLog.clear();
-    this.engine.store.undo = isOutermost ? undefined : this.undoLog;
+    this.savepointCount--;
+    if (this.depth === 0) this.stopRecording();
   }
 
   rollBack(savepoint: Savepoint): void {
-    this.engine.store.undo = undefined;
-    this.undoLog.undoTo(savepoint.undoSteps);
-    this.changes.length = savepoint.changes;
-    this.effects.length = savepoint.effects;
-    this.actions.length = savepoint.actions;
-    this.writeCount = savepoint.writeCount;
-    this.engine.stats.rollbacks++;
+    // Otherwise `leave` is about to undo this and more.
+    if (!this.isOutOfMemory) this.undoTo(savepoint);
     this.release();
   }
 
@@ -201,5 +226,35 @@ export class Unit implements StoreHost {
       const outcome = inner();
       return isPending(outcome) ? this.afterResuming(next) : next(outcome);
     });
+  }
+
+  private mark(savepoint: Savepoint): Savepoint {
+    savepoint.undoSteps = this.undoLog.length;
+    savepoint.changes = this.changes.length;
+    savepoint.effects = this.effects.length;
+    savepoint.actions = this.actions.length;
+    savepoint.writeCount = this.writeCount;
+    return savepoint;
+  }
+
+  private stopRecording(): void {
+    if (this.savepointCount > 0) return;
+    this.undoLog.clear();
+    this.engine.store.undo = undefined;
+  }
+
+  private undoTo(savepoint: Savepoint): void {
+    const { store, stats } = this.engine;
+    const { undo } = store;
+    store.undo = undefined;
+    this.undoLog.undoTo(savepoint.undoSteps);
+    store.undo = undo;
+    this.changes.length = savepoint.changes;
+    this.effects.truncate(savepoint.effects);
+    for (const action of this.actions.splice(savepoint.actions)) {
+      if (this.lastingActions.has(action)) this.actions.push(action);
+    }
+    this.writeCount = savepoint.writeCount;
+    stats.rollbacks++;
   }
 }

@@ -4,7 +4,7 @@ import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import type { Engine } from './engine.js';
 import { KeyRegistry } from './key-registry.js';
-import { HEAP_IS_FULL } from './memory-watch.js';
+import { MEMORY_IS_SHORT } from './memory-watch.js';
 import type { Change, ChangeCause } from './unit.js';
 
 export interface Watch {
@@ -45,7 +45,7 @@ export class Watches {
   /** Gives an error if the key cannot be watched. The next EXEC then fails, since it would run unguarded. */
   add(client: Client, key: Bytes): ErrorReply | undefined {
     if (client.conflict !== undefined) return undefined;
-    if (!this.engine.memory.hasRoomToKeep(WATCH_BYTES + key.length)) return this.refuse(client, HEAP_IS_FULL);
+    if (!this.engine.memory.hasRoomToKeep(WATCH_BYTES + key.length)) return this.refuse(client, MEMORY_IS_SHORT);
     const { dbIndex, db } = client;
     const watch: Watch = {
       dbIndex,

@@ -11,6 +11,7 @@
  */
 export * from './native.js';
 export { describe } from './runtime/describe.js';
+export { FatalError } from './runtime/errors.js';
 export { type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
 export { type LuaFailure, LuaVm } from './vm.js';

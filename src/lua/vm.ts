@@ -17,6 +17,8 @@ export interface LuaFailure {
   /** The chunk's name as it was given, such as "@user_script". */
   readonly source: Bytes;
   readonly line: number;
+  /** Memory ran out, which the script had no chance to catch. */
+  readonly isFatal?: true;
 }
 
 export interface CompileOptions {
@@ -112,7 +114,11 @@ export class LuaVm extends LuaState {
 
   private fail(thrown: unknown): null {
     try {
-      this.failure = this.failureHere(thrown instanceof FatalError ? thrown.value : errorValue(this, thrown));
+      this.failure = this.failureHere(errorValue(this, thrown));
+      return null;
+    } catch (uncatchable) {
+      if (!(uncatchable instanceof FatalError)) throw uncatchable;
+      this.failure = { ...this.failureHere(uncatchable.value), isFatal: true };
       return null;
     } finally {
       this.abandon();

@@ -22,7 +22,6 @@ const MEMORY_CHECK_BYTES = 1024 * 1024;
 const ITEM_BYTES = 16;
 const TABLE_BYTES = 128;
 const TOO_DEEP = error('reached lua stack limit');
-const TOO_LARGE = error('the reply of the script is too large');
 
 export const trimLineBreaks = (text: Bytes): Bytes => text.replace(/^[\r\n]+|(?<![\r\n])[\r\n]+$/g, '');
 
@@ -57,15 +56,16 @@ export class ReplyConverter {
 
   constructor(private readonly isMemoryLow: (pendingBytes: number) => boolean) {}
 
-  /** `protocol` is the one that the script chose, which decides how booleans come out. */
-  convert(value: LuaValue, protocol: ProtocolVersion): Reply {
+  /** `protocol` is the one that the script chose, which decides how booleans come out. Undefined if it does not fit. */
+  convert(value: LuaValue, protocol: ProtocolVersion): Reply | undefined {
     this.loss = undefined;
     this.protocol = protocol;
     this.remainingBytes = MAX_REPLY_BYTES;
     this.checkBelowBytes = MAX_REPLY_BYTES - MEMORY_CHECK_BYTES;
     this.hasHitDepth = false;
     const reply = this.value(value, 0);
-    return this.remainingBytes < 0 ? TOO_LARGE : reply;
+    if (this.remainingBytes < this.checkBelowBytes) this.checkMemory();
+    return this.remainingBytes < 0 ? undefined : reply;
   }
 
   private value(value: LuaValue, depth: number): Reply {

@@ -7,7 +7,7 @@ import type { ScriptFlagName, ScriptTraits } from '../engine/guards.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
 import type { AccessControl } from '../features/acl/access-control.js';
 import type { Doctor } from '../features/doctor/doctor.js';
-import { describe, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
+import { describe, FatalError, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
 import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import { SCRIPT_FLAG, UNDECLARED } from './flags.js';
@@ -28,6 +28,7 @@ const UNKILLABLE = new ErrorReply(
   'UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait the ' +
     'script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.',
 );
+const OUT_OF_MEMORY = new ErrorReply('OOM not enough memory, so the script was rolled back.');
 const KILLED = 'Script killed by user with SCRIPT KILL...';
 
 const busyWith = (kind: Sandbox['kind']): ErrorReply =>
@@ -97,6 +98,7 @@ export class Runner implements LuaHost, ScriptTraits {
     this.script = script;
     this.firstWriteCount = engine.unit.writeCount;
     engine.unit.script = script.name;
+    engine.unit.enter(caller);
     this.savepoint =
       script.flags & SCRIPT_FLAG.atomic || caller.kind === 'primary' ? engine.unit.savepoint() : undefined;
     this.watcher.begin(script);
@@ -112,7 +114,7 @@ export class Runner implements LuaHost, ScriptTraits {
     const { dispatcher } = this.engine;
     if (command === undefined) return dispatcher.countRefusal(command, UNKNOWN_COMMAND);
     const refusal = admitScripted(this.client, command, args, this);
-    if (refusal !== undefined) return dispatcher.countRefusal(command, refusal);
+    if (refusal !== undefined) return this.unlessOutOfMemory(dispatcher.countRefusal(command, refusal));
     if (command.flags & FLAG.write) this.hasWritten = true;
     if (command.flags & FLAG.timed) this.startClock();
     if (this.watcher.isInspecting) this.watcher.inspectCall(command, args);
@@ -121,7 +123,7 @@ export class Runner implements LuaHost, ScriptTraits {
     // The work of a command does not show in the size of its arguments or its reply.
     const mayBeLate = (command.flags & FLAG.timed) !== 0 || ++this.callCount % MOST_UNTIMED_CALLS === 0;
     if (mayBeLate && this.shouldSuspend()) this.script!.sandbox.vm.endSlice();
-    return reply;
+    return this.unlessOutOfMemory(reply);
   }
 
   kill(kind: Sandbox['kind']): Reply {
@@ -147,6 +149,16 @@ export class Runner implements LuaHost, ScriptTraits {
     return this.engine.platform.heap?.().usedBytes ?? 0;
   }
 
+  private unlessOutOfMemory(reply: Reply): Reply {
+    if (this.engine.unit.isOutOfMemory) throw new FatalError(OUT_OF_MEMORY.message);
+    return reply;
+  }
+
+  private endForMemory(): Reply {
+    this.engine.unit.runOutOfMemory();
+    return this.end(OUT_OF_MEMORY);
+  }
+
   private startClock(): void {
     if (this.startedAtMs !== undefined) return;
     this.startedAtMs = this.engine.platform.monotonicMs();
@@ -156,11 +168,13 @@ export class Runner implements LuaHost, ScriptTraits {
   private settle(result: LuaResult): Outcome {
     if (result !== null) {
       const reply = this.converter.convert(result, this.client.protocol);
+      if (reply === undefined) return this.endForMemory();
       if (this.converter.loss !== undefined) this.watcher.noteLoss(this.converter.loss);
       return this.end(reply);
     }
     const { failure } = this.script!.sandbox.vm;
-    return failure === undefined ? this.suspend() : this.fail(failure);
+    if (failure === undefined) return this.suspend();
+    return failure.isFatal ? this.endForMemory() : this.fail(failure);
   }
 
   private suspend(): Outcome {
@@ -201,6 +215,7 @@ export class Runner implements LuaHost, ScriptTraits {
       else unit.release();
       this.savepoint = undefined;
     }
+    const fits = unit.leave(this.client.caller!, reply);
     if (this.startedAtMs !== undefined) {
       this.client.caller!.slowSinceMs = this.startedAtMs;
       this.watcher.noteDuration(this.engine.platform.monotonicMs() - this.startedAtMs);
@@ -211,6 +226,6 @@ export class Runner implements LuaHost, ScriptTraits {
     if (this.watcher.isInspecting) this.watcher.endInspection();
     this.script = unit.script = undefined;
     this.request = NO_REQUEST;
-    return reply;
+    return fits ? reply : OUT_OF_MEMORY;
   }
 }

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { HEAP_IS_FULL } from '../engine/memory-watch.js';
+import { MEMORY_IS_SHORT } from '../engine/memory-watch.js';
 import { LuaError, toText } from '../lua/index.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
@@ -80,7 +80,7 @@ export class ScriptCache {
   /** For SCRIPT LOAD. */
   pin(source: Bytes): Script {
     const known = this.find(source);
-    if (known === undefined && !this.runner.engine.memory.hasRoomToKeep(costOf(source))) throw HEAP_IS_FULL;
+    if (known === undefined && !this.runner.engine.memory.hasRoomToKeep(costOf(source))) throw MEMORY_IS_SHORT;
     const entry = known ?? this.add(source);
     this.evictable.delete(entry);
     return entry.script;

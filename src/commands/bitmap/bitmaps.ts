@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
-import { requireRoomForBytes } from '../../engine/room.js';
+import { requireRoomToStore } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import {
   type AnyString,
@@ -142,7 +142,7 @@ function bitOperation(client: Client, args: Bytes[]): number {
   if (name === 'not' && args.length !== 4) throw error('BITOP NOT must be called with a single source key.');
   const sources = args.slice(3).map((key) => asString(read(client, key)) ?? '');
   const length = sources.reduce<number>((longest, source) => Math.max(longest, lengthOfString(source)), 0);
-  requireRoomForBytes(client, 2 * length);
+  requireRoomToStore(client, 2 * length);
   const result = combine(name, sources, length);
   return storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
 }

@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { flushDatabase, swapDatabases } from '../../engine/databases.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { gather } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
 import { typeOfValue } from '../../store/value.js';
@@ -43,8 +43,6 @@ function swap(client: Client, args: Bytes[]): Reply {
   return OK;
 }
 
-const KEYS_PER_ROOM_CHECK = 4096;
-
 function listKeys(client: Client, args: Bytes[]): Reply {
   const { db } = client;
   const pattern = patternArg(args[1]);
@@ -52,7 +50,7 @@ function listKeys(client: Client, args: Bytes[]): Reply {
   for (let position = 0; position < db.keys.size; position++) {
     const key = db.keys.keyAt(position);
     if (!matches(pattern, key) || db.isExpired(key)) continue;
-    if (found.push(key) % KEYS_PER_ROOM_CHECK === 0) requireRoom(client, found.length, REFERENCE_BYTES);
+    gather(client, found, key);
   }
   return found;
 }
@@ -61,11 +59,10 @@ function scanKeys(client: Client, args: Bytes[]): Reply {
   const { db } = client;
   const cursor = cursorArg(args[1]);
   const { count, pattern, type } = scanOptions(args, 2, true);
-  requireRoom(client, Math.min(count, db.keys.size), 2 * REFERENCE_BYTES);
   const found: Bytes[] = [];
   const next = db.keys.scan(cursor, count, (position) => {
     const key = db.keys.keyAt(position);
-    if (matches(pattern, key)) found.push(key);
+    if (matches(pattern, key)) gather(client, found, key);
   });
   // Only after the walk, since a lookup may delete an expired key and so move another.
   const isWanted = (key: Bytes): boolean => {

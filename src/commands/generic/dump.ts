@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
-import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
+import { requireRoomForBytes, requireRoomToStore } from '../../engine/room.js';
 import { ErrorReply, error, OK, type Reply } from '../../protocol/reply.js';
 import { RdbError } from '../../rdb/format.js';
 import { decodeValue, encodeValue } from '../../rdb/payload.js';
@@ -66,7 +66,7 @@ function restore(client: Client, args: Bytes[]): Reply {
   const ttlMs = int64Arg(args[2]);
   if (ttlMs < 0) return error('Invalid TTL value, must be >= 0');
   if (args[3][0] === STRING_TYPE) requireRoomForBytes(client, 2 * args[3].length);
-  else requireRoom(client, args[3].length, BYTES_PER_PAYLOAD_BYTE);
+  else requireRoomToStore(client, args[3].length * BYTES_PER_PAYLOAD_BYTE);
   const value = payloadArg(args[3]);
   const expiresAtMs = ttlMs === 0 ? undefined : isAbsolute ? ttlMs : (addInt64(ttlMs, client.nowMs) ?? INT64_MAX);
   const decidesExpiry = engine.store.deletesExpired && !engine.store.ignoresExpiry;

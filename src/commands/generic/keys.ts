@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY, SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt, keyRange } from '../../engine/key-specs.js';
-import { requireRoomForBytes } from '../../engine/room.js';
+import { requireRoomToStore } from '../../engine/room.js';
 import { error, OK, type Reply, status } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
 import { typeOfValue, type Value } from '../../store/value.js';
@@ -81,7 +81,7 @@ function copy(client: Client, args: Bytes[]): number {
   if (target === client.db && from === to) throw SAME_OBJECT;
   const value = read(client, from);
   if (value === undefined || (!replaces && target.get(to) !== undefined)) return 0;
-  requireRoomForBytes(client, client.db.bytesOf(from));
+  requireRoomToStore(client, client.db.bytesOf(from));
   place(target, to, typeof value === 'object' ? value.clone() : value, client.db.expiresAtMs(from));
   client.changed(to, 'generic', 'copy_to', 1, target.index);
   return 1;

@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR, WRONG_TYPE } from '../../engine/errors.js';
 import { type KeyUse, unknownKeys } from '../../engine/key-specs.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoom, requireRoomForBytes, requireRoomForElements } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
 import { ListValue } from '../../store/types/list/list.js';
@@ -127,7 +127,12 @@ function select(client: Client, source: Source, options: Options): Bytes[] {
   const end = options.count < 0 ? size : Math.min(start + options.count, size);
   // A set has no order of its own, and what is stored must come out the same on a replica.
   const needsOrder = source instanceof SetValue && (options.target !== undefined || client.kind === 'script');
-  requireRoom(client, options.isUnsorted && !(source instanceof SetValue) ? end - start : size);
+  requireRoomForElements(
+    client,
+    source,
+    options.isUnsorted && !(source instanceof SetValue) ? end - start : size,
+    ENTRY_BYTES,
+  );
   if (!options.isUnsorted) {
     const elements = elementsOf(source, 0, size);
     if (needsOrder && options.isAlpha && options.by && source.encoding !== 'intset') elements.sort();
@@ -143,8 +148,12 @@ function sort(client: Client, args: Bytes[], mayStore: boolean): Reply {
   const { gets, target } = options;
   const elements = select(client, asSource(read(client, args[1])), options);
   if (gets.length > 1 && elements.length * gets.length > MOST_FETCHED_VALUES) throw REPLY_TOO_LARGE;
-  requireRoom(client, elements.length * gets.length, 2 * REFERENCE_BYTES);
-  const values = gets.length === 0 ? elements : elements.flatMap((element) => gets.map((get) => get(element)));
+  requireRoom(client, elements.length * gets.length, 0);
+  const counted = (value: Bytes | null): Bytes | null => {
+    requireRoomForBytes(client, value?.length ?? 0);
+    return value;
+  };
+  const values = gets.length === 0 ? elements : elements.flatMap((element) => gets.map((get) => counted(get(element))));
   if (target === undefined) return values;
   const list = new ListValue();
   for (const value of values) list.push(value ?? '');

@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keyAt, keysAfter } from '../../engine/key-specs.js';
-import { requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -86,7 +86,7 @@ class Search {
   run(storeEvent: string): Reply {
     if (this.takesAny && this.count === Infinity) throw error('the ANY argument requires COUNT argument');
     const places = this.findPlaces();
-    requireRoom(this.client, places.length);
+    requireRoom(this.client, places.length, 0, ENTRY_BYTES);
     if (this.targetKey === undefined) return places.map((place) => this.placeReply(place));
     const result = new SortedSetValue();
     for (const place of places) {

@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { wrongArity } from '../../engine/errors.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { requireRoomForBytes, requireRoomForElements, STRING_BYTES } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -79,12 +79,17 @@ const getField = (client: Client, args: Bytes[]): Bytes | null =>
 function getFields(client: Client, args: Bytes[]): Reply {
   const fields = find(client, args[1], HashValue);
   const values: Reply[] = [];
-  for (let index = 2; index < args.length; index++) values.push(fields?.get(args[index]) ?? null);
+  for (let index = 2; index < args.length; index++) {
+    const value = fields?.get(args[index]) ?? null;
+    // One long value may be named many times.
+    if (value !== null) requireRoomForBytes(client, value.length);
+    values.push(value);
+  }
   return values;
 }
 
 function flatten(client: Client, hash: HashValue | undefined, part: 'fields' | 'values' | 'both'): Bytes[] {
-  requireRoom(client, (hash?.size ?? 0) * (part === 'both' ? 2 : 1), REFERENCE_BYTES);
+  if (hash !== undefined) requireRoomForElements(client, hash, hash.size, 2 * STRING_BYTES);
   const flat: Bytes[] = [];
   for (let at = 0; hash !== undefined && at < hash.size; at++) {
     if (part !== 'values') flat.push(hash.keyAt(at));

@@ -35,16 +35,17 @@ export function samplePositions(
   lengthAt: (position: number) => number,
 ): number[] {
   if (-count * PICK_BYTES > MAX_BYTES_LENGTH) throw REPLY_TOO_LARGE;
-  requireRoom(client, count < 0 ? -count : Math.min(count, size), PICK_BYTES);
-  if (count >= 0) return distinctPositions(client, size, count);
-  const positions: number[] = [];
-  let room = MAX_BYTES_LENGTH + count * PICK_BYTES;
-  while (room >= 0 && positions.length < -count) {
-    const position = randomPosition(client, size);
-    room -= lengthAt(position);
-    positions.push(position);
+  requireRoom(client, count < 0 ? -count : Math.min(count, size), 0, PICK_BYTES);
+  const positions =
+    count >= 0
+      ? distinctPositions(client, size, count)
+      : Array.from({ length: -count }, () => randomPosition(client, size));
+  let byteCount = 0;
+  for (const position of positions) {
+    byteCount += lengthAt(position);
+    if (count < 0 && byteCount - count * PICK_BYTES > MAX_BYTES_LENGTH) throw REPLY_TOO_LARGE;
   }
-  if (room < 0) throw REPLY_TOO_LARGE;
+  requireRoom(client, positions.length, byteCount, PICK_BYTES);
   return positions;
 }
 

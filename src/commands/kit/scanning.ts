@@ -1,6 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { gather } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Positions } from '../../store/memory/positions.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -66,13 +66,12 @@ export function scanCollection(client: Client, args: readonly Bytes[], open: () 
     const width = valueAt === undefined ? 1 : 2;
     return ['0', whole.filter((_, at) => matches(pattern, whole[at - (at % width)]))];
   }
-  requireRoom(client, Math.min(count, entries.size) * 2, REFERENCE_BYTES);
   const found: Bytes[] = [];
   const next = entries.scan(cursor, count, (position) => {
     const name = entries.keyAt(position);
     if (!matches(pattern, name)) return;
-    found.push(name);
-    if (valueAt !== undefined) found.push(valueAt(position));
+    gather(client, found, name);
+    if (valueAt !== undefined) gather(client, found, valueAt(position));
   });
   return [`${next}`, found];
 }

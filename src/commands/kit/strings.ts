@@ -1,5 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import { requireRoomForBytes } from '../../engine/room.js';
+import { requireRoomToStore } from '../../engine/room.js';
 import { KEEP_EXPIRY } from '../../store/database.js';
 import { type AnyString, bytesOfString, lengthOfString, StringValue } from '../../store/types/string/string.js';
 import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
@@ -8,7 +8,7 @@ import { int64Arg } from './arguments.js';
 /** The key's string in the form that changes in place, up to `end`. Only the first such change copies it. */
 export function editable(client: Client, key: Bytes, value: AnyString, end = 0): StringValue {
   const growth = end - lengthOfString(value);
-  if (growth > 0) requireRoomForBytes(client, growth);
+  if (growth > 0) requireRoomToStore(client, growth);
   if (typeof value === 'object') return value;
   const copy = StringValue.from(bytesOfString(value));
   client.db.set(key, copy, KEEP_EXPIRY);

@@ -3,7 +3,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY, SYNTAX_ERROR } from '../../engine/errors.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { requireRoomForRange } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/types/list/list.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -49,7 +49,7 @@ function range(client: Client, args: Bytes[]): Reply {
   if (list === undefined) return [];
   const from = startOfRange(start, list.size);
   const to = endOfRange(last, list.size);
-  requireRoom(client, Math.max(0, to - from), REFERENCE_BYTES);
+  requireRoomForRange(client, list, from, to, (first, end) => list.slice(first, end));
   return from < to ? list.slice(from, to) : [];
 }
 

@@ -4,7 +4,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR, wrongArity } from '../../engine/errors.js';
 import { countedKeys, keyRange } from '../../engine/key-specs.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { requireRoomForRange } from '../../engine/room.js';
 import { NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/types/list/list.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -43,7 +43,9 @@ function takeOne(client: Client, key: Bytes, list: ListValue, atHead: boolean): 
 }
 
 function takeMany(client: Client, key: Bytes, list: ListValue, atHead: boolean, count: number): Bytes[] {
-  requireRoom(client, Math.min(count, list.size), REFERENCE_BYTES);
+  const taken = Math.min(count, list.size);
+  const from = atHead ? 0 : list.size - taken;
+  requireRoomForRange(client, list, from, from + taken, (first, end) => list.slice(first, end));
   const elements: Bytes[] = [];
   while (elements.length < count && list.size > 0) elements.push(list.pop(atHead));
   if (count > 0) client.shrank(key, list, 'list', popEvent(atHead), elements.length);

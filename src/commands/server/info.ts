@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { usedMemoryBytes } from '../../engine/memory.js';
+import { fragmentationOf, usedMemoryBytes } from '../../engine/memory.js';
 import type { InfoFields, InfoSection } from '../../engine/ports.js';
 import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
 import { commandCount } from '../../features/diagnostics/activity.js';
@@ -57,11 +57,17 @@ function clients({ clients: all, blocking, dispatcher, settings }: Engine, { tra
 function memory(engine: Engine, { activity, scripts, libraries }: Parts): InfoFields {
   const { platform, settings, store } = engine;
   const heap = platform.heap?.();
+  const { dataBytes, usedBytes, heldBytes } = store.account;
   return {
     ...sizeFields('used_memory', usedMemoryBytes(engine)),
     ...sizeFields('used_memory_rss', platform.process?.().residentBytes),
     ...sizeFields('used_memory_peak', activity.peakMemoryBytes),
-    used_memory_dataset: store.usedBytes,
+    used_memory_overhead: usedMemoryBytes(engine) - dataBytes,
+    used_memory_dataset: dataBytes,
+    allocator_allocated: usedBytes,
+    allocator_active: heldBytes,
+    allocator_frag_ratio: fragmentationOf(store.account).toFixed(2),
+    allocator_frag_bytes: heldBytes - usedBytes,
     ...sizeFields('total_system_memory', heap?.machineBytes),
     ...sizeFields('maxmemory', settings.maxmemory),
     maxmemory_policy: settings['maxmemory-policy'],

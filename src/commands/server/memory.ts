@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyRange } from '../../engine/key-specs.js';
-import { usedMemoryBytes } from '../../engine/memory.js';
+import { fragmentationOf, usedMemoryBytes } from '../../engine/memory.js';
 import { double, fieldMap, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg } from '../kit/arguments.js';
@@ -19,18 +19,24 @@ function usage(client: Client, args: Bytes[]): Reply {
 
 function stats(client: Client): Reply {
   const { engine } = client;
-  const { databases, usedBytes: datasetBytes } = engine.store;
+  const { databases, account } = engine.store;
+  const { dataBytes: datasetBytes, usedBytes, heldBytes } = account;
   const keyCount = databases.reduce((sum, db) => sum + db.keys.size, 0);
   const totalBytes = usedMemoryBytes(engine);
   const { peakMemoryBytes } = partsOf(client).activity;
   return fieldMap({
     'peak.allocated': peakMemoryBytes,
     'total.allocated': totalBytes,
-    'startup.allocated': totalBytes - datasetBytes,
+    'startup.allocated': totalBytes - usedBytes,
+    'overhead.total': totalBytes - datasetBytes,
     'keys.count': keyCount,
     'keys.bytes-per-key': Math.floor(datasetBytes / Math.max(keyCount, 1)),
     'dataset.bytes': datasetBytes,
     'peak.percentage': double((totalBytes * 100) / peakMemoryBytes),
+    'allocator.allocated': usedBytes,
+    'allocator.active': heldBytes,
+    'allocator-fragmentation.ratio': double(fragmentationOf(account)),
+    'allocator-fragmentation.bytes': heldBytes - usedBytes,
   });
 }
 

@@ -2,10 +2,11 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyAt, keyRange } from '../../engine/key-specs.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { gather, requireRoomForCopy, requireRoomForElements } from '../../engine/room.js';
 import { error, set as setReply } from '../../protocol/reply.js';
 import { Dict } from '../../store/dict.js';
 import { inListingOrder, SetValue } from '../../store/types/set/set.js';
+import { ignore } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, nonNegativeArg } from '../kit/arguments.js';
 import { type Bound, firstAndSmaller, least, total } from '../kit/bounds.js';
@@ -15,55 +16,73 @@ import { keyCountArg } from '../kit/popping.js';
 
 const NEGATIVE_LIMIT = error("LIMIT can't be negative");
 
-/** Gives members that are all different: as a new set where it needs one to tell, or else as a list. */
-type Operation = (sets: SetValue[]) => SetValue | Bytes[];
+/** Visits the members of the result. Only a union visits one twice. */
+type Operation = (sets: SetValue[], visit: (member: Bytes) => void) => void;
 
-/** A member of a new set: the string is shared, and its slot, its index entry and its place in a reply are new. */
-const MEMBER_BYTES = 2 * REFERENCE_BYTES;
-
-function setsAt(client: Client, keys: Bytes[], bound: Bound): SetValue[] {
+function setsAt(client: Client, keys: Bytes[]): SetValue[] {
   // A key that is named twice gives one container, so that it is walked once.
   const byKey = new Dict<SetValue>();
-  const sets = keys.map((key) => {
+  return keys.map((key) => {
     const set = asKind(read(client, key), SetValue) ?? new SetValue();
     if (byKey.find(key) < 0) byKey.append(key, set);
     return byKey.get(key)!;
   });
-  requireRoom(client, bound([...new Set(sets)].map(({ size }) => size)), MEMBER_BYTES);
-  return sets;
 }
 
-function select(set: SetValue, isWanted: (member: Bytes) => boolean, limit = set.size): Bytes[] {
-  const selected: Bytes[] = [];
-  for (let at = 0; at < set.size && selected.length < limit; at++) {
+/** Visits the wanted members, up to a limit, and gives their number. */
+function select(
+  set: SetValue,
+  isWanted: (member: Bytes) => boolean,
+  visit: (member: Bytes) => void,
+  limit = set.size,
+): number {
+  let count = 0;
+  for (let at = 0; at < set.size && count < limit; at++) {
     const member = set.keyAt(at);
-    if (isWanted(member)) selected.push(member);
+    if (!isWanted(member)) continue;
+    visit(member);
+    count++;
   }
-  return selected;
+  return count;
 }
 
-function intersection(sets: SetValue[], limit?: number): Bytes[] {
+function intersection(sets: SetValue[], visit: (member: Bytes) => void, limit?: number): number {
   const [smallest, ...others] = [...new Set(sets)].sort((left, right) => left.size - right.size);
-  return select(smallest, (member) => others.every((other) => other.has(member)), limit);
+  return select(smallest, (member) => others.every((other) => other.has(member)), visit, limit);
 }
 
-function union(sets: SetValue[]): SetValue {
+function allMembers(sets: SetValue[], visit: (member: Bytes) => void): void {
+  for (const set of new Set(sets)) for (let at = 0; at < set.size; at++) visit(set.keyAt(at));
+}
+
+function difference([first, ...rest]: SetValue[], visit: (member: Bytes) => void): void {
+  // Asking many small sets about each member would cost their number times its size, so those become one.
+  const small = rest.filter((other) => other.size < first.size);
+  const others =
+    small.length > 2 ? [toSet(allMembers, small), ...rest.filter((other) => other.size >= first.size)] : rest;
+  select(first, (member) => !others.some((other) => other.has(member)), visit);
+}
+
+function toSet(operation: Operation, sets: SetValue[]): SetValue {
   const result = new SetValue();
-  for (const set of new Set(sets)) for (let at = 0; at < set.size; at++) result.add(set.keyAt(at));
+  operation(sets, (member) => result.add(member));
   return result;
 }
 
-function difference([first, ...rest]: SetValue[]): Bytes[] {
-  // Asking many small sets about each member would cost their number times its size, so those become one.
-  const small = rest.filter((other) => other.size < first.size);
-  const others = small.length > 2 ? [union(small), ...rest.filter((other) => other.size >= first.size)] : rest;
-  return select(first, (member) => !others.some((other) => other.has(member)));
+function store(client: Client, operation: Operation, sets: SetValue[], bound: Bound): SetValue {
+  requireRoomForCopy(client, [...new Set(sets)], bound);
+  return toSet(operation, sets);
 }
 
-function toSet(members: Bytes[]): SetValue {
-  const set = new SetValue();
-  for (const member of members) set.add(member);
-  return set;
+function list(client: Client, operation: Operation, sets: SetValue[], bound: Bound): Bytes[] {
+  if (operation === allMembers) {
+    const union = store(client, operation, sets, bound);
+    requireRoomForElements(client, union, union.size);
+    return union.toArray();
+  }
+  const members: Bytes[] = [];
+  operation(sets, (member) => gather(client, members, member));
+  return inListingOrder(members);
 }
 
 function countIntersection(client: Client, args: Bytes[]): number {
@@ -76,8 +95,7 @@ function countIntersection(client: Client, args: Bytes[]): number {
     if (!rest.accept('limit')) throw SYNTAX_ERROR;
     limit = nonNegativeArg(rest.next(), NEGATIVE_LIMIT);
   }
-  const sets = setsAt(client, keys, (sizes) => Math.min(least(sizes), limit || Number.POSITIVE_INFINITY));
-  return intersection(sets, limit || undefined).length;
+  return intersection(setsAt(client, keys), ignore, limit || undefined);
 }
 
 const listingAndStoring = (
@@ -93,8 +111,7 @@ const listingAndStoring = (
     tips: UNORDERED_OUTPUT,
     keys: [keyRange(1, -1, 'RO access')],
     run(client, args) {
-      const result = operation(setsAt(client, args.slice(1), bound));
-      return setReply(Array.isArray(result) ? inListingOrder(result) : result.toArray());
+      return setReply(list(client, operation, setsAt(client, args.slice(1)), bound));
     },
   },
   {
@@ -103,15 +120,15 @@ const listingAndStoring = (
     flags: 'write denyoom',
     keys: [keyAt(1, targetFlags), keyRange(2, -1, 'RO access')],
     run(client, args) {
-      const result = operation(setsAt(client, args.slice(2), bound));
-      return storeResult(client, args[1], Array.isArray(result) ? toSet(result) : result, 'set', `${name}store`, 1);
+      const result = store(client, operation, setsAt(client, args.slice(2)), bound);
+      return storeResult(client, args[1], result, 'set', `${name}store`, 1);
     },
   },
 ];
 
 export const setAlgebraCommands: readonly CommandDeclaration[] = family('set', [
   ...listingAndStoring('sinter', intersection, least, 'RW update'),
-  ...listingAndStoring('sunion', union, total, 'OW update'),
+  ...listingAndStoring('sunion', allMembers, total, 'OW update'),
   ...listingAndStoring('sdiff', difference, firstAndSmaller, 'OW update'),
   { name: 'sintercard', arity: -3, flags: 'readonly', keys: [countedKeys(1, 'RO access')], run: countIntersection },
 ]);

@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
-import { REFERENCE_BYTES, requireRoom } from '../../engine/room.js';
+import { requireRoomForElements } from '../../engine/room.js';
 import { type Reply, set as setReply } from '../../protocol/reply.js';
 import { SetValue } from '../../store/types/set/set.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -62,14 +62,14 @@ function popOne(client: Client, key: Bytes): Reply {
 }
 
 function allMembers(client: Client, set: SetValue | undefined): Bytes[] {
-  requireRoom(client, set?.size ?? 0, REFERENCE_BYTES);
+  if (set !== undefined) requireRoomForElements(client, set, set.size);
   return set?.toArray() ?? [];
 }
 
 function popMany(client: Client, key: Bytes, count: number): Bytes[] {
   const set = find(client, key, SetValue);
   if (set === undefined || count === 0) return [];
-  requireRoom(client, Math.min(count, set.size), REFERENCE_BYTES);
+  requireRoomForElements(client, set, count);
   client.changed(key, 'set', 'spop', Math.min(count, set.size));
   if (count >= set.size) {
     const all = set.toArray();

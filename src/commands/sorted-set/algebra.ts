@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys } from '../../engine/key-specs.js';
-import { requireRoom, requireRoomForBytes } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoomForCopy, requireRoomForElements, STRING_BYTES } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import { SetValue } from '../../store/types/set/set.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
@@ -14,8 +14,6 @@ import { family, OVERWRITES } from '../kit/family.js';
 import { asKind, read, storeResult } from '../kit/lookup.js';
 import { withScoresReply } from './replies.js';
 
-/** About what a member of a large result takes. */
-const ENTRY_BYTES = 80;
 const BAD_WEIGHT = error('weight value is not a float');
 const BAD_LIMIT = error("LIMIT can't be negative");
 
@@ -140,7 +138,11 @@ function commandPair(name: string, operate: Operation, bound: Bound, options: re
   const storeName = `${name}store`;
   const listOptions = [...options, 'withscores'];
   const compute = (client: Client, query: Query): SortedSetValue => {
-    requireRoomForBytes(client, bound(query.sources.map(({ members }) => members.size)) * ENTRY_BYTES);
+    requireRoomForCopy(
+      client,
+      query.sources.map(({ members }) => members),
+      bound,
+    );
     const result = SortedSetValue.outgrown();
     operate(query, result);
     return result;
@@ -148,7 +150,7 @@ function commandPair(name: string, operate: Operation, bound: Bound, options: re
   const list: Handler = (client, args) => {
     const query = readQuery(client, args, 1, listOptions);
     const result = compute(client, query);
-    requireRoom(client, result.size);
+    requireRoomForElements(client, result, result.size, query.withScores ? ENTRY_BYTES : STRING_BYTES);
     return query.withScores ? withScoresReply(client, result.entries()) : result.members();
   };
   const store: Handler = (client, args) => {

@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { countedKeys, keyRange } from '../../engine/key-specs.js';
-import { requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoomForRange } from '../../engine/room.js';
 import type { Reply } from '../../protocol/reply.js';
 import type { Entries } from '../../store/types/sorted-set/order.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
@@ -19,8 +19,8 @@ type End = 'zpopmin' | 'zpopmax';
 function take(client: Client, key: Bytes, zset: SortedSetValue, end: End, count: number): Entries {
   const { size } = zset;
   const taken = Math.min(count, size);
-  requireRoom(client, taken);
   const start = end === 'zpopmin' ? 0 : size - taken;
+  requireRoomForRange(client, zset, start, start + taken, (from, to) => zset.members(from, to), ENTRY_BYTES);
   const entries = zset.entries(start, start + taken);
   zset.removeRange(start, start + taken);
   client.shrank(key, zset, 'zset', end, taken);

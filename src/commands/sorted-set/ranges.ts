@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
-import { requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoomForCopy, requireRoomForRange, STRING_BYTES } from '../../engine/room.js';
 import { error } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -76,7 +76,8 @@ const listing =
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return [];
     const { start, end } = query.spanIn(zset);
-    requireRoom(client, end - start);
+    const elementBytes = query.withScores ? ENTRY_BYTES : STRING_BYTES;
+    requireRoomForRange(client, zset, start, end, (from, to) => zset.members(from, to), elementBytes);
     if (!query.withScores) return query.isReversed ? zset.members(start, end).reverse() : zset.members(start, end);
     const entries = zset.entries(start, end);
     return withScoresReply(client, query.isReversed ? reversed(entries) : entries);
@@ -86,7 +87,7 @@ function storeRange(client: Client, args: Bytes[]): number {
   const query = new RangeQuery(args, 3, false);
   const source = asKind(read(client, args[2]), SortedSetValue);
   const { start, end } = source === undefined ? { start: 0, end: 0 } : query.spanIn(source);
-  requireRoom(client, end - start);
+  if (source !== undefined) requireRoomForCopy(client, [source], () => end - start);
   const result = source?.copyRange(start, end) ?? new SortedSetValue();
   return storeResult(client, args[1], result, 'zset', 'zrangestore', 1);
 }

@@ -11,7 +11,7 @@ import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { find } from '../kit/lookup.js';
 import { lagOf } from './delivery.js';
-import { entriesReply, entryReply, requireGroupOf } from './shared.js';
+import { admitEntry, entryReply, requireGroupOf } from './shared.js';
 
 const DEFAULT_FULL_COUNT = 10;
 
@@ -71,7 +71,7 @@ function describeStream(client: Client, args: Bytes[]): Reply {
   if (args.length > 3) {
     const count = fullCountArg(args);
     return fieldMap(streamFacts(stream), {
-      entries: entriesReply(client, stream.range(ZERO_ID, LARGEST_ID, count)),
+      entries: stream.range(ZERO_ID, LARGEST_ID, count, admitEntry(client)).map(entryReply),
       groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
     });
   }

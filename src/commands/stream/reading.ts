@@ -2,7 +2,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keysAfter } from '../../engine/key-specs.js';
-import { requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoom, requireRoomForElements } from '../../engine/room.js';
 import { ErrorReply, error, map, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import type { Consumer } from '../../store/types/stream/group.js';
 import { countUp, LARGEST_ID, plus, type StreamId, ZERO_ID } from '../../store/types/stream/id.js';
@@ -13,7 +13,7 @@ import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { find } from '../kit/lookup.js';
 import { advanceGroup, deliver, logPosition, meetConsumer } from './delivery.js';
-import { entriesReply, type GroupAt, idArg, requireGroup } from './shared.js';
+import { admitEntry, entryReply, type GroupAt, idArg, requireGroup } from './shared.js';
 
 /** What a client that was blocked gets at most, if it named no COUNT. */
 const DEFAULT_COUNT_AFTER_BLOCKING = 1000;
@@ -80,8 +80,8 @@ function parseRequest(client: Client, args: Bytes[], isGrouped: boolean): ReadRe
   return request;
 }
 
-function entriesAfter(stream: StreamValue, id: StreamId, count: number): StreamEntry[] {
-  return id.isBefore(stream.lastId) ? stream.range(id.next()!, LARGEST_ID, count) : [];
+function entriesAfter(client: Client, stream: StreamValue, id: StreamId, count: number): StreamEntry[] {
+  return id.isBefore(stream.lastId) ? stream.range(id.next()!, LARGEST_ID, count, admitEntry(client)) : [];
 }
 
 /** An entry that came and went in one unit still wakes a reader, which then gets an empty list. */
@@ -108,7 +108,9 @@ class PlainReader implements Reader {
   }
 
   countNow(): number {
-    return this.stream === undefined ? 0 : entriesAfter(this.stream, this.after, this.request.count).length;
+    return this.stream === undefined
+      ? 0
+      : entriesAfter(this.client, this.stream, this.after, this.request.count).length;
   }
 
   readNow(): Reply[] | undefined {
@@ -121,10 +123,8 @@ class PlainReader implements Reader {
   }
 
   private read(stream: StreamValue): Reply[] | undefined {
-    const entries = entriesAfter(stream, this.after, this.request.count);
-    return entries.length > 0 || hasGrownPast(stream, this.after, this.lastId)
-      ? entriesReply(this.client, entries)
-      : undefined;
+    const entries = entriesAfter(this.client, stream, this.after, this.request.count);
+    return entries.length > 0 || hasGrownPast(stream, this.after, this.lastId) ? entries.map(entryReply) : undefined;
   }
 }
 
@@ -154,7 +154,7 @@ class GroupReader implements Reader {
   countNow(): number {
     const { stream, group } = this.at;
     const { consumerName, count } = this.request;
-    if (this.historyStart === undefined) return entriesAfter(stream, group.lastDeliveredId, count).length;
+    if (this.historyStart === undefined) return entriesAfter(this.client, stream, group.lastDeliveredId, count).length;
     return group.consumer(consumerName)?.pending.range(this.historyStart, LARGEST_ID, count).length ?? 0;
   }
 
@@ -177,9 +177,9 @@ class GroupReader implements Reader {
   private readNew(at: GroupAt): Reply[] | undefined {
     const { client, request } = this;
     const { stream, group } = at;
-    const entries = entriesAfter(stream, group.lastDeliveredId, request.count);
+    const entries = entriesAfter(this.client, stream, group.lastDeliveredId, request.count);
     if (entries.length === 0 && !hasGrownPast(stream, group.lastDeliveredId, this.lastId)) return undefined;
-    const reply = entriesReply(client, entries);
+    const reply = entries.map(entryReply);
     const consumer = this.meet(at, request.needsAck && entries.length > 0);
     for (const { id } of entries) {
       advanceGroup(at, id);
@@ -191,6 +191,8 @@ class GroupReader implements Reader {
 
   private readHistory(start: StreamId): Reply[] {
     const { client, at } = this;
+    const pendingCount = at.group.consumer(this.request.consumerName)?.pending.size ?? 0;
+    requireRoomForElements(client, at.stream, Math.min(pendingCount, this.request.count), 2 * ENTRY_BYTES);
     const consumer = this.meet(at, false);
     return consumer.pending.range(start, LARGEST_ID, this.request.count).map(({ id, deliveryCount }) => {
       const fields = at.stream.fieldsOf(id);
@@ -218,7 +220,7 @@ function requireRoomForAll(client: Client, readers: readonly Reader[]): void {
   let entryCount = 0;
   for (const reader of readers) {
     entryCount += reader.countNow();
-    requireRoom(client, entryCount);
+    requireRoom(client, entryCount, 0, ENTRY_BYTES);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
+import { heapBytesOf } from '../../engine/effects.js';
 import { excerpt } from '../../engine/errors.js';
-import { requireRoom } from '../../engine/room.js';
+import { ENTRY_BYTES, requireRoom } from '../../engine/room.js';
 import { ErrorReply, error, type Reply } from '../../protocol/reply.js';
 import type { ConsumerGroup } from '../../store/types/stream/group.js';
 import { LARGEST_ID, narrow, StreamId, UINT64_MAX, type WideInteger, ZERO_ID } from '../../store/types/stream/id.js';
@@ -62,10 +63,11 @@ export function endArg(arg: Bytes): StreamId {
 
 export const entryReply = ({ id, fields }: StreamEntry): Reply => [id.toString(), fields];
 
-export function entriesReply(client: Client, entries: readonly StreamEntry[]): Reply[] {
-  requireRoom(client, entries.length);
-  return entries.map(entryReply);
-}
+/** For a stream's `range`: asks for the memory of each entry as it is read. */
+export const admitEntry =
+  (client: Client) =>
+  ({ fields }: StreamEntry): void =>
+    requireRoom(client, fields.length + 1, heapBytesOf(fields) + ENTRY_BYTES);
 
 /** A name as Redis shows it in an error. */
 export const quoted = (name: Bytes): Bytes => `'${excerpt(name, name.length)}'`;

@@ -8,7 +8,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { family, INSPECTS, isLogging, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../kit/family.js';
 import { find, findOrCreate } from '../kit/lookup.js';
-import { endArg, entriesReply, idArg, startArg } from './shared.js';
+import { admitEntry, endArg, entryReply, idArg, startArg } from './shared.js';
 import { Trimming } from './trimming.js';
 
 const ID_TOO_SMALL = error('The ID specified in XADD is equal or smaller than the target stream top item');
@@ -92,7 +92,7 @@ function readRange(client: Client, args: Bytes[], isReversed: boolean): Reply {
   const stream = find(client, args[1], StreamValue);
   if (stream === undefined) return [];
   if (count <= 0) return NULL_ARRAY;
-  return entriesReply(client, isReversed ? stream.reverseRange(start, end, count) : stream.range(start, end, count));
+  return stream[isReversed ? 'reverseRange' : 'range'](start, end, count, admitEntry(client)).map(entryReply);
 }
 
 function setLastId(client: Client, args: Bytes[]): Reply {

@@ -73,7 +73,7 @@ export class AccessControl implements Guard {
     if (!this.users.delete(name)) return false;
     this.closeClients((client) => client.userName === name);
     // The user may be deleting itself, and the rest of its transaction must still be held to its rules.
-    this.engine.unit.onCommit(() => {
+    this.engine.unit.onEnd(() => {
       if (!this.users.has(name)) this.restricted.delete(name);
       this.refresh();
     });

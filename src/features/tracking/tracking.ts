@@ -117,7 +117,7 @@ export class Tracking {
     const keys = client.command!.findKeys(args).map(({ index }) => args[index]);
     const read = { clientId: client.id, keys, writeCount: unit.writeCount };
     if (unit.isAtomic) this.remember(read);
-    else if (this.unsettledReads.push(read) === 1) unit.onCommit(() => this.settle());
+    else if (this.unsettledReads.push(read) === 1) unit.onEnd(() => this.settle());
   }
 
   private remember({ clientId, keys }: Read): void {

@@ -1,4 +1,4 @@
-import { ArgumentError, LibraryError, LuaError, OUT_OF_MEMORY } from './errors.js';
+import { ArgumentError, FatalError, LibraryError, LuaError, OUT_OF_MEMORY } from './errors.js';
 import type { Site } from './site.js';
 import type { Frame, LuaState } from './state.js';
 import { cString, type LuaResult, type LuaValue } from './values.js';
@@ -16,7 +16,8 @@ export function errorValue(vm: LuaState, thrown: unknown): LuaValue {
   if (!(thrown instanceof RangeError)) throw thrown;
   // The engine ran out of stack or of string length first, perhaps in the middle of an unwinding.
   vm.unwound.length = 0;
-  return thrown.message.includes('stack') ? `${site.prefix}stack overflow` : OUT_OF_MEMORY;
+  if (!thrown.message.includes('stack')) throw new FatalError(OUT_OF_MEMORY);
+  return `${site.prefix}stack overflow`;
 }
 
 function describeBadArgument({ position, message }: ArgumentError, { subject }: Site): string {

@@ -21,7 +21,7 @@ export class ArgumentError {
   ) {}
 }
 
-/** Ends the whole run: no `pcall` or coroutine catches it. */
+/** Ends the whole run for want of memory: no `pcall` or coroutine catches it. */
 export class FatalError {
   constructor(readonly value: LuaValue) {}
 }

@@ -11,7 +11,7 @@ import type { LuaFunction, LuaResult, LuaValue } from './values.js';
 export interface LuaHost {
   /** Asked whenever a slice of fuel is used up. True suspends the run. */
   shouldSuspend(): boolean;
-  /** Asked after each slice and before each large allocation. True fails the script with "not enough memory". */
+  /** Asked after each slice and before each large allocation. True ends the run with "not enough memory". */
   isMemoryLow(pendingBytes: number): boolean;
   /** What `collectgarbage('count')` and `gcinfo` report. */
   usedBytes?(): number;
@@ -106,7 +106,7 @@ export class LuaState {
   /** Call before making a string or list of this size. It burns fuel to match, and throws if there is no room. */
   allocate(bytes: number): void {
     if (bytes >= SMALLEST_PROBED_BYTES && (bytes > MAX_BYTES_LENGTH || this.host.isMemoryLow(bytes))) {
-      throw new LuaError(OUT_OF_MEMORY);
+      throw new FatalError(OUT_OF_MEMORY);
     }
     this.noteSize(bytes);
   }

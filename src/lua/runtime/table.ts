@@ -1,4 +1,4 @@
-import { LuaError, OUT_OF_MEMORY } from './errors.js';
+import { FatalError, OUT_OF_MEMORY } from './errors.js';
 import { HashNodes, hashOf, NO_NODES } from './hash-nodes.js';
 import { KeyIndex } from './key-index.js';
 import { nodesOfShape } from './shape-nodes.js';
@@ -384,7 +384,7 @@ export class LuaTable {
       this.ownsKeys = true;
       return;
     }
-    if (count === MOST_KEYS) throw new LuaError(OUT_OF_MEMORY);
+    if (count === MOST_KEYS) throw new FatalError(OUT_OF_MEMORY);
     this.ownKeys();
     this.index?.add(key, count);
     this.keys.push(key);

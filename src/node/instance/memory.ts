@@ -8,7 +8,10 @@ const { getBuiltinModule } = process;
 const LARGEST_YOUNG_BYTES = 192 * MB;
 const OLD_SPACE_FLAG = /--max[-_]old[-_]space[-_]size=(\d+)/g;
 
-let processLimits: Pick<HeapUsage, 'limitBytes' | 'machineBytes'> | undefined;
+/** What Node itself takes, outside the server's heap. */
+export const RUNTIME_MB = 64;
+
+let processLimits: Pick<HeapUsage, 'limitBytes' | 'machineBytes' | 'runtimeBytes'> | undefined;
 
 export const machineMemoryBytes = (): number =>
   Math.min(getBuiltinModule('node:os').totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -38,7 +41,11 @@ function occupiedBytes(objectBytes: number): number {
 
 export function heapUsage(): HeapUsage {
   const { used_heap_size, heap_size_limit, external_memory } = getBuiltinModule('node:v8').getHeapStatistics();
-  processLimits ??= { limitBytes: oldGenerationLimitBytes(heap_size_limit), machineBytes: machineMemoryBytes() };
+  processLimits ??= {
+    limitBytes: oldGenerationLimitBytes(heap_size_limit),
+    machineBytes: machineMemoryBytes(),
+    runtimeBytes: Math.min(RUNTIME_MB * MB, machineMemoryBytes() / 2),
+  };
   return { usedBytes: occupiedBytes(used_heap_size), externalBytes: external_memory, ...processLimits };
 }
 

@@ -1,5 +1,6 @@
+import type { Effect } from '../../engine/effects.js';
 import type { Engine } from '../../engine/engine.js';
-import { type Effect, TO_AOF } from '../../engine/unit.js';
+import { TO_AOF } from '../../engine/unit.js';
 import { coalesced, Deferred, ignore } from '../../support/async.js';
 import { headerOfBlock } from './block-header.js';
 import type { WritableFile } from './disk.js';
@@ -124,7 +125,7 @@ export class AppendLog {
       const skippedBytes = this.answeredSize - this.syncedSize;
       this.guard.onLogFailure(reason, Buffer.concat(this.unsynced.concat(this.collected)).subarray(skippedBytes));
       // A script that is under way may have read what is now in doubt.
-      if (this.engine.unit.isSuspended) this.engine.unit.onCommit(() => this.holdReplies());
+      if (this.engine.unit.isSuspended) this.engine.unit.onEnd(() => this.holdReplies());
     }
     this.failure = reason;
     this.schedule();
@@ -167,7 +168,7 @@ export class AppendLog {
     }
   }
 
-  private append(effects: readonly Effect[]): void {
+  private append(effects: Iterable<Effect>): void {
     if (!this.encoder.encode(effects)) return;
     if (this.failure !== undefined) for (const { args } of effects) this.guard.hide(args);
     this.holdReplies();

@@ -1,4 +1,4 @@
-import type { Effect } from '../../engine/unit.js';
+import type { Effect } from '../../engine/effects.js';
 import { raw } from '../../protocol/reply.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -25,13 +25,12 @@ export class EffectEncoder {
   }
 
   /** Gives false if none of the effects is for the target. */
-  encode(effects: readonly Effect[]): boolean {
+  encode(effects: Iterable<Effect>): boolean {
     const { output, target } = this;
     let count = 0;
-    for (let index = 0; index < effects.length; index++) if (effects[index].targets & target) count++;
+    for (const { targets } of effects) if (targets & target && ++count > 1) break;
     let opensTransaction = count > 1;
-    for (let index = 0; index < effects.length; index++) {
-      const { dbIndex, args, targets } = effects[index];
+    for (const { dbIndex, args, targets } of effects) {
       if ((targets & target) === 0) continue;
       if (dbIndex !== this.dbIndex) {
         if (opensTransaction || count === 1) this.beforeSelect?.();

@@ -163,7 +163,7 @@ export class Loading {
   async pause(): Promise<void> {
     await nextTurn(this.engine);
     if (this.engine.isClosed) throw new Error('the instance was closed');
-    if (this.engine.memory.isMemoryLow(0)) throw new Error('the data does not fit in the memory of this process');
+    if (!this.engine.memory.hasRoomToLoad()) throw new Error('the data does not fit in the memory of this process');
   }
 
   private async refill<Result>(fill: () => Promise<Result>): Promise<Result> {

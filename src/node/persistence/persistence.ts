@@ -183,7 +183,7 @@ export class Persistence implements PersistencePort {
   private onSettingsChanged(names: ReadonlySet<keyof Settings>): void {
     if (names.has('dir')) this.checkNewFolder();
     // Another listener may still refuse, and a transaction may be under way.
-    this.engine.unit.onCommit(() => this.followSettings());
+    this.engine.unit.onEnd(() => this.followSettings());
   }
 
   private checkNewFolder(): void {

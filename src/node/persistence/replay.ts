@@ -1,5 +1,5 @@
 import type { Client } from '../../engine/client.js';
-import { type Command, FLAG, isPending, type Outcome } from '../../engine/command.js';
+import { FLAG, isPending, type Outcome } from '../../engine/command.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
 import { MAGIC } from '../../rdb/format.js';
 import { type ByteSource, RdbReader } from '../../rdb/reader.js';
@@ -23,10 +23,10 @@ export interface AofEnd {
 const OWN_SCRIPT_FAILURE = /^(?!ERR (Unknown Redis command|Wrong number of args|syntax error)).* script: \w+, on /s;
 
 /** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
-function check(command: Command | undefined, reply: Reply): void {
+function check(reply: Reply): void {
   if (!(reply instanceof ErrorReply)) return;
   // Before 7.0, Redis logged scripts themselves, also those that failed after a write.
-  if (command?.name.startsWith('eval') && OWN_SCRIPT_FAILURE.test(reply.message)) return;
+  if (OWN_SCRIPT_FAILURE.test(reply.message)) return;
   throw new Error(`a command fails: ${bytesToText(reply.message)}`);
 }
 
@@ -62,12 +62,10 @@ class Replay {
         const args = commands.next();
         if (isBetweenUnits) unitStart = commands.start;
         if (args === undefined) return unitStart;
-        const queued = client.transaction?.commands;
         const outcome = this.execute(args);
         const reply = isPending(outcome) ? await this.awaitReply() : outcome;
-        if (queued !== undefined && Array.isArray(reply))
-          for (const [at, item] of reply.entries()) check(queued[at], item);
-        else check(client.command, reply);
+        if (Array.isArray(reply) && !isBetweenUnits) reply.forEach(check);
+        else check(reply);
         observer?.onCommand(args, commands.offset - commands.start);
         if (commands.offset - pausedAt < SLICE_BYTES) continue;
         pausedAt = commands.offset;

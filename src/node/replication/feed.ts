@@ -1,6 +1,7 @@
+import type { Effect } from '../../engine/effects.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Cancel } from '../../engine/platform.js';
-import { type Effect, TO_REPLICAS } from '../../engine/unit.js';
+import { TO_REPLICAS } from '../../engine/unit.js';
 import { coalesced } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { inMicrotask } from '../../support/microtask.js';
@@ -57,7 +58,7 @@ export class Feed {
   private readonly flushAfterTurn = coalesced((run) => this.engine.platform.defer(run), this.flush);
   private readonly flushAfterCommit = coalesced(inMicrotask, this.flush);
 
-  private onCommit(effects: readonly Effect[]): void {
+  private onCommit(effects: Iterable<Effect>): void {
     if (!this.encoder.encode(effects)) return;
     this.writtenOffset = this.history.offset + this.encoder.output.length;
     this.schedule();

@@ -13,6 +13,8 @@ export class Account {
   bufferBytes = 0;
   /** Only the store's account has one, and only while a unit may be rolled back. */
   undoLog: UndoLog | undefined = undefined;
+  /** Only the store's account has one. It hears of each buffer that is taken, and must not throw. */
+  onGrowth: ((byteCount: number) => void) | undefined = undefined;
   private parent: Account | undefined = undefined;
 
   get undo(): UndoLog | undefined {
@@ -35,11 +37,13 @@ export class Account {
 
   addIndex(byteCount: number): void {
     this.indexBytes += byteCount;
+    if (byteCount > 0) this.onGrowth?.(byteCount);
     this.parent?.addIndex(byteCount);
   }
 
   addBuffer(byteCount: number): void {
     this.bufferBytes += byteCount;
+    if (byteCount > 0) this.onGrowth?.(byteCount);
     this.parent?.addBuffer(byteCount);
   }
 

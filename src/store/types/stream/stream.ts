@@ -86,7 +86,7 @@ export class StreamValue implements Container, Large {
   }
 
   /** The first `count` entries from `start` to `end`, both included. */
-  range(start: StreamId, end: StreamId, count: number): StreamEntry[] {
+  range(start: StreamId, end: StreamId, count: number, admit?: (entry: StreamEntry) => void): StreamEntry[] {
     const found: StreamEntry[] = [];
     let node = this.nodesById.atOrBefore(start) ?? this.nodesById.first;
     for (; node !== undefined; node = this.nodeAfter(node)) {
@@ -94,14 +94,17 @@ export class StreamValue implements Container, Large {
       const cursor = node.cursor();
       for (let isAtEntry = cursor.seek(start); isAtEntry; isAtEntry = cursor.next()) {
         if (cursor.isAfter(end)) return found;
-        if (!cursor.isDeleted && found.push(entryAt(cursor)) >= count) return found;
+        if (cursor.isDeleted) continue;
+        const entry = entryAt(cursor);
+        admit?.(entry);
+        if (found.push(entry) >= count) return found;
       }
     }
     return found;
   }
 
   /** The last `count` entries from `start` to `end`, both included, with the newest first. */
-  reverseRange(start: StreamId, end: StreamId, count: number): StreamEntry[] {
+  reverseRange(start: StreamId, end: StreamId, count: number, admit?: (entry: StreamEntry) => void): StreamEntry[] {
     const found: StreamEntry[] = [];
     let node = this.nodesById.atOrBefore(end);
     for (; node !== undefined && !node.lastId.isBefore(start); node = this.nodeBefore(node)) {
@@ -112,7 +115,9 @@ export class StreamValue implements Container, Large {
       }
       for (const offset of offsets.reverse()) {
         cursor.next(offset);
-        if (found.push(entryAt(cursor)) >= count) return found;
+        const entry = entryAt(cursor);
+        admit?.(entry);
+        if (found.push(entry) >= count) return found;
       }
     }
     return found;
