@@ -31,7 +31,7 @@ function filledEngine() {
 
 const HUNGRY_COMMANDS = `KEYS *; SCAN 0 COUNT 99999; HGETALL hash; HKEYS hash; HVALS hash; HSCAN hash 0 COUNT 99999
   HRANDFIELD hash -99999; SMEMBERS set; SRANDMEMBER set 99999; SPOP set 99999; SSCAN set 0 COUNT 99999; SUNION set
-  SINTER set; SDIFF set; SINTERCARD 1 set; SUNIONSTORE to set; SINTERSTORE to set; SDIFFSTORE to set; LRANGE list 0 -1
+  SINTER set; SDIFF set; SUNIONSTORE to set; SINTERSTORE to set; SDIFFSTORE to set; LRANGE list 0 -1
   LPOP list 99999; LMPOP 1 list LEFT COUNT 99999; SORT list; SORT set STORE to; ZRANGE sorted 0 -1; ZPOPMIN sorted 99999
   ZUNION 1 sorted; ZINTERSTORE to 1 sorted; ZDIFF 1 sorted; ZRANDMEMBER sorted -99999; XRANGE stream - +; COPY set to
   COPY string to; MGET string; GETRANGE string 0 -1; BITOP NOT to string; SETRANGE to 999999 x; SETBIT to 9999999 1

@@ -1,21 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { folderForTest } from '../helpers/connected.js';
-import { NO_ROOM, SMALL_HEAP } from '../helpers/small-heap.js';
-
-/** Runs the code with `db` and `conn` in a host with a small heap, and gives what it prints. */
-function runInHost(code, options = {}) {
-  const program = `
-    const { Atomis } = await import(${JSON.stringify(new URL('../../dist/index.js', import.meta.url))});
-    const db = await Atomis.open(${JSON.stringify(options)});
-    const conn = db.connect();
-    ${code}
-    await db.close();`;
-  const flags = [SMALL_HEAP, '--input-type=module', '-e', program];
-  const { stdout, stderr, status } = spawnSync(process.execPath, flags, { encoding: 'utf8', timeout: 50_000 });
-  expect(status, stderr).toBe(0);
-  return stdout.trim();
-}
+import { NO_ROOM, runInHost } from '../helpers/small-heap.js';
 
 /** Calls until the connection is gone. It lets promises settle, but never the event loop turn. */
 const FLOOD = `

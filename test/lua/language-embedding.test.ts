@@ -66,10 +66,10 @@ describe('memory', () => {
     expect(evaluate(vm, 'return 1')).toBe(1);
   });
 
-  test('a refused string is an error that the script can catch', () => {
+  test('so does a refused string', () => {
     const vm = createMachine({ isMemoryLow: (pendingBytes) => pendingBytes > 2 ** 21 });
     const source = "return select(2, pcall(function() local s = 'x' while true do s = s .. s end end))";
-    expect(evaluate(vm, source)).toBe('not enough memory');
+    expect(evaluate(vm, source)).toBe('error on line 1: not enough memory');
   });
 });
 

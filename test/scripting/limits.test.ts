@@ -9,7 +9,7 @@ test.each([
   [
     'a reply that repeats one large string',
     "local s, t = ('x'):rep(2^24), {} for i = 1, 99 do t[i] = s end return t",
-    /too large/,
+    /^OOM not enough memory/,
   ],
   ['an endless #! line', `#!lua flags=${','.repeat(70_000)}\n`, /Invalid script shebang/],
   ['a change to a library', 'string.rep = nil', /readonly table/],

@@ -1,14 +1,15 @@
 import type { Client } from '../../engine/client.js';
 import { requireRoomToStore } from '../../engine/room.js';
 import { KEEP_EXPIRY } from '../../store/database.js';
-import { type AnyString, bytesOfString, lengthOfString, StringValue } from '../../store/types/string/string.js';
+import { type AnyString, bytesOfString, StringValue } from '../../store/types/string/string.js';
 import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
 import { int64Arg } from './arguments.js';
 
 /** The key's string in the form that changes in place, up to `end`. Only the first such change copies it. */
 export function editable(client: Client, key: Bytes, value: AnyString, end = 0): StringValue {
-  const growth = end - lengthOfString(value);
-  if (growth > 0) requireRoomToStore(client, growth);
+  const capacity = typeof value === 'object' ? (value.body.sync().large?.account.bufferBytes ?? 0) : 0;
+  // A string that outgrows its buffer is copied to a new one.
+  if (end > capacity) requireRoomToStore(client, end);
   if (typeof value === 'object') return value;
   const copy = StringValue.from(bytesOfString(value));
   client.db.set(key, copy, KEEP_EXPIRY);

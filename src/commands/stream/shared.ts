@@ -61,13 +61,19 @@ export function endArg(arg: Bytes): StreamId {
   return id;
 }
 
+const ENTRIES_PER_REPLY_CHECK = 4096;
+
 export const entryReply = ({ id, fields }: StreamEntry): Reply => [id.toString(), fields];
 
 /** For a stream's `range`: asks for the memory of each entry as it is read. */
-export const admitEntry =
-  (client: Client) =>
-  ({ fields }: StreamEntry): void =>
-    requireRoom(client, fields.length + 1, heapBytesOf(fields) + ENTRY_BYTES);
+export function admitEntry(client: Client): (entry: StreamEntry) => void {
+  let count = 0;
+  return ({ fields }) => {
+    requireRoom(client, fields.length + 1, heapBytesOf(fields));
+    // The reply is then built from all of them.
+    if (++count % ENTRIES_PER_REPLY_CHECK === 0) requireRoom(client, count, 0, ENTRY_BYTES);
+  };
+}
 
 /** A name as Redis shows it in an error. */
 export const quoted = (name: Bytes): Bytes => `'${excerpt(name, name.length)}'`;

@@ -1,92 +1,73 @@
-import { spawnSync } from 'node:child_process';
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { createEngine } from '../../../src/create-engine.js';
 import { DETACHED_LINK } from '../../../src/engine/detached-link.js';
 import { nodePlatform } from '../../../src/node/instance/platform.js';
-import { ATOMIS_CLI, startServer } from '../../helpers/processes.js';
-import { RawClient } from '../../helpers/raw-client.js';
+import { containerForTest, numbers, runInHost, smallServerForTest } from '../../helpers/small-heap.js';
 
-const SMALL_HEAP = '--max-old-space-size=64';
 const VALUE = 'x'.repeat(4000);
 const OOM = /OOM command not allowed/;
 
-describe('a server with a small heap', () => {
-  let server;
-  let client;
+const batch = (client, argsOf) => Promise.all(numbers(1000).map((index) => client.call(...argsOf(index))));
 
-  beforeAll(async () => {
-    server = await startServer([process.execPath, SMALL_HEAP, ATOMIS_CLI], ['--appendonly', 'no', '--save', '']);
-    client = await RawClient.connect(server.port);
-  });
-  afterAll(() => server.stop());
-  beforeEach(async () => expect(await client.call('FLUSHALL')).toBe('OK'));
-
-  const batch = (argsOf) => Promise.all(Array.from({ length: 1000 }, (_, index) => client.call(...argsOf(index))));
-
-  /** Sends up to 200 MB, and gives the first error. */
-  async function flood(argsOf) {
-    for (let round = 0; round < 50; round++) {
-      const refusal = (await batch((index) => argsOf(`${round}:${index}`))).find((reply) => reply instanceof Error);
-      if (refusal) return refusal.message;
-    }
+/** Sends up to 200 MB, and gives the first error. */
+async function flood(client, argsOf) {
+  for (const round of numbers(50)) {
+    const replies = await batch(client, (index) => argsOf(`${round}:${index}`));
+    const refusal = replies.find((reply) => reply instanceof Error);
+    if (refusal) return refusal.message;
   }
+}
+
+const figureOf = async (client, name) => Number((await client.call('INFO', 'memory')).match(`\n${name}:(.*)\r`)[1]);
+
+describe('a server in a container', { timeout: 60_000 }, () => {
+  const connect = async () => (await containerForTest(192)).connect();
 
   test('refuses writes, goes on reading, and recovers when keys are deleted', async () => {
-    expect(await flood((key) => ['SET', key, VALUE])).toMatch(OOM);
-    expect(await client.call('DBSIZE')).toBeGreaterThan(6000);
+    const client = await connect();
+    expect(await flood(client, (key) => ['SET', key, VALUE])).toMatch(OOM);
+    expect(await client.call('DBSIZE')).toBeGreaterThan(12_000);
     expect(await client.call('GET', '0:0')).toBe(VALUE);
-    for (const round of [0, 1, 2, 3]) await batch((index) => ['DEL', `${round}:${index}`]);
+    for (const round of numbers(6)) await batch(client, (index) => ['DEL', `${round}:${index}`]);
     expect(await client.call('SET', 'again', VALUE)).toBe('OK');
   });
 
-  test('refuses values that pack badly into the pages of the heap', async () => {
-    const value = 'x'.repeat(88_000);
-    let reply = 'OK';
-    for (let key = 0; reply === 'OK'; key++) reply = await client.call('SET', key, value);
-    expect(reply.message).toMatch(OOM);
-  });
-
   test('is not misled by garbage', async () => {
-    const churn = "for i = 1, 50000 do redis.call('SET', i % 4000, string.upper(ARGV[1] .. i)) end return 'done'";
-    expect(await client.call('EVAL', churn, 0, VALUE)).toBe('done');
-    expect(await client.call('SET', 'after', VALUE)).toBe('OK');
-  });
-
-  test('stops a script that writes without end', async () => {
-    const fill = "for i = 1, 1e8 do redis.call('HSET', i, 'field', i) end";
-    expect((await client.call('EVAL', fill, 0)).message).toMatch(/OOM|not enough memory/);
-  });
-
-  test('stops a queue that grows without end', async () => {
-    await client.call('MULTI');
-    expect(await flood(() => ['ECHO', VALUE])).toMatch(OOM);
-    expect((await client.call('EXEC')).message).toMatch(/^EXECABORT/);
-    await expect.poll(() => client.call('SET', 'after', VALUE), { timeout: 20_000 }).toBe('OK');
-  });
-
-  test('stops a small transaction that copies a lot', async () => {
-    await client.call('EVAL', "for i = 1, 20000 do redis.call('SADD', 'set', i) end", 0);
-    await client.call('MULTI');
-    await batch((index) => ['COPY', 'set', index]);
-    const replies = await client.call('EXEC');
-    expect([replies[0], replies.at(-1).message]).toEqual([1, expect.stringMatching(/^OOM/)]);
+    const client = await connect();
+    const churn = "for i = 1, 500 do redis.call('SET', i, string.upper(ARGV[1] .. i)) end return 'done'";
+    for (const _ of numbers(100)) expect(await client.call('EVAL', churn, 0, VALUE)).toBe('done');
   });
 });
 
-test('an embedded loop that never lets a timer run gets an error, and its host lives on', () => {
-  const program = `
-    const { Atomis } = await import(${JSON.stringify(new URL('../../../dist/index.js', import.meta.url))});
-    const conn = (await Atomis.open()).connect();
+describe('a server with a small heap', { timeout: 60_000 }, () => {
+  test('holds more data than its heap, and gives the memory back when it is deleted', async () => {
+    const client = await (await smallServerForTest()).connect();
+    for (const key of numbers(10)) expect(await client.call('SETRANGE', key, 1e7 - 1, 'x')).toBe(1e7);
+    const figures = ['used_memory_dataset', 'used_memory', 'allocator_active', 'heap_external'];
+    for (const name of figures) expect(await figureOf(client, name), name).toBeGreaterThanOrEqual(1e8);
+    await client.call('FLUSHALL');
+    await expect.poll(() => figureOf(client, 'heap_external'), { interval: 300, timeout: 3000 }).toBeLessThan(2e7);
+  });
+
+  test.each([4000, 88_000])('stops a queue of %i-byte values that grows without end', async (length) => {
+    const client = await (await smallServerForTest()).connect();
+    await client.call('MULTI');
+    expect(await flood(client, () => ['ECHO', 'x'.repeat(length)])).toMatch(OOM);
+    expect((await client.call('EXEC')).message).toMatch(/^EXECABORT/);
+    await expect.poll(() => client.call('SET', 'after', VALUE), { timeout: 20_000 }).toBe('OK');
+  });
+});
+
+test('an embedded loop that never lets a timer run gets an error, and its host lives on', { timeout: 60_000 }, () => {
+  const code = `
+    process.constrainedMemory = () => 192 * 2 ** 20;
     try {
-      for (let index = 0; ; index++) await conn.call('SET', index, Buffer.alloc(500));
+      for (let index = 0; index < 1e5; index++) await conn.call('SET', index, Buffer.alloc(5000));
     } catch (thrown) {
       await conn.call('FLUSHALL');
       console.log(thrown.message, await conn.call('SET', 'a', 1), typeof gc);
     }`;
-  const { stdout } = spawnSync(process.execPath, [SMALL_HEAP, '--input-type=module', '-e', program], {
-    encoding: 'utf8',
-  });
-  expect(stdout).toMatch(/^OOM .* OK undefined\n$/);
+  expect(runInHost(code)).toMatch(/^OOM .* OK undefined$/);
 });
 
 test("buffers outside the heap count against the machine's memory", () => {
@@ -95,6 +76,6 @@ test("buffers outside the heap count against the machine's memory", () => {
   onTestFinished(() => engine.close());
   const client = engine.connect(DETACHED_LINK);
   const grow = (key) => engine.dispatcher.execute(client, ['SETRANGE', key, '999999', 'x']);
-  expect(Array.from('abcdefghij', grow).at(-1).message).toMatch(OOM);
+  expect(Array.from('abcdefghij', grow).at(-1).message).toMatch(/^OOM/);
   expect(engine.store.usedBytes).toBeLessThan(1e7);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { encodeRequest } from '../../helpers/raw-client.js';
-import { NO_ROOM, numbers, smallServerForTest } from '../../helpers/small-heap.js';
+import { NO_ROOM, numbers, ROLLED_BACK, smallServerForTest } from '../../helpers/small-heap.js';
 
 const KB = 'x'.repeat(1024);
 
@@ -86,18 +86,27 @@ describe('under a small heap', { timeout: 60_000 }, () => {
       expect(await client.call('EVAL', `return ${round} --${KB.repeat(600)}`, 0)).toBe(round);
   });
 
-  test('reads that fill the reply of an EXEC are refused, and its writes still run', async () => {
+  test('an EXEC whose reads fill the heap is rolled back', async () => {
     const client = await (await smallServerForTest()).connect();
     await client.call('SETRANGE', 'bits', 100_000, 'x');
-    const requests = [['MULTI'], ...numbers(2000).map(() => ['GET', 'bits']), ['SET', 'last', 1]];
+    const requests = [['MULTI'], ['SET', 'first', 1], ...numbers(2000).map(() => ['GET', 'bits']), ['SET', 'last', 1]];
     await Promise.all(requests.map((request) => client.call(...request)));
-    client.socket.removeAllListeners('data');
-    client.write(encodeRequest(['EXEC']));
-    let tail = '';
-    client.socket.on('data', (chunk) => {
-      tail = (tail + chunk).slice(-200);
-    });
-    await expect.poll(() => tail, { timeout: 10_000 }).toMatch(/-OOM the result would not fit.*\r\n\+OK\r\n$/);
+    expect((await client.call('EXEC')).message).toMatch(ROLLED_BACK);
+    expect(await client.call('EXISTS', 'first', 'last')).toBe(0);
+  });
+
+  test('long elements are counted by their bytes, also among many short ones', async () => {
+    const client = await (await smallServerForTest()).connect();
+    const fill = `for i = 1, 100000 do redis.call('RPUSH', 'list', i) end
+      for i = 1, 200 do
+        local long = i .. ARGV[1]
+        redis.call('RPUSH', 'list', long) redis.call('SADD', 'set', long) redis.call('XADD', 'stream', '*', 'f', long)
+      end`;
+    await client.call('EVAL', fill, 0, KB.repeat(400));
+    const reads =
+      'LRANGE list -200 -1;RPOP list 200;SINTER set;SRANDMEMBER set 200;SSCAN set 0 COUNT 200;XRANGE stream - +';
+    for (const read of reads.split(';')) expect((await client.call(...read.split(' '))).message, read).toMatch(NO_ROOM);
+    expect(await client.call('SINTERSTORE', 'copy', 'set')).toBe(200);
   });
 
   test('results far larger than the data are refused', async () => {
@@ -106,8 +115,10 @@ describe('under a small heap', { timeout: 60_000 }, () => {
     await client.call('SETRANGE', 'bits', 100_000, 'x');
     expect((await client.call('SRANDMEMBER', 'set', -4e6)).message).toMatch(NO_ROOM);
     expect((await client.call('MGET', ...numbers(2000).fill('bits'))).message).toMatch(NO_ROOM);
+    await client.call('HSET', 'hash', 'field', KB.repeat(100));
+    expect((await client.call('HMGET', 'hash', ...numbers(2000).fill('field'))).message).toMatch(NO_ROOM);
     const doubling = 'local t = {} for i = 1, 40 do t = { t, t } end return t';
-    expect((await client.call('EVAL', doubling, 0)).message).toContain('the reply of the script is too large');
+    expect((await client.call('EVAL', doubling, 0)).message).toMatch(ROLLED_BACK);
   });
 });
 
