@@ -49,7 +49,10 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   const log = openLog(settings.logfile);
   if (settings.loglevel !== 'warning') log('notice', `Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION}) is starting`);
   const configFile = configPath === undefined ? undefined : configFileAt(configPath, given);
-  const instance = await Instance.open({ ...nodePlatform(log), ownsProcess: true }, settings, { configFile, listens: true });
+  const instance = await Instance.open({ ...nodePlatform(log), ownsProcess: true }, settings, {
+    configFile,
+    listens: true,
+  });
   const { engine } = instance;
   const removePidFile = writePidFile(engine);
   control.on('message', (signal: StopSignal) => {

@@ -35,7 +35,7 @@ const HUNGRY_COMMANDS = `KEYS *; SCAN 0 COUNT 99999; HGETALL hash; HKEYS hash; H
   LPOP list 99999; LMPOP 1 list LEFT COUNT 99999; SORT list; SORT set STORE to; ZRANGE sorted 0 -1; ZPOPMIN sorted 99999
   ZUNION 1 sorted; ZINTERSTORE to 1 sorted; ZDIFF 1 sorted; ZRANDMEMBER sorted -99999; XRANGE stream - +; COPY set to
   COPY string to; MGET string; GETRANGE string 0 -1; BITOP NOT to string; SETRANGE to 999999 x; SETBIT to 9999999 1
-  BITFIELD to SET u1 9999999 1; APPEND string x`.split(/[;\n] */);
+  BITFIELD to SET u1 9999999 1; APPEND string ${'x'.repeat(600_000)}`.split(/[;\n] */);
 
 test('a command whose result would not fit is refused, and changes nothing', () => {
   const call = filledEngine();
