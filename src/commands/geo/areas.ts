@@ -137,7 +137,13 @@ function coveringRanges(center: Point, shape: Shape): [number, number][] {
 }
 
 /** The first `limit` members that are found within the shape. */
-export function placesWithin(zset: SortedSetValue, center: Point, shape: Shape, limit: number): Place[] {
+export function placesWithin(
+  zset: SortedSetValue,
+  center: Point,
+  shape: Shape,
+  limit: number,
+  admit?: (place: Place) => void,
+): Place[] {
   const places: Place[] = [];
   for (const [minScore, endScore] of coveringRanges(center, shape)) {
     const end = zset.countBelow(endScore, false);
@@ -145,8 +151,10 @@ export function placesWithin(zset: SortedSetValue, center: Point, shape: Shape, 
       const { members, scores } = zset.entries(start, Math.min(end, start + BATCH_SIZE));
       for (let at = 0; at < members.length; at++) {
         const meters = metersWithin(center, shape, pointOfScore(scores[at]));
-        if (meters !== undefined && places.push({ member: members[at], score: scores[at], meters }) >= limit)
-          return places;
+        if (meters === undefined) continue;
+        const place = { member: members[at], score: scores[at], meters };
+        admit?.(place);
+        if (places.push(place) >= limit) return places;
       }
     }
   }

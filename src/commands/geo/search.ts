@@ -99,7 +99,13 @@ class Search {
 
   private findPlaces(): Place[] {
     if (this.zset === undefined) return [];
-    const places = placesWithin(this.zset, this.center!, this.shape!, this.takesAny ? this.count : Infinity);
+    const places = placesWithin(
+      this.zset,
+      this.center!,
+      this.shape!,
+      this.takesAny ? this.count : Infinity,
+      ({ member }) => requireRoom(this.client, 1, member.length, ENTRY_BYTES),
+    );
     // COUNT means the nearest, unless ANY will do.
     const direction = this.direction || (this.count < Infinity && !this.takesAny ? 1 : 0);
     if (direction !== 0) places.sort((left, right) => direction * (left.meters - right.meters));

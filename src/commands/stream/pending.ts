@@ -9,8 +9,9 @@ import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, int64Arg, integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { family, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../kit/family.js';
 import { asKind, read } from '../kit/lookup.js';
+import { wholly } from '../kit/wholly.js';
 import { advanceGroup, deliver, logPending, logPosition, meetConsumer } from './delivery.js';
-import { endArg, type GroupAt, groupIn, idArg, parseId, quoted, requireGroup, startArg } from './shared.js';
+import { admitEntry, endArg, type GroupAt, groupIn, idArg, parseId, quoted, requireGroup, startArg } from './shared.js';
 
 const DEFAULT_AUTOCLAIM_COUNT = 100;
 const LARGEST_AUTOCLAIM_COUNT = 2n ** 59n - 1n;
@@ -93,6 +94,7 @@ class Claim {
       return;
     }
     if (pending === undefined ? !this.isForced : !isIdleFor(client, pending, this.minIdleMs)) return;
+    if (!this.givesOnlyIds) admitEntry(client)({ id, fields });
     const consumer = meetConsumer(client, at, this.consumerName);
     let deliveryCount = pending?.deliveryCount ?? 1;
     if (this.deliveryCount >= 0) deliveryCount = this.deliveryCount;
@@ -181,7 +183,7 @@ function claimByScan(client: Client, args: Bytes[]): Reply {
 
 export const streamPendingCommands: readonly CommandDeclaration[] = family('stream', [
   { name: 'xack', arity: -4, flags: 'write fast', keys: UPDATES, run: acknowledge },
-  { name: 'xclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: UPDATES, run: claimById },
-  { name: 'xautoclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: REMOVES, run: claimByScan },
+  { name: 'xclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: UPDATES, run: wholly(claimById) },
+  { name: 'xautoclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: REMOVES, run: wholly(claimByScan) },
   { name: 'xpending', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: listPending },
 ]);

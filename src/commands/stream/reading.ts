@@ -2,7 +2,6 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keysAfter } from '../../engine/key-specs.js';
-import { ENTRY_BYTES, requireRoom, requireRoomForElements } from '../../engine/room.js';
 import { ErrorReply, error, map, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import type { Consumer } from '../../store/types/stream/group.js';
 import { countUp, LARGEST_ID, plus, type StreamId, ZERO_ID } from '../../store/types/stream/id.js';
@@ -12,6 +11,7 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { find } from '../kit/lookup.js';
+import { wholly } from '../kit/wholly.js';
 import { advanceGroup, deliver, logPosition, meetConsumer } from './delivery.js';
 import { admitEntry, entryReply, type GroupAt, idArg, requireGroup } from './shared.js';
 
@@ -33,8 +33,6 @@ interface ReadRequest {
 
 /** One of the streams that a command reads. A read gives undefined if there is nothing to answer. */
 interface Reader {
-  /** How many entries `readNow` would give. It changes nothing. */
-  countNow(): number;
   readNow(): Reply[] | undefined;
   /** After a write to the key, which may hold anything by now. */
   readLater(): Reply[] | undefined;
@@ -107,12 +105,6 @@ class PlainReader implements Reader {
     this.after = id === '$' ? this.lastId : idArg(id);
   }
 
-  countNow(): number {
-    return this.stream === undefined
-      ? 0
-      : entriesAfter(this.client, this.stream, this.after, this.request.count).length;
-  }
-
   readNow(): Reply[] | undefined {
     return this.stream && this.read(this.stream);
   }
@@ -151,13 +143,6 @@ class GroupReader implements Reader {
     this.historyStart = id === '>' ? undefined : idArg(id).next();
   }
 
-  countNow(): number {
-    const { stream, group } = this.at;
-    const { consumerName, count } = this.request;
-    if (this.historyStart === undefined) return entriesAfter(this.client, stream, group.lastDeliveredId, count).length;
-    return group.consumer(consumerName)?.pending.range(this.historyStart, LARGEST_ID, count).length ?? 0;
-  }
-
   readNow(): Reply[] | undefined {
     const entries = this.historyStart === undefined ? this.readNew(this.at) : this.readHistory(this.historyStart);
     // As in Redis, a stream that answers at once is one change, whatever it delivers, and one that answers later is none.
@@ -191,12 +176,12 @@ class GroupReader implements Reader {
 
   private readHistory(start: StreamId): Reply[] {
     const { client, at } = this;
-    const pendingCount = at.group.consumer(this.request.consumerName)?.pending.size ?? 0;
-    requireRoomForElements(client, at.stream, Math.min(pendingCount, this.request.count), 2 * ENTRY_BYTES);
+    const admit = admitEntry(client);
     const consumer = this.meet(at, false);
     return consumer.pending.range(start, LARGEST_ID, this.request.count).map(({ id, deliveryCount }) => {
       const fields = at.stream.fieldsOf(id);
       if (fields !== undefined) {
+        admit({ id, fields });
         deliver(client, at, { id, consumer, deliveredAtMs: client.nowMs, deliveryCount: countUp(deliveryCount) });
       }
       return [id.toString(), fields ?? NULL_ARRAY];
@@ -215,22 +200,12 @@ class GroupReader implements Reader {
 
 const byKeyReply = (client: Client, pairs: Reply[][]): Reply => (client.protocol === 3 ? map(pairs.flat()) : pairs);
 
-/** A key may be named many times, so small parts can add up to any size. That must show before any is delivered. */
-function requireRoomForAll(client: Client, readers: readonly Reader[]): void {
-  let entryCount = 0;
-  for (const reader of readers) {
-    entryCount += reader.countNow();
-    requireRoom(client, entryCount, 0, ENTRY_BYTES);
-  }
-}
-
 function read(client: Client, args: Bytes[], isGrouped: boolean): Outcome {
   const request = parseRequest(client, args, isGrouped);
   const { keys, ids, timeoutMs } = request;
   const readers: Reader[] = keys.map(
     (key, at) => new (isGrouped ? GroupReader : PlainReader)(client, request, key, ids[at]),
   );
-  if (readers.length > 1) requireRoomForAll(client, readers);
   const found: Reply[][] = [];
   for (let at = 0; at < keys.length; at++) {
     // Redis looks each key up a second time, which shows in its statistics.
@@ -282,6 +257,6 @@ export const streamReadingCommands: readonly CommandDeclaration[] = [
     categories: 'stream',
     keys: [keysAfter('STREAMS', 4, 'RO access', -1, 2)],
     findKeys,
-    run: (client, args) => read(client, args, true),
+    run: wholly((client, args) => read(client, args, true)),
   },
 ];

@@ -43,10 +43,12 @@ export class Chunk extends Body {
   splice(offset: number, removed: number, added: number, countChange: number): number {
     const from = this.start + offset;
     const undo = this.account?.undo;
-    undo?.record(this, this.restore, offset, added, bytesFromArray(this.bytes, from, from + removed), -countChange);
+    const old = undo && bytesFromArray(this.bytes, from, from + removed);
     if (this.pin !== undefined) this.unpin();
     if (added !== removed) this.shift(offset, removed, added);
     this.count += countChange;
+    // Only now, since the allocation of a larger buffer may fail.
+    undo?.record(this, this.restore, offset, added, old, -countChange);
     return this.start + offset;
   }
 

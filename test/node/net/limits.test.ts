@@ -109,6 +109,19 @@ describe('under a small heap', { timeout: 60_000 }, () => {
     expect(await client.call('SINTERSTORE', 'copy', 'set')).toBe(200);
   });
 
+  test('a delivery from a stream that does not fit delivers nothing', async () => {
+    const client = await (await smallServerForTest()).connect();
+    await client.call('XADD', 'small', '1-1', 'f', 1);
+    await client.call('EVAL', "for i = 1, 200 do redis.call('XADD', 'large', i, 'f', ARGV[1]) end", 0, KB.repeat(400));
+    for (const key of ['small', 'large']) await client.call('XGROUP', 'CREATE', key, 'g', 0);
+    const deliveries = [
+      ['XREADGROUP', 'GROUP', 'g', 'me', 'STREAMS', 'small', 'large', '>', '>'],
+      ['XCLAIM', 'large', 'g', 'me', 0, ...numbers(200, 1), 'FORCE'],
+    ];
+    for (const delivery of deliveries) expect((await client.call(...delivery)).message).toMatch(NO_ROOM);
+    for (const key of ['small', 'large']) expect(await client.call('XINFO', 'CONSUMERS', key, 'g')).toEqual([]);
+  });
+
   test('results far larger than the data are refused', async () => {
     const client = await (await smallServerForTest()).connect();
     await client.call('SADD', 'set', 'a');
