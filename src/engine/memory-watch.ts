@@ -81,7 +81,7 @@ export class MemoryWatch {
     else if (isFull && this.shortage === undefined) this.collect();
   }
 
-  /** After a rollback for memory: what the unit had taken is garbage now. */
+  /** After a request has failed for memory: what it had taken is garbage now, and must not get others refused. */
   noteFreed(): void {
     if (this.shortage !== undefined) this.shortage.retryAtMs = 0;
     this.fullnessAfterCollection = 0;
@@ -118,7 +118,7 @@ export class MemoryWatch {
     if (fullness <= REQUEST_LIMIT + GARBAGE_ALLOWANCE) return false;
     this.engine.guards.set(this.guard, true);
     if (fullness <= UNIT_LIMIT + GARBAGE_ALLOWANCE) return false;
-    // A flood of requests that do not fit must not cost a collection each.
+    // Those who ask again and again while memory stays short must not cost a collection each time.
     if (this.mayHaveRoomAgain() || this.fullnessAfterCollection <= UNIT_LIMIT) this.collect();
     return this.fullness(pendingBytes, externalBytes) > UNIT_LIMIT;
   }

@@ -186,7 +186,8 @@ export class Unit implements StoreHost {
 
   /** A command outside any script or transaction has nothing to undo: it asks for memory before it writes. */
   runOutOfMemory(): void {
-    this.isOutOfMemory = this.depth > 0;
+    if (this.depth > 0) this.isOutOfMemory = true;
+    else this.engine.memory.noteFreed();
   }
 
   /** Makes the unit atomic from here. Each savepoint ends in one `release` or `rollBack`, innermost first. */
