@@ -52,7 +52,7 @@ const { values, positionals } = parseArgs({
   },
 });
 const options: Options = {
-  peers: values.peers.split(','),
+  peers: values.peers.split(',').filter(Boolean),
   keyCount: Number(values.keys),
   rounds: Number(values.rounds),
   seconds: Number(values.seconds),

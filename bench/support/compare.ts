@@ -69,7 +69,7 @@ export async function compare(
   }
   const [atomis, ...peers] = samples.map((each, side) => ({ ...medianOf(each), name: sides[side].name }));
   const merit = ({ perSecond, p99Ms }: Sample): number => (byLatency ? 1 / p99Ms! : perSecond);
-  const [peer] = peers.sort((left, right) => merit(right) - merit(left));
+  const [peer = atomis] = peers.sort((left, right) => merit(right) - merit(left));
   const ratio = merit(atomis) / merit(peer);
   const load = peer.loadCpuUs === undefined ? '' : `  load ${peer.loadCpuUs.toFixed(2)} µs`;
   console.log(

@@ -97,7 +97,6 @@ export class Session extends RequestPump implements Receiver {
     const { client, engine, output } = this;
     if (client.isClosed || client.isRunning) return;
     this.isBackedUp = output.length >= OUTPUT_HIGH_WATER_BYTES;
-    this.parser.maxBulkBytes = engine.settings['proto-max-bulk-len'];
     super.pump();
     if (client.isClosed) return;
     const isStarved = client.pending === undefined && !this.isBackedUp;
@@ -110,6 +109,7 @@ export class Session extends RequestPump implements Receiver {
   protected nextRequest(): Bytes[] | undefined {
     if (!this.hasRoom()) return undefined;
     const { parser } = this;
+    parser.maxBulkBytes = this.engine.settings['proto-max-bulk-len'];
     parser.isRestricted = !this.client.isAuthenticated && this.engine.requiresAuth;
     try {
       return this.lookAhead.next(this.client);

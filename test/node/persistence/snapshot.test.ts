@@ -100,7 +100,7 @@ test('huge values are written in short steps, as they were at the instant, while
     bytesByTurn[bytesByTurn.length - 1] += chunk.length;
     for (let left = 50; left > 0; left--) await send(random.pick([grow, shrink])(random.int(0, 29_999)));
   };
-  await SNAPSHOTS.of(server.engine).take({ begin: () => ({}), write }).done;
+  await server.instance.dataset.snapshots.take({ begin: () => ({}), write }).done;
   isDone = true;
   expect(await digestOfRdb(chunks)).toBe(digest);
   expect(Math.max(...bytesByTurn)).toBeLessThan(300_000);
