@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { launcherOf } from '../test/helpers/processes.js';
 import { bullmq } from './suites/bullmq.js';
 import { clients, rollback } from './suites/clients.js';
 import { commands, unpipelined } from './suites/commands.js';
@@ -16,7 +17,7 @@ import { durable, latency, stock } from './suites/stock.js';
 import { transactions } from './suites/transactions.js';
 import { chartOf } from './support/chart.js';
 import type { Row } from './support/compare.js';
-import { LOAD_CORE, launcherOf, type Options } from './support/servers.js';
+import { LOAD_CORE, type Options } from './support/servers.js';
 
 const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   stock,

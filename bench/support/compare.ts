@@ -43,11 +43,13 @@ function describe({ perSecond, p99Ms, cpuUs }: Sample): string {
     : `${rate} ${cpuUs.toFixed(2).padStart(5)} µs, p99 ${p99Ms!.toFixed(1).padStart(4)} ms`;
 }
 
-/** Warms a side up, and gives the count that makes one run last about `seconds`. */
+/** Warms a side up for three times as long as a run, and gives the count that makes one run last about `seconds`. */
 async function calibrate(run: Run, seconds: number, firstCount: number): Promise<number> {
   let count = firstCount;
-  for (const share of [0.5, 1]) count = Math.ceil((await run(count)).perSecond * seconds * share);
-  return count;
+  for (const endMs = performance.now() + seconds * 3000; performance.now() < endMs; ) {
+    count = Math.ceil((await run(count)).perSecond * seconds * 0.5);
+  }
+  return count * 2;
 }
 
 /**

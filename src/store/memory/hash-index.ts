@@ -53,6 +53,12 @@ export class HashIndex {
     }
   }
 
+  /** Reads the slot where a search for this hash starts. No branch waits for it. */
+  touch(hash: number): number {
+    const table = this.tableFor(hash);
+    return table[(hash << 1) & (table.length - 1)];
+  }
+
   /** The first position with this hash, or -1. It may be another key's. */
   guess(hash: number): number {
     const table = this.tableFor(hash);

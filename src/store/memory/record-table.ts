@@ -175,14 +175,22 @@ export class RecordTable implements Positions {
     const { index, refs, arena } = this;
     const count = Math.min(keys.length, stages.length);
     for (let at = 0; at < count; at++) stages[at] = hashOf(keys[at]);
-    for (let at = 0; at < count; at++) stages[at] = index.guess(stages[at]);
-    for (let at = 0; at < count; at++) if (stages[at] >= 0) stages[at] = refs.get(stages[at]);
+    let sum = 0;
+    for (let at = 0; at < count; at++) sum ^= index.touch(stages[at]);
+    let foundCount = 0;
     for (let at = 0; at < count; at++) {
-      if (stages[at] < 0) continue;
+      const position = index.guess(stages[at]);
+      if (position >= 0) stages[foundCount++] = position;
+    }
+    for (let at = 0; at < foundCount; at++) stages[at] = refs.get(stages[at]);
+    for (let at = 0; at < foundCount; at++) {
       const page = arena.pageOf(stages[at]);
       const start = Arena.startOf(stages[at], page);
-      stages[at] = page.bytes[start] + page.bytes[start + Math.min(page.blockBytes - 1, CACHE_LINE_BYTES)];
+      const span = page.blockBytes > 256 ? 255 : page.blockBytes - 1;
+      const { bytes } = page;
+      sum ^= bytes[start] ^ bytes[start + (span >> 1)] ^ bytes[start + span];
     }
+    stages[0] = sum;
   }
 
   /** Gives the open record a new block, and gives its old one. */
