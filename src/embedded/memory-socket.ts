@@ -21,6 +21,10 @@ class MemoryTransport implements Transport {
   }
 
   // The client's code must not run in the middle of a commit, so what it sees waits for a microtask.
+  writeNow(): number {
+    return 0;
+  }
+
   write(chunks: Buffer[]): void {
     inMicrotask(() => {
       for (const chunk of chunks) this.socket.push(chunk);

@@ -27,11 +27,13 @@ const RESP3_MARKERS = {
 
 export class ReplyTooLarge extends Error {}
 
-/** Encodes replies, and requests (which are arrays of bulk strings), into slabs that are handed out and never reused. */
+/** Encodes replies, and requests (which are arrays of bulk strings), into slabs. What is handed out is never reused. */
 export class ReplyWriter {
   private slab: Buffer = NO_SLAB;
   private start = 0;
   private end = 0;
+  /** The slab has been handed out up to here. */
+  private sealedEnd = 0;
   private filled: Buffer[] = [];
   private filledBytes = 0;
 
@@ -50,6 +52,13 @@ export class ReplyWriter {
     this.filled = [];
     this.filledBytes = 0;
     return chunks;
+  }
+
+  /** Offers what was written to a sink that copies what it takes, so that the slab can be used again. */
+  drainTo(sink: { writeNow(bytes: Buffer, start: number, end: number): number }): void {
+    if (this.filledBytes > 0 || this.slab.length > LARGEST_SLAB_BYTES) return;
+    this.start += sink.writeNow(this.slab, this.start, this.end);
+    if (this.start === this.end) this.start = this.end = this.sealedEnd;
   }
 
   write(reply: Reply, protocol: ProtocolVersion): void {
@@ -163,16 +172,16 @@ export class ReplyWriter {
     const steady = Math.min(STEADY_SLAB_BYTES, Math.max(SMALLEST_SLAB_BYTES, this.slab.length * 2));
     const usual = Math.min(LARGEST_SLAB_BYTES, Math.max(steady, this.filledBytes * 4));
     this.slab = Buffer.allocUnsafeSlow(Math.max(usual, byteCount));
-    this.start = this.end = 0;
+    this.start = this.end = this.sealedEnd = 0;
   }
 
   private seal(): void {
     if (this.end === this.start) return;
     this.filled.push(this.slab.subarray(this.start, this.end));
     this.filledBytes += this.end - this.start;
-    this.start = this.end;
+    this.start = this.sealedEnd = this.end;
     if (this.slab.length <= LARGEST_SLAB_BYTES) return;
     this.slab = NO_SLAB;
-    this.start = this.end = 0;
+    this.start = this.end = this.sealedEnd = 0;
   }
 }

@@ -6,9 +6,11 @@ export const MAX_BYTES_LENGTH = 2 ** 29 - 24;
 
 /** V8 copies shorter substrings; longer ones point into their parent. */
 const SHORTEST_SHARED_SLICE = 13;
+/** A slice may keep this much of its parent alive, and as much again as its own length. */
+const SHARED_PARENT_BYTES = 1024;
 
 /** Up to here a loop beats the call into the runtime. */
-const LONGEST_LOOPED_WRITE = 32;
+const LONGEST_LOOPED_WRITE = 24;
 
 const LONGEST_ASSEMBLED = 28;
 type Assembler = (array: Uint8Array, start: number) => Bytes;
@@ -55,7 +57,7 @@ export function bytesToText(bytes: Bytes): string {
 /** A substring that is safe to store: it never keeps a much larger parent alive. */
 export function sliceBytes(bytes: Bytes, start: number, end: number): Bytes {
   const length = end - start;
-  if (length < SHORTEST_SHARED_SLICE || length * 2 + 64 > bytes.length) return bytes.slice(start, end);
+  if (length < SHORTEST_SHARED_SLICE || length * 2 + SHARED_PARENT_BYTES > bytes.length) return bytes.slice(start, end);
   return [bytes[start], bytes.slice(start + 1, end)].join('');
 }
 

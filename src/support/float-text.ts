@@ -2,6 +2,7 @@
 // round ties away from zero where C rounds them to even, and they choose the exponent form by other rules.
 import { MINUS, POINT, ZERO } from './ascii.js';
 import type { Bytes } from './bytes.js';
+import { integerText } from './integers.js';
 import { hasMinusSign, positiveNaN } from './nan.js';
 
 /** Every power of ten that a double holds exactly. */
@@ -107,7 +108,7 @@ export function formatG(value: number, precision: number): string {
   const magnitude = Math.abs(value);
   const plainLimit = POWERS_OF_TEN[Math.min(precision, SAFE_DIGITS)];
   if (magnitude < plainLimit) {
-    if (Number.isInteger(value)) return Object.is(value, -0) ? '-0' : `${value}`;
+    if (Number.isInteger(value)) return Object.is(value, -0) ? '-0' : integerText(value);
     const plain = magnitude >= 1e-4 ? formatPlainG(magnitude, precision) : undefined;
     if (plain !== undefined) return value < 0 ? `-${plain}` : plain;
   }

@@ -1,5 +1,5 @@
 import { MINUS, ZERO } from './ascii.js';
-import type { Bytes } from './bytes.js';
+import { type Bytes, bytesFromArray } from './bytes.js';
 
 /** A signed 64-bit integer: a number while that is exact, and a bigint only beyond. */
 export type Int64 = number | bigint;
@@ -24,6 +24,18 @@ export function parseInt64(bytes: Bytes): Int64 | undefined {
   }
   if (length - start > ALWAYS_SAFE_DIGITS) return narrowToInt64(BigInt(bytes));
   return start === 0 ? value : -value;
+}
+
+const digits = new Uint8Array(16);
+
+/** The text of a safe integer. V8 prints one past 32 bits, such as a time, as a fraction, which is three times slower. */
+export function integerText(value: number): Bytes {
+  if (value < 2 ** 31) return `${value}`;
+  const high = Math.floor(value / 1e8);
+  let at = digits.length;
+  for (let rest = (value - high * 1e8) | 0; at > 8; rest = (rest / 10) | 0) digits[--at] = ZERO + (rest % 10);
+  for (let rest = high | 0; rest > 0; rest = (rest / 10) | 0) digits[--at] = ZERO + (rest % 10);
+  return bytesFromArray(digits, at, digits.length);
 }
 
 /** Gives undefined when the value does not fit in 64 bits. */

@@ -62,7 +62,7 @@ export class Output {
     this.unflushedAnswers = 0;
     engine.stats.outputBytes += byteCount;
     if (this.isOverLimit()) this.cutOff('it passed client-output-buffer-limit');
-    else if (engine.barrier.isOpen) this.transport.write(this.writer.take());
+    else if (engine.barrier.isOpen) this.send();
     else this.hold(this.writer.take(), byteCount, answerCount);
   }
 
@@ -70,6 +70,12 @@ export class Output {
     this.flush();
     this.isEnding = true;
     if (this.heldBytes === 0) this.transport.end();
+  }
+
+  private send(): void {
+    const { writer, transport } = this;
+    writer.drainTo(transport);
+    if (writer.length > 0) transport.write(writer.take());
   }
 
   private mayGrow(byteCount: number): boolean {

@@ -33,9 +33,9 @@ export const descriptorOf = (socket: Socket): number =>
   'encrypted' in socket ? -1 : ((socket as unknown as WithHandle)._handle?.fd ?? -1);
 
 /** Gives the number of bytes that the kernel took. A full or broken socket takes none, and is left to the stream. */
-export function writeNow(descriptor: number, bytes: Buffer): number {
+export function writeNow(descriptor: number, bytes: Buffer, start: number, end: number): number {
   try {
-    return writeSync(descriptor, bytes, 0, bytes.length);
+    return writeSync(descriptor, bytes, start, end - start);
   } catch {
     return 0;
   }

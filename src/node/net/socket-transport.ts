@@ -42,12 +42,16 @@ export class SocketTransport implements Transport {
     socket.on('error', () => {});
   }
 
+  writeNow(bytes: Buffer, start: number, end: number): number {
+    const { socket, descriptor } = this;
+    return descriptor >= 0 && socket.writable && socket.writableLength === 0 ? writeNow(descriptor, bytes, start, end) : 0;
+  }
+
   write(chunks: Buffer[]): void {
-    const { socket } = this;
-    if (!socket.writable) return;
+    if (!this.socket.writable) return;
     for (const chunk of chunks) {
-      const written = this.descriptor >= 0 && socket.writableLength === 0 ? writeNow(this.descriptor, chunk) : 0;
-      if (written < chunk.length) socket.write(chunk.subarray(written));
+      const written = this.writeNow(chunk, 0, chunk.length);
+      if (written < chunk.length) this.socket.write(chunk.subarray(written));
     }
   }
 

@@ -6,6 +6,8 @@ export interface Transport {
   /** Written, and not yet taken by the other side. */
   readonly queuedBytes: number;
   start(receiver: Receiver): void;
+  /** Gives the number of bytes that could be passed on at once, with nothing kept. */
+  writeNow(bytes: Buffer, start: number, end: number): number;
   write(chunks: Buffer[]): void;
   /** Closes once everything written has gone out. */
   end(): void;

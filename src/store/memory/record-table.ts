@@ -8,13 +8,15 @@ import { NO_PAGE, type Page, type Pin } from './page.js';
 import { type Positions, scanDown } from './positions.js';
 
 const UNKNOWN = -2;
-const CACHE_LINE_BYTES = 64;
+const MOST_WARMED_BYTES = 256;
 const EMPTY_KEY_HASH = hashOf('');
 /** A freed block pays for a look at this many records, and at one more for every four of its bytes. */
 const FEWEST_TIDYING_STEPS = 16;
 
-/** For each key that is being warmed: its hash, then its position, its ref, and bytes that nobody needs. */
+/** For each key that is being warmed: its hash, then its position, then its ref. */
 const stages = new Int32Array(64);
+/** Takes what is read only to warm the cache, or the compiler would drop the read. */
+const sink = new Int32Array(1);
 
 /**
  * Records by key and by position, outside the heap: the keyspace, and every large hash, set and sorted set. A record
@@ -172,25 +174,25 @@ export class RecordTable implements Positions {
 
   /** Reads what a lookup of each key is about to, a stage at a time, so that the cache misses overlap. */
   warm(keys: readonly Bytes[]): void {
-    const { index, refs, arena } = this;
+    const { index, refs } = this;
     const count = Math.min(keys.length, stages.length);
     for (let at = 0; at < count; at++) stages[at] = hashOf(keys[at]);
-    let sum = 0;
-    for (let at = 0; at < count; at++) sum ^= index.touch(stages[at]);
+    for (let at = 0; at < count; at++) sink[0] = index.touch(stages[at]);
     let foundCount = 0;
     for (let at = 0; at < count; at++) {
       const position = index.guess(stages[at]);
       if (position >= 0) stages[foundCount++] = position;
     }
     for (let at = 0; at < foundCount; at++) stages[at] = refs.get(stages[at]);
-    for (let at = 0; at < foundCount; at++) {
-      const page = arena.pageOf(stages[at]);
-      const start = Arena.startOf(stages[at], page);
-      const span = page.blockBytes > 256 ? 255 : page.blockBytes - 1;
-      const { bytes } = page;
-      sum ^= bytes[start] ^ bytes[start + (span >> 1)] ^ bytes[start + span];
-    }
-    stages[0] = sum;
+    for (let at = 0; at < foundCount; at++) this.touch(stages[at]);
+  }
+
+  /** Reads the start of a record into the processor's cache. No branch waits for it. */
+  touch(ref: Ref): void {
+    const page = this.arena.pageOf(ref);
+    const start = Arena.startOf(ref, page);
+    const span = Math.min(page.blockBytes, MOST_WARMED_BYTES) - 1;
+    sink[0] = page.bytes[start] ^ page.bytes[start + (span >> 1)] ^ page.bytes[start + span];
   }
 
   /** Gives the open record a new block, and gives its old one. */

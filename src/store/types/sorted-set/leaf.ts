@@ -55,6 +55,9 @@ export class Leaf implements TreeNode {
   }
 
   collect(start: number, end: number, members: Bytes[], scores?: number[]): void {
+    const { records } = this.forest;
+    // Neighbours in rank lie far apart, so their cache misses had better overlap.
+    for (let rank = start; rank < end; rank++) records.touch(this.pairs[rank * 2 + 1] | 0);
     for (let rank = start; rank < end; rank++) members.push(this.memberAt(rank));
     if (scores !== undefined) for (let rank = start; rank < end; rank++) scores.push(this.pairs[rank * 2]);
   }
