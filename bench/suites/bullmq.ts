@@ -10,7 +10,7 @@ const JOB_OPTIONS = {
   'add a prioritized job': { priority: 5 },
 };
 
-/** What BullMQ itself sends to add such a job: the script the first time, and then its SHA. */
+/** What BullMQ itself sends to add such a job, and the script that it names. */
 async function capture(server: Server, jobOptions: object): Promise<Pick<Workload, 'setup' | 'operation'>> {
   const connection = new Redis(server.port, '127.0.0.1');
   const queue = new Queue('jobs', { connection });
@@ -23,9 +23,10 @@ async function capture(server: Server, jobOptions: object): Promise<Pick<Workloa
     return send(command, stream);
   };
   await queue.add('order', { id: 1, sku: 'A-100' }, jobOptions);
-  const [source] = args;
   await queue.add('order', { id: 1, sku: 'A-100' }, jobOptions);
   const operation = [[['EVALSHA', ...args]]];
+  const { scriptsSet } = connection as unknown as { scriptsSet: Record<string, { sha: string; lua: string }> };
+  const source = Object.values(scriptsSet).find(({ sha }) => sha === args[0])!.lua;
   await queue.close();
   connection.disconnect();
   return { setup: [['SCRIPT', 'LOAD', source]], operation };
