@@ -9,6 +9,9 @@ import { cString, type LuaFunction, type LuaResult, type LuaValue, typeName } fr
 const LONGEST_METATABLE_CHAIN = 100;
 export const INVALID_NEXT_KEY = "invalid key to 'next'";
 
+/** Quicker than `instanceof`, since V8 checks the object's shape once for this and for the fields that follow. */
+const isTable = (value: LuaValue): value is LuaTable => typeof value === 'object' && (value as LuaTable).array !== undefined;
+
 export function runtimeError(site: Site, message: string): LuaError {
   site.vm.site = site;
   return new LuaError(site.prefix + message);
@@ -45,7 +48,7 @@ export function callMetamethod(site: Site, handler: LuaValue, ...args: LuaValue[
 }
 
 export function index(target: LuaValue, key: LuaValue, site: Site): LuaResult {
-  if (target instanceof LuaTable) {
+  if (isTable(target)) {
     const value = target.get(key);
     if (value !== undefined || target.metatable === undefined) return value;
   }
@@ -54,7 +57,7 @@ export function index(target: LuaValue, key: LuaValue, site: Site): LuaResult {
 
 /** `index` for a key that is known to be a number. */
 export function indexItem(target: LuaValue, key: number, site: Site): LuaResult {
-  if (target instanceof LuaTable) {
+  if (isTable(target)) {
     const value = target.getItem(key);
     if (value !== undefined || target.metatable === undefined) return value;
   }
@@ -63,7 +66,7 @@ export function indexItem(target: LuaValue, key: number, site: Site): LuaResult 
 
 /** `index` for a string that is the same each time the site runs. */
 export function indexField(target: LuaValue, key: string, site: Site): LuaResult {
-  if (target instanceof LuaTable) {
+  if (isTable(target)) {
     const slot = hintedSlot(target, key, site);
     const value = slot < 0 ? undefined : target.values[slot];
     if (value !== undefined || target.metatable === undefined) return value;
@@ -116,7 +119,7 @@ export function assignItem(target: LuaValue, key: number, value: LuaValue, site:
 }
 
 export function assignField(target: LuaValue, key: string, value: LuaValue, site: Site): LuaResult {
-  if (target instanceof LuaTable && !target.isReadonly) {
+  if (isTable(target) && !target.isReadonly) {
     const slot = hintedSlot(target, key, site);
     if (slot >= 0 && value !== undefined && target.values[slot] !== undefined) {
       target.values[slot] = value;
@@ -127,7 +130,7 @@ export function assignField(target: LuaValue, key: string, value: LuaValue, site
 }
 
 function isPlain(target: LuaValue): target is LuaTable {
-  return target instanceof LuaTable && target.metatable === undefined && !target.isReadonly;
+  return isTable(target) && target.metatable === undefined && !target.isReadonly;
 }
 
 /** The cursor that follows `key`, which had `cursor` before the script last had the chance to change the table. */

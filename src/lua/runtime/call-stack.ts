@@ -48,10 +48,13 @@ export class CallStack {
   constructor(private readonly vm: LuaState) {}
 
   push(frame: Frame): void {
-    const top = this.frames.at(-1);
-    if (frame instanceof TailCalls && top instanceof TailCalls) top.count += frame.count;
-    else this.frames.push(frame);
+    const { frames } = this;
     if (frame.site !== undefined) this.callCount++;
+    else if (frame instanceof TailCalls && frames.at(-1) instanceof TailCalls) {
+      (frames.at(-1) as TailCalls).count += frame.count;
+      return;
+    }
+    frames[frames.length] = frame;
   }
 
   clear(): void {

@@ -23,7 +23,9 @@ export function protectedCall(
 }
 
 export function succeed(vm: LuaState, result: LuaResult): LuaResult {
-  return vm.many(result === null ? [true, ...vm.results!] : [true, result]);
+  if (result !== null) return vm.many([true, result]);
+  const results = vm.results!;
+  return vm.many(results.length === 1 ? [true, results[0]] : [true, ...results]);
 }
 
 class ProtectedFrame implements Frame {
