@@ -18,6 +18,8 @@ const assemblers: (Assembler | undefined)[] = new Array(LONGEST_ASSEMBLED + 1).f
 const scratch = Buffer.alloc(LONGEST_ASSEMBLED);
 
 const NON_ASCII = /[\u0080-\uffff]/;
+/** Such text is its own bytes, and finding that out is up to seven times quicker than converting it: see bench/micro. */
+const isShortAscii = (text: string): boolean => text.length <= 256 && !NON_ASCII.test(text);
 
 /** `fromCharCode` is quick only with its arguments written out, so each length gets a function of its own. */
 function createAssembler(length: number): Assembler {
@@ -47,11 +49,11 @@ export function bytesToBuffer(bytes: Bytes): Buffer {
 }
 
 export function bytesFromText(text: string): Bytes {
-  return NON_ASCII.test(text) ? Buffer.from(text, 'utf8').toString('latin1') : text;
+  return isShortAscii(text) ? text : Buffer.from(text, 'utf8').toString('latin1');
 }
 
 export function bytesToText(bytes: Bytes): string {
-  return NON_ASCII.test(bytes) ? bytesToBuffer(bytes).toString('utf8') : bytes;
+  return isShortAscii(bytes) ? bytes : bytesToBuffer(bytes).toString('utf8');
 }
 
 /** A substring that is safe to store: it never keeps a much larger parent alive. */
@@ -82,4 +84,12 @@ export function lowerAscii(bytes: Bytes): Bytes {
 
 export function upperAscii(bytes: Bytes): Bytes {
   return NON_ASCII.test(bytes) ? mapBytes(bytes, upperByte) : bytes.toUpperCase();
+}
+
+/** V8 hashes very long strings by their length alone, so those are never looked up. */
+export const LONGEST_SHARED_STRING = 1024;
+
+/** V8's one shared copy of a string, which compares by address. Only property names are given one. */
+export function intern(text: string): string {
+  return text.length > LONGEST_SHARED_STRING ? text : Object.keys({ __proto__: null, [text]: 0 })[0];
 }

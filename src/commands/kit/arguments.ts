@@ -1,6 +1,6 @@
 import { NOT_A_FLOAT, NOT_AN_INTEGER, SYNTAX_ERROR } from '../../engine/errors.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
-import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import { type Bytes, intern, lowerAscii } from '../../support/bytes.js';
 import { parseDouble } from '../../support/float-text.js';
 import { INT64_MAX, type Int64, parseInt64 } from '../../support/integers.js';
 import { type LongDouble, parseLongDouble, toMilliseconds } from '../../support/long-double.js';
@@ -55,6 +55,21 @@ export function timeoutArg(arg: Bytes, nowMs: number): number {
   return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }
 
+const LONGEST_KEYWORD = 16;
+const FIRST_LETTER = 65;
+const keywords: string[] = new Array(256).fill('');
+
+/** In lower case. A word that comes again is the same interned string, which compares and hashes at no cost. */
+export function keywordOf(arg: Bytes): string {
+  const { length } = arg;
+  if (length < 2 || length > LONGEST_KEYWORD || arg.charCodeAt(0) < FIRST_LETTER) return lowerAscii(arg);
+  const slot =
+    ((arg.charCodeAt(0) & 31) * 37 + (arg.charCodeAt(1) & 31) * 7 + (arg.charCodeAt(length - 1) & 31) + length * 61) &
+    255;
+  if (!isKeyword(arg, keywords[slot])) keywords[slot] = intern(lowerAscii(arg));
+  return keywords[slot];
+}
+
 export const isFlushMode = (arg: Bytes): boolean => isKeyword(arg, 'sync') || isKeyword(arg, 'async');
 
 export function isKeyword(arg: Bytes, lowerCaseKeyword: string): boolean {
@@ -84,7 +99,7 @@ export class ArgumentCursor {
 
   /** The next argument, in lower case. */
   keyword(): string {
-    return lowerAscii(this.next());
+    return keywordOf(this.next());
   }
 
   /** Moves past the next argument only if it is this keyword. */

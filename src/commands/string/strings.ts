@@ -6,9 +6,9 @@ import { OK, type Reply } from '../../protocol/reply.js';
 import { KEEP_EXPIRY } from '../../store/database.js';
 import { bytesOfString, isString } from '../../store/types/string/string.js';
 import type { Value } from '../../store/value.js';
-import { type Bytes, lowerAscii } from '../../support/bytes.js';
+import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
-import { isKeyword } from '../kit/arguments.js';
+import { isKeyword, keywordOf } from '../kit/arguments.js';
 import {
   AT_MS,
   AT_SECOND,
@@ -43,7 +43,7 @@ function optionsArg(args: Bytes[], start: number, timeless: 'keepttl' | 'persist
   const options: Options = { condition: undefined, returnsOld: false, expiry: undefined, time: '' };
   const isSet = timeless === 'keepttl';
   for (let at = start; at < args.length; at++) {
-    const word = lowerAscii(args[at]);
+    const word = keywordOf(args[at]);
     if (isSet && (word === 'nx' || word === 'xx') && (options.condition ?? word) === word) options.condition = word;
     else if (isSet && word === 'get') options.returnsOld = true;
     else {

@@ -1,3 +1,4 @@
+import { intern } from '../../support/bytes.js';
 import { checkKey } from '../runtime/access.js';
 import { LuaTable } from '../runtime/table.js';
 import { type ConstructorPlan, mixedTable } from '../runtime/table-constructors.js';
@@ -5,7 +6,6 @@ import { powerOfTwoFrom, roomForItems } from '../runtime/table-sizes.js';
 import { isMultiValued, literalString, type Table, type TableItem } from '../syntax/ast.js';
 import { computed, type FunctionBuilder, type Operand } from './builder.js';
 import { emitAll, emitOperands, emitValue, OperandRow, spread } from './expressions.js';
-import { intern } from './unit.js';
 
 export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
   const names = items.map(({ key }) => literalString(key));

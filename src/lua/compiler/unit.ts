@@ -1,14 +1,8 @@
+import { intern, LONGEST_SHARED_STRING } from '../../support/bytes.js';
 import type { LuaState } from '../runtime/state.js';
 
 /** Constants past these are read from the pool, which is slower than a parameter but has no limit. */
 const MOST_NAMED_CONSTANTS = 2000;
-/** V8 hashes very long strings by their length alone, so those are never looked up. */
-const LONGEST_SHARED_STRING = 1024;
-
-/** V8's one shared copy of a string, which compares by address. Only property names are given one. */
-export function intern(text: string): string {
-  return text.length > LONGEST_SHARED_STRING ? text : Object.keys({ __proto__: null, [text]: 0 })[0];
-}
 
 /** One piece of generated JavaScript. All that it uses, script text above all, reaches it through a pool. */
 export class Unit {

@@ -10,7 +10,8 @@ const LONGEST_METATABLE_CHAIN = 100;
 export const INVALID_NEXT_KEY = "invalid key to 'next'";
 
 /** Quicker than `instanceof`, since V8 checks the object's shape once for this and for the fields that follow. */
-const isTable = (value: LuaValue): value is LuaTable => typeof value === 'object' && (value as LuaTable).array !== undefined;
+const isTable = (value: LuaValue): value is LuaTable =>
+  typeof value === 'object' && (value as LuaTable).array !== undefined;
 
 export function runtimeError(site: Site, message: string): LuaError {
   site.vm.site = site;

@@ -44,7 +44,9 @@ export class SocketTransport implements Transport {
 
   writeNow(bytes: Buffer, start: number, end: number): number {
     const { socket, descriptor } = this;
-    return descriptor >= 0 && socket.writable && socket.writableLength === 0 ? writeNow(descriptor, bytes, start, end) : 0;
+    return descriptor >= 0 && socket.writable && socket.writableLength === 0
+      ? writeNow(descriptor, bytes, start, end)
+      : 0;
   }
 
   write(chunks: Buffer[]): void {
