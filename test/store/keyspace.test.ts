@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { KEEP_EXPIRY } from '../../src/store/database.js';
 import { HashValue } from '../../src/store/types/hash/hash.js';
+import { freeze } from '../../src/store/types/index.js';
 import { bytesOfString } from '../../src/store/types/string/string.js';
 import { Random } from '../helpers/generators/index.js';
 import { byPosition, openStore } from './support.js';
@@ -81,6 +82,20 @@ test('memory is reused, and given back when scattered keys are deleted', () => {
   expect(db.get('key:99980')).toBe('x'.repeat(100));
   store.flush(0);
   expect(store.account.heldBytes).toBe(0);
+});
+
+test('pages of a large arena close up as others go, while a frozen copy keeps its content', () => {
+  const { db, store } = openStore();
+  const hash = new HashValue();
+  db.set('hash', hash);
+  const textOf = (at, round) => `${at}:${round}`.padEnd(at % 2 === 0 ? 2000 : 3000, '.');
+  for (let at = 0; at < 30_000; at++) hash.set(`${at}`, textOf(at, 0));
+  const frozen = freeze(hash, { isHeld: true });
+  for (let at = 0; at < 30_000; at++) at % 7 === 0 ? hash.set(`${at}`, textOf(at, 1)) : hash.delete(`${at}`);
+  const isRight = (held, round) =>
+    byPosition(held.size, (at) => held.valueAt(at) === textOf(Number(held.keyAt(at)), round)).every(Boolean);
+  expect([hash.size, isRight(hash, 1), frozen.size, isRight(frozen, 0)]).toEqual([4286, true, 30_000, true]);
+  expect(store.account.heldBytes).toBeLessThan(store.usedBytes * 1.5);
 });
 
 test('a container stays right while other writes move its record, and refuses once its key is gone', () => {

@@ -1,14 +1,14 @@
 import type { Account } from './account.js';
 import { NO_PAGE, Page, type Pin } from './page.js';
+import { SLAB_BYTES, SLOT_BYTES, Slabs } from './slabs.js';
 
 /** Names a block: the number of its page, then its number in that page. */
 export type Ref = number;
 
-const BLOCK_BITS = 12;
+const BLOCK_BITS = 14;
 const MOST_BLOCKS = 1 << BLOCK_BITS;
 const MOST_PAGES = 2 ** (31 - BLOCK_BITS);
 const SMALLEST_PAGE_BYTES = 512;
-const LARGEST_PAGE_BYTES = 256 * 1024;
 /** An empty page of up to this size is kept even if nothing else of its block size is. */
 const KEPT_PAGE_BYTES = 4096;
 /** Holes are left alone until they add up to this, and to a quarter of the data. */
@@ -57,6 +57,8 @@ export class Arena {
   private pages: Page[] = [];
   private readonly freeIds: number[] = [];
   private readonly classes: (SizeClass | undefined)[] = [];
+  /** Set once the arena is large enough to fill half of one. */
+  private slabs: Slabs | undefined = undefined;
   private liveBytes = 0;
   /** Blocks that were handed out at some time, in the pages that are left. */
   private touchedBytes = 0;
@@ -130,12 +132,17 @@ export class Arena {
   }
 
   private createPage(blockBytes: number, wantedBytes: number): Page {
-    const pageBytes = Math.min(Math.max(wantedBytes, SMALLEST_PAGE_BYTES), LARGEST_PAGE_BYTES);
-    const bytes = Buffer.allocUnsafeSlow(Math.min(Math.ceil(pageBytes / blockBytes), MOST_BLOCKS) * blockBytes);
+    const pageBytes = Math.min(Math.max(wantedBytes, SMALLEST_PAGE_BYTES), SLOT_BYTES);
+    const byteCount = Math.min(Math.max(1, Math.floor(pageBytes / blockBytes)), MOST_BLOCKS) * blockBytes;
+    if (this.freeIds.length === 0 && this.pages.length === MOST_PAGES)
+      throw new RangeError('an arena has run out of pages');
+    if (this.liveBytes >= SLAB_BYTES / 2) this.slabs ??= new Slabs();
+    const slabs = byteCount <= SLOT_BYTES && byteCount > SLOT_BYTES * DENSE_SHARE ? this.slabs : undefined;
+    const bytes = slabs?.next(byteCount) ?? Buffer.allocUnsafeSlow(byteCount);
     const id = this.freeIds.pop() ?? this.pages.length;
-    if (id === MOST_PAGES) throw new RangeError('an arena has run out of pages');
     this.pages[id] = new Page(id, blockBytes, bytes);
-    this.account.addBuffer(bytes.length);
+    slabs?.add(this.pages[id]);
+    this.account.addBuffer(byteCount);
     return this.pages[id];
   }
 
@@ -151,6 +158,7 @@ export class Arena {
   }
 
   private dropPage(page: Page): void {
+    if (page.slot >= 0) this.slabs!.remove(page);
     this.pages[page.id] = NO_PAGE;
     this.freeIds.push(page.id);
     this.account.addBuffer(-page.bytes.length);

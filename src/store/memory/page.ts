@@ -2,7 +2,7 @@ import { NO_BYTES, NO_VIEW, viewOf } from './packing.js';
 
 const LONGEST_LOOPED_COPY = 256;
 
-/** A snapshot's hold on memory that it shares with the store. While it lasts, a write goes to a copy. */
+/** A snapshot's hold on memory that it shares with the store. While it lasts, a write must copy that first. */
 export interface Pin {
   readonly isHeld: boolean;
 }
@@ -15,10 +15,12 @@ export class Page {
   touchedCount = 0;
   /** Its place among the pages of its size that have room, or -1. */
   openIndex = -1;
+  /** Its place among the `Slabs`, or -1 if it has a buffer of its own. */
+  slot = -1;
   /** It takes no new blocks, and goes when its last one has moved out. */
   isDraining = false;
   private firstFree = -1;
-  private pin: Pin | undefined = undefined;
+  private frozen: { readonly pin: Pin; readonly twin: Page } | undefined = undefined;
 
   constructor(
     readonly id: number,
@@ -34,7 +36,7 @@ export class Page {
 
   /** Call it before each write. */
   own(): void {
-    if (this.pin !== undefined) this.unpin();
+    if (this.frozen !== undefined) this.thaw();
   }
 
   take(): number {
@@ -65,20 +67,24 @@ export class Page {
     else for (let at = 0; at < count; at += 4) target.view.setInt32(to + at, this.view.getInt32(from + at, true), true);
   }
 
-  /** A page that keeps the present content, for reading. */
-  freeze(pin: Pin): Page {
-    this.pin = pin;
-    return new Page(this.id, this.blockBytes, this.bytes);
+  moveTo(bytes: Buffer): void {
+    this.own();
+    bytes.set(this.bytes);
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
   }
 
-  private unpin(): void {
-    if (this.pin!.isHeld) {
-      const copy = Buffer.allocUnsafeSlow(this.bytes.length);
-      copy.set(this.bytes);
-      this.bytes = copy;
-      this.view = viewOf(copy);
-    }
-    this.pin = undefined;
+  /** A page that keeps the present content, for reading. */
+  freeze(pin: Pin): Page {
+    this.own();
+    this.frozen = { pin, twin: new Page(this.id, this.blockBytes, this.bytes) };
+    return this.frozen.twin;
+  }
+
+  private thaw(): void {
+    const { pin, twin } = this.frozen!;
+    if (pin.isHeld) twin.moveTo(Buffer.allocUnsafeSlow(this.bytes.length));
+    this.frozen = undefined;
   }
 }
 
