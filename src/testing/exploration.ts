@@ -14,6 +14,7 @@ const SHRINKING_SCHEDULES = 100;
 const SCHEDULES_AFTER_SURFACED_FAULT = 1000;
 const REPEATS_THAT_CONVINCE = 20;
 const SAMPLING_SHARE_OF_TIME = 0.25;
+const STOPPED_AT_FAILURE = 'The search stopped at a failure.';
 const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
 const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY, isForReplay: true };
 
@@ -51,6 +52,8 @@ export class Exploration {
   private readonly startMs = platform.monotonicMs();
   /** Never advanced: it holds the first schedule, for comparison. */
   private readonly opening = new SystematicSearch(false);
+  /** What the search left out, which sampling may make up for. The stage has limits of its own. */
+  private readonly limits = new Set<string>();
   private reportedAtMs = 0;
   private schedules = 0;
   private usualLength = 1;
@@ -69,28 +72,30 @@ export class Exploration {
     try {
       await stage.open();
       if (settings.replay !== undefined) {
-        return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'), false);
+        this.limits.add('Only the schedule given as replay was run.');
+        return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'));
       }
-      let isExhaustive = await this.searchAndSample();
+      await this.searchAndSample();
       if (this.best?.run.problem?.kind === 'not-repeatable' && (await this.repeatsWithNewClients())) {
         this.best = undefined;
         this.schedules = 0;
-        isExhaustive = await this.searchAndSample();
+        this.limits.clear();
+        await this.searchAndSample();
       }
-      return this.resultOf(this.best && (await this.simplest(this.best)), isExhaustive && !stage.hasGaps);
+      return this.resultOf(this.best && (await this.simplest(this.best)));
     } finally {
       await stage.close();
     }
   }
 
-  private resultOf(run: Run | undefined, exhaustive: boolean): ExploreResult {
+  private resultOf(run: Run | undefined): ExploreResult {
     const { schedules } = this;
-    if (run?.problem === undefined) return { ok: true, exhaustive, schedules };
-    return { ok: false, exhaustive: false, schedules, failure: failureOf(run) };
+    const limits = [...this.stage.limits, ...this.limits];
+    if (run?.problem === undefined) return { ok: true, exhaustive: limits.length === 0, limits, schedules };
+    return { ok: false, exhaustive: false, limits: [STOPPED_AT_FAILURE], schedules, failure: failureOf(run) };
   }
 
-  /** Gives whether the search was exhaustive. */
-  private async searchAndSample(): Promise<boolean> {
+  private async searchAndSample(): Promise<void> {
     const { faults, maxFaults } = this.settings;
     const budget = faults.length > 0 && maxFaults > 0 ? { kinds: faults, count: maxFaults } : NO_FAULTS;
     // A search repeats only the starts of its runs. This shows that the actors repeat themselves to the end.
@@ -100,13 +105,12 @@ export class Exploration {
       this.consider(run);
       if (canShrink(run)) break;
       this.schedules++;
-      return false;
+      return;
     }
     // A failure that needs no fault is the better one to show.
-    let isExhaustive = await this.search(NO_FAULTS);
-    if (budget !== NO_FAULTS && this.best === undefined) isExhaustive = await this.search(budget);
-    if (!isExhaustive && this.best === undefined) await this.sample(budget);
-    return isExhaustive;
+    await this.search(NO_FAULTS);
+    if (budget !== NO_FAULTS && this.best === undefined) await this.search(budget);
+    if (this.limits.size > 0 && this.best === undefined) await this.sample(budget);
   }
 
   /** Whether the actors differed only because a reused client remembered something. */
@@ -123,16 +127,20 @@ export class Exploration {
     return Run.play(this.stage, this.opening, NO_FAULTS);
   }
 
-  private async search(budget: FaultBudget): Promise<boolean> {
+  private async search(budget: FaultBudget): Promise<void> {
     const { maxSchedules, maxTimeMs, reduce } = this.settings;
     const search = new SystematicSearch(reduce);
     let shrinkingCount = 0;
     do {
-      if (this.schedules > 0 && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) return false;
-      if (this.consider(await this.play(search, budget, this.best ? 'shrinking' : 'searching'))) return false;
-      if (this.best !== undefined && ++shrinkingCount > patienceAfter(this.best.run)) return false;
+      if (this.schedules > 0 && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) {
+        const bound = this.schedules >= maxSchedules ? `maxSchedules (${maxSchedules})` : `maxTimeMs (${maxTimeMs})`;
+        this.limits.add(`The search stopped at ${bound}.`);
+        return;
+      }
+      if (this.consider(await this.play(search, budget, this.best ? 'shrinking' : 'searching'))) return;
+      if (this.best !== undefined && ++shrinkingCount > patienceAfter(this.best.run)) return;
     } while (search.advance());
-    return !search.hasGaps;
+    for (const limit of search.limits) this.limits.add(limit);
   }
 
   private async sample(budget: FaultBudget): Promise<void> {

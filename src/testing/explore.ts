@@ -1,6 +1,6 @@
 import { Exploration } from './exploration.js';
 import { settingsFrom } from './settings.js';
-import type { Actors, ExploreOptions, ExploreResult, Failure } from './types.js';
+import type { Actors, ExploreOptions, ExploreResult, Failure, Passed } from './types.js';
 
 /** What `assertNoRaces` throws. Its message is the timeline, and its `cause` what the check or the actor threw. */
 export class RaceError extends Error {
@@ -33,8 +33,8 @@ export async function explore<Client, Cast extends Actors<Client>>(
 /** Like `explore`, but a failure rejects with a `RaceError`, which any test runner prints as the timeline. */
 export async function assertNoRaces<Client, Cast extends Actors<Client>>(
   options: ExploreOptions<Client, Cast>,
-): Promise<ExploreResult> {
+): Promise<Passed> {
   const result = await explore(options);
-  if (result.failure !== undefined) throw new RaceError(result.failure);
+  if (!result.ok) throw new RaceError(result.failure);
   return result;
 }

@@ -63,11 +63,24 @@ export interface Failure {
   switches: number;
 }
 
-export interface ExploreResult {
-  ok: boolean;
-  /** Every order that can make a difference was tried, and passed. */
+interface Coverage {
+  /** Nothing was left out: every order that can make a difference was tried, and passed. */
   exhaustive: boolean;
+  /** Why it is not exhaustive, and what was covered all the same, in sentences. Empty if it is exhaustive. */
+  limits: string[];
   /** How many were run. */
   schedules: number;
-  failure?: Failure;
 }
+
+export interface Passed extends Coverage {
+  ok: true;
+  failure?: undefined;
+}
+
+export interface Failed extends Coverage {
+  ok: false;
+  exhaustive: false;
+  failure: Failure;
+}
+
+export type ExploreResult = Passed | Failed;

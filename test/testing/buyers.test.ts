@@ -53,7 +53,12 @@ test('the timeline names the step that broke a watch, and lines up wide text', a
 test('past the bound it samples by seed, and does not claim to be exhaustive', async () => {
   const buyers = buyersOf(IOREDIS);
   const safe = await explore({ ...lastItem(IOREDIS, buyers['WATCH with MULTI']), maxSchedules: 3, samples: 10 });
-  expect(safe).toEqual({ ok: true, exhaustive: false, schedules: 13 });
+  expect(safe).toEqual({
+    ok: true,
+    exhaustive: false,
+    limits: ['The search stopped at maxSchedules (3).'],
+    schedules: 13,
+  });
   const sample = () =>
     explore({ ...lastItem(IOREDIS, buyers['GET then DECR']), maxSchedules: 1, samples: 30, seed: 7 });
   const [first, second] = [await sample(), await sample()];

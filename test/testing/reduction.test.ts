@@ -176,5 +176,10 @@ test('actors on keys of their own need one schedule', async () => {
   const actors = Object.fromEntries(
     ['x', 'y', 'z'].map((key) => [key, actorOf([`INCR ${key}`, 'GET shared', `DEL ${key}`])]),
   );
-  expect(await explore({ connect: IOREDIS.connect, actors })).toEqual({ ok: true, exhaustive: true, schedules: 1 });
+  expect(await explore({ connect: IOREDIS.connect, actors })).toEqual({
+    ok: true,
+    exhaustive: true,
+    limits: [],
+    schedules: 1,
+  });
 });

@@ -43,7 +43,7 @@ export function searchAllOrders(strategy: Strategy): Findings {
   failures.sort((first, second) => countSwitches(first) - countSwitches(second));
   return {
     runCount,
-    isExhaustive: !search.hasGaps,
+    isExhaustive: search.limits.size === 0,
     failures: failures.map((steps) => steps.map(({ choice }) => choice.actor)),
   };
 }

@@ -11,6 +11,10 @@ import {
 
 /** Past this many steps a run is finished fairly and not varied, or one that can retry for ever would. */
 export const DEEPEST_BRANCH = 1000;
+const TOO_DEEP = `Only the first ${DEEPEST_BRANCH} steps of a schedule were varied.`;
+const POLLING =
+  'An actor polls. Once it had repeated a command on unchanged data 3 times with sleeps between, or 12 times ' +
+  'without, the others went first.';
 
 /** A moment of the current run. */
 interface Moment {
@@ -46,8 +50,8 @@ const areSame = (first: readonly Choice[], second: readonly Choice[]): boolean =
  * } while (search.advance());
  */
 export class SystematicSearch implements Strategy {
-  /** Set once an order has been left out that could have differed. */
-  hasGaps = false;
+  /** Why orders were left out that could have differed. */
+  readonly limits = new Set<string>();
   private readonly path: Moment[] = [];
   private depth = 0;
   private lastActor = -1;
@@ -112,13 +116,13 @@ export class SystematicSearch implements Strategy {
     const owed = awake.filter(({ actor }) => wanted.has(actor));
     const next = owed.find((choice) => !choice.isSpinning);
     if (next !== undefined || owed.length === 0) return next;
-    this.hasGaps = true;
+    this.limits.add(POLLING);
     return awake.find((choice) => !choice.isSpinning);
   }
 
   private extend(choices: readonly Choice[]): Moment | undefined {
     if (this.depth >= DEEPEST_BRANCH) {
-      this.hasGaps = true;
+      this.limits.add(TOO_DEEP);
       return undefined;
     }
     const parent = this.path.at(-1);
@@ -127,7 +131,7 @@ export class SystematicSearch implements Strategy {
     if (awake.length === 0) return undefined;
     const eager = awake.filter((choice) => !choice.isSpinning);
     if (eager.length === 0 && choices.some(({ actor }) => actor !== awake[0].actor)) {
-      this.hasGaps = true;
+      this.limits.add(POLLING);
       return undefined;
     }
     const candidates = eager.length > 0 ? eager : awake;

@@ -79,7 +79,9 @@ export class Player {
 
   fire(timer: VirtualTimer): void {
     const { activity } = this.owner;
-    this.stage.hasGaps ||= timer.wasPassedOver;
+    if (timer.wasPassedOver) {
+      this.stage.limits.add(`A timer of ${this.owner.name} waited for a command. An earlier firing was not tried.`);
+    }
     const wakeMs = Math.max(activity.nowMs, timer.dueMs);
     this.sleptMs += wakeMs - activity.nowMs;
     activity.nowMs = wakeMs;

@@ -175,7 +175,9 @@ export class Run {
     footprint.woken.add(offer.actor);
     this.journal.beginStep(offer);
     // After an earlier timeout, this command could have met those of the others.
-    this.stage.hasGaps ||= this.hasTimePassed && this.players.length > 1;
+    if (this.hasTimePassed && this.players.length > 1) {
+      this.stage.limits.add('Timeouts came only when nobody else could go on. Earlier ones were not tried.');
+    }
     for (const { owner } of this.players) for (const timer of owner.activity.liveTimers()) timer.wasPassedOver = true;
     const spin = player.spinOf(label);
     if (spin >= SPIN_THAT_TAKES_TIME) {
@@ -275,7 +277,7 @@ export class Run {
     const before = stateOfAway();
     if (await stage.waitUntil(() => stateOfAway() !== before)) return true;
     for (const { owner } of away) owner.waitsForOthers = true;
-    stage.hasGaps = true;
+    stage.limits.add('An actor waited for something other than the server or a timer, whose timing was not varied.');
     return false;
   }
 }

@@ -28,8 +28,8 @@ export class Stage {
   engine: WiredEngine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
-  /** Something happened at one moment that could have happened at others, and those were not tried. */
-  hasGaps = false;
+  /** What was not tried, in sentences for the result. With any, the search is not exhaustive. */
+  readonly limits = new Set<string>();
   private readonly owners: ClientOwner[];
   private readonly serverSettings = inMemorySettings();
   private readonly startMs = platform.nowMs();
