@@ -8,7 +8,7 @@ import { commands, unpipelined } from './suites/commands.js';
 import { lua } from './suites/lua.js';
 import { memory } from './suites/memory.js';
 import { scale } from './suites/scale.js';
-import { scripts, scriptsByEval } from './suites/scripts.js';
+import { scripts, scriptsByEval, untuned } from './suites/scripts.js';
 import { snapshot } from './suites/snapshot.js';
 import { soak } from './suites/soak.js';
 import { stalls } from './suites/stalls.js';
@@ -24,6 +24,7 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   latency,
   durable,
   scripts,
+  untuned,
   eval: scriptsByEval,
   bullmq,
   lua,

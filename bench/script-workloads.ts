@@ -1,5 +1,5 @@
 import type { Request } from './support/pipeline.js';
-import { ID, OTHER_ID } from './support/traffic.js';
+import { FEW, ID, OTHER_ID } from './support/traffic.js';
 import type { Workload } from './support/workload.js';
 
 /** A script as applications write them. However often it runs, its data stays bounded and it returns no error. */
@@ -86,5 +86,33 @@ export const SCRIPT_WORKLOADS: readonly ScriptWorkload[] = [
     file: 'transfer.lua',
     keys: [`account:${ID}`, `account:${OTHER_ID}`, 'ledger'],
     args: ['250', '1000000'],
+  },
+];
+
+/** Written after the tuning, to show what it is worth elsewhere. Never profile these. */
+export const UNTUNED_WORKLOADS: readonly ScriptWorkload[] = [
+  {
+    name: 'seat hold',
+    file: 'seat-hold.lua',
+    keys: [`holds:${ID}`, `deadlines:${ID}`],
+    args: [`buyer:${OTHER_ID}`, '2', `A${FEW}`, `B${FEW}`],
+  },
+  {
+    name: 'coupon',
+    file: 'coupon.lua',
+    fill: [(id) => ['HSET', `coupon:${id}`, 'kind', 'percent', 'amount', 15, 'minimum', 1000, 'left', 1000]],
+    keys: [`coupon:${ID}`, `redeemed:${ID}`],
+    args: [`user:${FEW}`, '4999'],
+  },
+  { name: 'cell rate', file: 'cell-rate.lua', keys: [`rate:${ID}`], args: ['20', '10', '60', '1'] },
+  { name: 'bid', file: 'bid.lua', keys: [`auction:${ID}`, `bids:${ID}`, 'all-bids'], args: [`user:${OTHER_ID}`, '50'] },
+  {
+    name: 'idempotent charge',
+    file: 'idempotent-charge.lua',
+    keys: [`request:${ID}:${FEW}`, `wallet:${ID}`],
+    args: [
+      '{"currency":"EUR","lines":[{"sku":"A-100","cents":1999,"count":2},{"sku":"B-7","cents":250,"count":1}]}',
+      '2',
+    ],
   },
 ];

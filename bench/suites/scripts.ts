@@ -1,4 +1,4 @@
-import { SCRIPT_WORKLOADS, type ScriptWorkload } from '../script-workloads.js';
+import { SCRIPT_WORKLOADS, type ScriptWorkload, UNTUNED_WORKLOADS } from '../script-workloads.js';
 import { printGeometricMean, type Row } from '../support/compare.js';
 import type { Options } from '../support/servers.js';
 import { readScript, shaOf } from '../support/stock.js';
@@ -14,14 +14,15 @@ function workloadOf({ name, file, setup = [], fill, keys, args }: ScriptWorkload
   };
 }
 
-async function run(options: Options, command: 'EVAL' | 'EVALSHA'): Promise<Row[]> {
+async function run(options: Options, scripts: readonly ScriptWorkload[], command: 'EVAL' | 'EVALSHA'): Promise<Row[]> {
   const rows = await runWorkloads(
     options,
-    SCRIPT_WORKLOADS.map((script) => workloadOf(script, command)),
+    scripts.map((script) => workloadOf(script, command)),
   );
   printGeometricMean(`Scripts by ${command}`, rows);
   return rows;
 }
 
-export const scripts = (options: Options): Promise<Row[]> => run(options, 'EVALSHA');
-export const scriptsByEval = (options: Options): Promise<Row[]> => run(options, 'EVAL');
+export const scripts = (options: Options): Promise<Row[]> => run(options, SCRIPT_WORKLOADS, 'EVALSHA');
+export const scriptsByEval = (options: Options): Promise<Row[]> => run(options, SCRIPT_WORKLOADS, 'EVAL');
+export const untuned = (options: Options): Promise<Row[]> => run(options, UNTUNED_WORKLOADS, 'EVALSHA');
