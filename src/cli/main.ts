@@ -6,11 +6,14 @@ import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
 import { readConfiguration } from './configuration.js';
 import { DAEMON_FLAG, type DaemonReport, startDaemon } from './daemon.js';
 import { launch, serveHere } from './launch.js';
+import { runSubcommand, SUBCOMMANDS, usageOf } from './subcommands.js';
 
 const ENTRY = new URL(import.meta.url);
 
+const forEachSubcommand = (line: (name: string) => string): string => Object.keys(SUBCOMMANDS).map(line).join('\n');
+
 const HELP = `Usage: atomis [config-file] [--name value ...]
-       atomis playground [--port N]
+${forEachSubcommand((name) => `       ${usageOf(name)}`)}
 
 A Redis-compatible server. It takes redis-server's config file ("-" is standard
 input), and any setting of that file as a flag. Flags win over the file.
@@ -24,6 +27,8 @@ input), and any setting of that file as a flag. Flags win over the file.
   --requirepass PASSWORD     make clients authenticate
   --maxmemory 1gb            limit the data; see also --maxmemory-policy
   --replicaof HOST PORT      follow a primary
+
+${forEachSubcommand((name) => `  ${name.padEnd(27)}${SUBCOMMANDS[name].summary}`)}
 
   -h, --help                 show this text
   -v, --version              show the version`;
@@ -42,9 +47,9 @@ async function runAsDaemon(): Promise<void> {
 
 async function main(argv: string[]): Promise<unknown> {
   if (argv[0] === DAEMON_FLAG && process.send) return runAsDaemon();
+  if (Object.hasOwn(SUBCOMMANDS, argv[0])) process.exit(await runSubcommand(argv[0], argv.slice(1), ENTRY));
   if (argv[0] === '-h' || argv.includes('--help')) return print(HELP);
   if (argv[0] === '-v' || argv[0] === '--version') return print(`Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION})`);
-  if (argv[0] === 'playground') return (await import('./playground.js')).servePlayground(ENTRY, argv.slice(1), print);
   const configuration = readConfiguration(argv);
   if (!configuration.settings.daemonize) return launch(ENTRY, configuration, () => {});
   return print(`Atomis is running in the background as process ${await startDaemon(ENTRY, configuration)}.`);

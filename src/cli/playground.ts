@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
+import { UsageError } from './subcommand.js';
 
 const HOST = '127.0.0.1';
 const DEFAULT_PORT = 8379;
@@ -20,7 +21,7 @@ function readPort(argv: string[]): number {
   if (argv.length === 0) return DEFAULT_PORT;
   const [, digits] = /^--port[ =](\d+)$/.exec(argv.join(' ')) ?? [];
   if (Number(digits) <= MAX_PORT) return Number(digits);
-  throw new Error(`The playground takes only --port N, from 0 to ${MAX_PORT}, and not: ${argv.join(' ')}`);
+  throw new UsageError(`The playground takes only --port N, from 0 to ${MAX_PORT}, and not: ${argv.join(' ')}`);
 }
 
 /** The files are read once, so no request ever names a path on the disk. */
@@ -41,13 +42,14 @@ function staticFiles(folder: URL): RequestListener {
 }
 
 /** Serves the page that lies beside the `entry` file, until the process is stopped. */
-export async function servePlayground(entry: URL, argv: string[], print: (text: string) => void): Promise<void> {
+export async function servePlayground(argv: string[], entry: URL): Promise<number> {
   const port = readPort(argv);
   const server = createServer(staticFiles(new URL('playground/', entry))).listen(port, HOST);
   await once(server, 'listening').catch((thrown: NodeJS.ErrnoException) => {
     const cause = thrown.code === 'EADDRINUSE' ? 'another program is using that port' : thrown.message;
     throw new Error(`Cannot listen on ${HOST}:${port}: ${cause}. Choose another with --port; 0 takes any free one.`);
   });
-  print(`The playground is at http://${HOST}:${(server.address() as AddressInfo).port}/ (Ctrl+C stops it)`);
+  console.log(`The playground is at http://${HOST}:${(server.address() as AddressInfo).port}/ (Ctrl+C stops it)`);
   await once(server, 'close');
+  return 0;
 }

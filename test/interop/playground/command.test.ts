@@ -36,5 +36,5 @@ test('names the cause when its port is busy', () => {
 test.each(['--port', '--port x', '--port 65536', '--dir .'])('refuses %s', (flags) => {
   const { status, stderr } = run(...flags.split(' '));
   expect(stderr).toContain('takes only --port N');
-  expect(status).toBe(1);
+  expect(status).toBe(2);
 });

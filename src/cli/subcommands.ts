@@ -1,0 +1,44 @@
+import { EXIT_WRONG_CALL, type Subcommand, UsageError } from './subcommand.js';
+
+export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
+  playground: {
+    usage: '[--port N]',
+    summary: 'serve the playground to your browser',
+    load: async () => (await import('./playground.js')).servePlayground,
+  },
+};
+
+export const usageOf = (name: string): string => `atomis ${name} ${SUBCOMMANDS[name].usage}`;
+
+/** What follows `--` belongs to another program. */
+function asksForHelp(argv: string[]): boolean {
+  const first = argv.find((word) => word === '--help' || word === '--');
+  return first === '--help' || argv[0] === '-h';
+}
+
+async function exitCodeOf(name: string, argv: string[], entry: URL): Promise<number> {
+  const { summary, load } = SUBCOMMANDS[name];
+  if (asksForHelp(argv)) {
+    console.log(`Usage: ${usageOf(name)}\n\n${summary[0].toUpperCase()}${summary.slice(1)}.`);
+    return 0;
+  }
+  try {
+    return await (await load())(argv, entry);
+  } catch (thrown) {
+    const isFromParseArgs = String((thrown as NodeJS.ErrnoException).code).startsWith('ERR_PARSE_ARGS');
+    if (!(thrown instanceof UsageError || isFromParseArgs)) throw thrown;
+    console.error(`atomis: ${(thrown as Error).message}\nUsage: ${usageOf(name)}`);
+    return EXIT_WRONG_CALL;
+  }
+}
+
+/** Gives the exit code once all output has been passed on, so that the process may exit at once. */
+export async function runSubcommand(name: string, argv: string[], entry: URL): Promise<number> {
+  try {
+    return await exitCodeOf(name, argv, entry);
+  } finally {
+    for (const stream of [process.stdout, process.stderr]) {
+      if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+    }
+  }
+}
