@@ -11,6 +11,8 @@ interface Alarm {
 
 /** The time that expiry, TIME, stream ids and blocking timeouts follow. It is real until a test changes it. */
 export class Clock {
+  /** Whether ATOMIS CLOCK is on. Outside tests, it could expire real data. */
+  obeysClients = false;
   private frozenAtMs: number | undefined = undefined;
   private offsetMs = 0;
   private readonly alarms = new Set<Alarm>();
