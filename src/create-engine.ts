@@ -1,8 +1,9 @@
 import { describeClient } from './commands/connection/client-info.js';
-import { commandTable } from './commands/index.js';
+import { commandTableOf } from './commands/index.js';
 import type { Parts } from './commands/kit/parts.js';
 import { IgnoredSettings } from './config/ignored.js';
 import { inMemorySettings, SETTING_NAMES, type Settings } from './config/settings.js';
+import { compatOf } from './engine/compat.js';
 import { Engine } from './engine/engine.js';
 import type { Platform } from './engine/platform.js';
 import { AccessControl } from './features/acl/access-control.js';
@@ -42,7 +43,7 @@ export class WiredEngine extends Engine implements Parts {
   private readonly eviction = new Eviction(this);
 
   constructor(platform: Platform, settings: Settings) {
-    super(platform, commandTable, settings);
+    super(platform, commandTableOf(compatOf(settings.compat)), settings);
     const { access, doctor } = this;
     if (settings.users.length > 0) access.replaceAll(configuredUsers(this));
     else if (settings.requirepass !== '') access.followRequirepass();

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { caseFiles, readCases, recordings } from './helpers/cases.js';
+import { caseFiles, compatOfFile, readCases, recordings } from './helpers/cases.js';
 import { openServer } from './helpers/server.js';
 import { annotate, play } from './helpers/transcript.js';
 
-describe.each(caseFiles())('%s, as recorded from Redis', (file) => {
+describe.each(caseFiles())('%s, as recorded', (file) => {
   let server;
   beforeAll(async () => {
-    server = await openServer();
+    server = await openServer({ compat: compatOfFile(file) });
   });
   afterAll(() => server.stop());
 

@@ -2,7 +2,8 @@
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
 import { isMainThread, workerData } from 'node:worker_threads';
-import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
+import { DEFAULT_RELEASE, RELEASES } from '../config/releases.js';
+import { ATOMIS_VERSION } from '../engine/version.js';
 import { readConfiguration } from './configuration.js';
 import { DAEMON_FLAG, type DaemonReport, startDaemon } from './daemon.js';
 import { launch, serveHere } from './launch.js';
@@ -24,6 +25,7 @@ input), and any setting of that file as a flag. Flags win over the file.
   --dir .                    folder for the data
   --appendonly yes           log every write, before it is acknowledged
   --appendonly no --save ""  keep the data in memory only
+  --compat redis-8.8         answer as redis-7.0 to redis-8.8, valkey-8 or valkey-9
   --requirepass PASSWORD     make clients authenticate
   --maxmemory 1gb            limit the data; see also --maxmemory-policy
   --replicaof HOST PORT      follow a primary
@@ -49,7 +51,8 @@ async function main(argv: string[]): Promise<unknown> {
   if (argv[0] === DAEMON_FLAG && process.send) return runAsDaemon();
   if (Object.hasOwn(SUBCOMMANDS, argv[0])) process.exit(await runSubcommand(argv[0], argv.slice(1), ENTRY));
   if (argv[0] === '-h' || argv.includes('--help')) return print(HELP);
-  if (argv[0] === '-v' || argv[0] === '--version') return print(`Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION})`);
+  if (argv[0] === '-v' || argv[0] === '--version')
+    return print(`Atomis ${ATOMIS_VERSION} (Redis ${RELEASES[DEFAULT_RELEASE]})`);
   const configuration = readConfiguration(argv);
   if (!configuration.settings.daemonize) return launch(ENTRY, configuration, () => {});
   return print(`Atomis is running in the background as process ${await startDaemon(ENTRY, configuration)}.`);

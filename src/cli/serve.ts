@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { MessagePort } from 'node:worker_threads';
 import { defaultSettings, type Settings } from '../config/settings.js';
 import type { Engine } from '../engine/engine.js';
-import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
+import { ATOMIS_VERSION } from '../engine/version.js';
 import { Instance } from '../node/instance/instance.js';
 import { nodePlatform } from '../node/instance/platform.js';
 import { configFileAt } from './config-file.js';
@@ -47,7 +47,8 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   // An object that came from another thread is a hash table to V8, and slow to read.
   const settings = Object.assign(defaultSettings(), given);
   const log = openLog(settings.logfile);
-  if (settings.loglevel !== 'warning') log('notice', `Atomis ${ATOMIS_VERSION} (Redis ${REDIS_VERSION}) is starting`);
+  if (settings.loglevel !== 'warning')
+    log('notice', `Atomis ${ATOMIS_VERSION} (compat ${settings.compat}) is starting`);
   const configFile = configPath === undefined ? undefined : configFileAt(configPath, given);
   const instance = await Instance.open({ ...nodePlatform(log), ownsProcess: true }, settings, {
     configFile,

@@ -1,5 +1,6 @@
 import type { CommandDeclaration } from '../engine/command.js';
 import { CommandTable } from '../engine/command-table.js';
+import type { Compat } from '../engine/compat.js';
 import { atomisCommand } from './atomis/atomis.js';
 import { bitFieldCommands } from './bitmap/bitfields.js';
 import { bitmapCommands } from './bitmap/bitmaps.js';
@@ -76,7 +77,7 @@ export const dataCommands: readonly CommandDeclaration[] = [
   xinfoCommand,
 ];
 
-export const commandTable = new CommandTable([
+const declarations: readonly CommandDeclaration[] = [
   ...connectionCommands,
   ...transactionCommands,
   atomisCommand,
@@ -93,4 +94,12 @@ export const commandTable = new CommandTable([
   ...dumpCommands,
   ...savingCommands,
   ...replicationCommands,
-]);
+];
+
+const tables = new Map<Compat, CommandTable>();
+
+/** Instances that answer as the same server share a table. */
+export function commandTableOf(compat: Compat): CommandTable {
+  if (!tables.has(compat)) tables.set(compat, new CommandTable(declarations, compat));
+  return tables.get(compat)!;
+}

@@ -20,6 +20,7 @@ import {
   UINT32_MAX,
   UNSIGNED_SIZE,
 } from './kinds.js';
+import { DEFAULT_RELEASE, RELEASE_NAMES } from './releases.js';
 import {
   BIND_ADDRESSES,
   fileName,
@@ -84,6 +85,9 @@ const EVICTION_POLICY = oneOf(
 
 /** Every setting of Redis 7.0, under its name in redis.conf. */
 export const SETTINGS = {
+  // Atomis's own
+  compat: setting(oneOf(...RELEASE_NAMES), DEFAULT_RELEASE, { ...IMMUTABLE, ...HIDDEN }),
+
   // Connections
   port: setting(PORT, 6379),
   bind: setting(BIND_ADDRESSES, ['127.0.0.1', '-::1']),

@@ -19,7 +19,7 @@ export interface IoredisOptions {
   retryStrategy: (attempt: number) => number | null;
 }
 
-const OPEN_OPTIONS = ['dir', 'config', 'log'];
+const OPEN_OPTIONS = ['dir', 'compat', 'config', 'log'];
 const RECONNECT_DELAY_MS = 1;
 
 /** A Redis-compatible server inside this process. Any number can run side by side. */
@@ -43,13 +43,14 @@ export class Atomis {
     const unknown = Object.keys(options).find((name) => !OPEN_OPTIONS.includes(name));
     if (unknown !== undefined) {
       throw new TypeError(
-        `Unknown option '${unknown}': Atomis.open takes { dir, config, log }, with settings in config`,
+        `Unknown option '${unknown}': Atomis.open takes { dir, compat, config, log }, with settings in config`,
       );
     }
-    const { dir, config = {}, log } = options;
+    const { dir, compat, config = {}, log } = options;
     if (dir === '') throw new TypeError('dir is empty: give a folder, or leave dir out for an instance in memory');
     if (Object.keys(config).some((name) => name.toLowerCase() === 'dir')) throw new TypeError('Pass dir beside config');
     const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), config);
+    applyOptions(settings, { compat });
     if (dir !== undefined) settings.dir = resolve(dir);
     // The caller's code may use the instance, so it never runs in the middle of a command.
     const platform = nodePlatform((level, message) => log && inMicrotask(() => log(level, message)));

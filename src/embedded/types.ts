@@ -1,3 +1,4 @@
+import type { Release } from '../config/releases.js';
 import type { AbortReason } from '../support/abort-reason.js';
 
 /** Text is sent as UTF-8, and bytes as they are. */
@@ -55,6 +56,8 @@ export type TransactionResult = { committed: true; replies: ReplyValue[] } | { c
 export interface OpenOptions {
   /** The folder that keeps the data, made if it is missing. Without one, the instance is in memory. */
   dir?: string;
+  /** The server to answer as, by default `redis-8.8`. What that server lacks is refused. */
+  compat?: Release;
   /**
    * Settings, under their names in redis.conf.
    * @example { maxmemory: '100mb', 'notify-keyspace-events': 'Ex' }

@@ -3,6 +3,7 @@ import type { Database } from '../store/database.js';
 import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Wait } from './blocking.js';
+import type { Change } from './changes.js';
 import { type Command, FLAG, type Pending } from './command.js';
 import type { Engine } from './engine.js';
 import type { Introduction } from './replication.js';
@@ -98,6 +99,11 @@ export class Client {
   ) {
     this.isTrusted = kind === 'primary' || kind === 'replay';
     this.createdAtMs = this.lastActiveAtMs = engine.coarseNowMs;
+  }
+
+  /** Whether it may use an option that came after Redis 7.0. A log or a primary may use any. */
+  knows(option: Change): boolean {
+    return this.engine.compat[option] || this.isTrusted;
   }
 
   get db(): Database {

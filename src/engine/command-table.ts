@@ -1,23 +1,49 @@
 import { type ErrorReply, error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii, upperAscii } from '../support/bytes.js';
+import { absentCommands, absentModuleOf } from './absent-commands.js';
 import { Command, type CommandDeclaration } from './command.js';
+import type { Compat } from './compat.js';
 import { excerpt } from './errors.js';
 
 const LONGEST_NAME = 32;
 const QUOTED_ARGUMENTS_LENGTH = 128;
 
-/** Finds commands by name, in any letter case. */
-export class CommandTable {
-  /** Commands and subcommands, by id. */
-  readonly all: Command[] = [];
-  private readonly byName = new Map<string, Command>();
+type Placed = [declaration: CommandDeclaration, parent: Command | undefined];
 
-  constructor(declarations: readonly CommandDeclaration[]) {
+function lookUp<Found>(byFullName: ReadonlyMap<string, Found>, args: readonly Bytes[]): Found | undefined {
+  const [name, subcommand] = args.slice(0, 2).map((word) => (word.length > LONGEST_NAME ? '' : lowerAscii(word)));
+  return name.includes('|') ? undefined : (byFullName.get(`${name}|${subcommand}`) ?? byFullName.get(name));
+}
+
+/** Finds the commands of one server by name, in any letter case. */
+export class CommandTable {
+  /** That server's commands and subcommands, by id. */
+  readonly all: Command[] = [];
+  /** Above every id, also those of commands that only a log or a primary may send. */
+  readonly size: number;
+  /** What that server has and Atomis lacks, by full name. */
+  readonly absent: ReadonlyMap<string, string>;
+  private readonly byName = new Map<string, Command>();
+  /** What that server lacks, by full name. */
+  private readonly foreign = new Map<string, Command>();
+
+  constructor(
+    declarations: readonly CommandDeclaration[],
+    readonly compat: Compat,
+  ) {
+    const lacking: Placed[] = [];
     for (const declaration of declarations) {
       if (this.byName.has(declaration.name)) throw new Error(`The command ${declaration.name} is declared twice`);
-      const command = this.add(declaration, undefined);
-      this.byName.set(declaration.name, command).set(upperAscii(declaration.name), command);
+      const command = this.add(declaration, undefined, lacking);
+      if (command) this.byName.set(declaration.name, command).set(upperAscii(declaration.name), command);
     }
+    for (const [declaration, parent] of lacking) {
+      const command = new Command(this.all.length + this.foreign.size, declaration, parent);
+      this.foreign.set(command.name, command);
+      for (const child of declaration.subcommands ?? []) lacking.push([child, command]);
+    }
+    this.size = this.all.length + this.foreign.size;
+    this.absent = absentCommands(compat);
   }
 
   /** A command that is not a subcommand. */
@@ -40,8 +66,18 @@ export class CommandTable {
     return command.subcommands.get(lowerAscii(args[1]));
   }
 
+  /** For a log or a primary's stream, whose data loads whatever server wrote it. */
+  resolveAny(args: readonly Bytes[]): Command | undefined {
+    return this.resolve(args) ?? lookUp(this.foreign, args);
+  }
+
   /** The error for a request that `resolve` found nothing for. */
   unknown(args: readonly Bytes[]): ErrorReply {
+    const missing = lookUp(this.absent, args) ?? absentModuleOf(this.compat, lowerAscii(excerpt(args[0])));
+    if (missing !== undefined) {
+      const name = this.named(args[0]) ? `subcommand '${args[1]}'` : `command '${excerpt(args[0])}'`;
+      return error(`unknown ${name}: Atomis does not have ${missing}`);
+    }
     if (this.named(args[0])) return error(`unknown subcommand '${excerpt(args[1])}'. Try ${upperAscii(args[0])} HELP.`);
     let quoted = '';
     for (let index = 1; index < args.length && quoted.length < QUOTED_ARGUMENTS_LENGTH; index++) {
@@ -50,11 +86,20 @@ export class CommandTable {
     return error(`unknown command '${excerpt(args[0])}', with args beginning with: ${quoted}`);
   }
 
-  private add(declaration: CommandDeclaration, parent: Command | undefined): Command {
+  private add(declared: CommandDeclaration, parent: Command | undefined, lacking: Placed[]): Command | undefined {
+    const { compat } = this;
+    const { since } = declared;
+    if (since !== undefined && !compat.has(since)) {
+      lacking.push([declared, parent]);
+      return undefined;
+    }
+    const revisions = declared.revisions?.filter((revision) => compat.has(revision.since)) ?? [];
+    const declaration: CommandDeclaration = Object.assign({}, declared, ...revisions, { since });
     const command = new Command(this.all.length, declaration, parent);
     this.all.push(command);
     if (declaration.subcommands) {
-      command.subcommands = new Map(declaration.subcommands.map((child) => [child.name, this.add(child, command)]));
+      const children = declaration.subcommands.flatMap((child) => this.add(child, command, lacking) ?? []);
+      command.subcommands = new Map(children.map((child) => [child.declaration.name, child]));
     }
     return command;
   }

@@ -1,3 +1,4 @@
+import type { Since } from '../config/releases.js';
 import type { Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
@@ -69,6 +70,10 @@ export type Trait =
 export interface CommandDeclaration {
   /** In lower case. */
   readonly name: string;
+  /** Left out if Redis 7.0 has it, or if it is Atomis's own. A subcommand also needs its parent. */
+  readonly since?: Since;
+  /** What later servers declare otherwise, oldest first. */
+  readonly revisions?: readonly Revision[];
   /** The number of arguments, counting the name; a negative one is a minimum. */
   readonly arity: number;
   /** Names from `FLAG`, separated by spaces. */
@@ -90,6 +95,8 @@ export interface CommandDeclaration {
   readonly run?: Handler;
   readonly subcommands?: readonly CommandDeclaration[];
 }
+
+export type Revision = { readonly since: Since } & Partial<Omit<CommandDeclaration, 'name' | 'revisions'>>;
 
 const wordsOf = (text: string | undefined): string[] => (text ? text.split(' ') : []);
 

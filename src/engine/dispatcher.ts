@@ -48,7 +48,7 @@ export class Dispatcher {
     const { unit } = engine;
     const { isSuspended } = unit;
     if (isSuspended && (this.busyError === undefined || client.isTrusted)) return this.postpone(client, args);
-    const command = engine.commands.resolve(args);
+    const command = client.isTrusted ? engine.commands.resolveAny(args) : engine.commands.resolve(args);
     client.command = command;
     client.requestCount++;
     if (command === undefined) return this.refuse(client, command, engine.commands.unknown(args));

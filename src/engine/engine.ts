@@ -10,6 +10,7 @@ import { Client, type ClientKind, type Link } from './client.js';
 import { Clock } from './clock.js';
 import type { Command } from './command.js';
 import type { CommandTable } from './command-table.js';
+import type { Compat } from './compat.js';
 import { Dispatcher } from './dispatcher.js';
 import { Guards } from './guards.js';
 import { MemoryWatch } from './memory-watch.js';
@@ -25,6 +26,7 @@ const TICK_MS = 100;
 
 /** One instance: its data, its connections, and the parts that run commands. It knows no socket, file or data command. */
 export class Engine {
+  readonly compat: Compat;
   readonly clock: Clock;
   readonly unit = new Unit(this);
   readonly store: Store;
@@ -68,10 +70,11 @@ export class Engine {
     readonly commands: CommandTable,
     readonly settings: Settings,
   ) {
+    this.compat = commands.compat;
     this.clock = new Clock(platform);
     this.store = new Store(this.unit, settings.databases, () => platform.random());
     this.store.account.onGrowth = this.memory.noteTaken;
-    this.stats = new Stats(commands.all.length);
+    this.stats = new Stats(commands.size);
     this.readClock();
     this.scheduleTick();
   }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { ATOMIS_VERSION, REDIS_VERSION } from '../engine/version.js';
+import { DEFAULT_RELEASE, RELEASES } from '../config/releases.js';
+import { ATOMIS_VERSION } from '../engine/version.js';
 import { ConsolesPage } from './consoles/page.js';
 import { ErrorsPage } from './errors/page.js';
 import { RacePage } from './race/page.js';
@@ -59,8 +60,8 @@ export function App(): VNode {
         ))}
       </main>
       <footer>
-        Every reply comes from Atomis {ATOMIS_VERSION}, which runs in this tab and answers as Redis {REDIS_VERSION}{' '}
-        does. <a href="licenses.txt">Licences</a>
+        Every reply comes from Atomis {ATOMIS_VERSION}, which runs in this tab and answers as Redis{' '}
+        {RELEASES[DEFAULT_RELEASE]} does. <a href="licenses.txt">Licences</a>
       </footer>
     </>
   );

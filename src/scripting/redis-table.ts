@@ -1,7 +1,6 @@
 import type { Command } from '../engine/command.js';
 import { LOG_LEVELS } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
-import { REDIS_VERSION } from '../engine/version.js';
 import {
   cString,
   LuaError,
@@ -57,8 +56,8 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       return vm.none();
     },
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
-    REDIS_VERSION_NUM: REDIS_VERSION.split('.').reduce((number, part) => number * 256 + Number(part), 0),
-    REDIS_VERSION,
+    REDIS_VERSION_NUM: engine.compat.redisVersion.split('.').reduce((number, part) => number * 256 + Number(part), 0),
+    REDIS_VERSION: engine.compat.redisVersion,
   };
 }
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { commandTable } from '../../src/commands/index.js';
 import { inMemorySettings } from '../../src/config/settings.js';
 import { createEngine } from '../../src/create-engine.js';
 import { FLAG } from '../../src/engine/command.js';
 import { DETACHED_LINK } from '../../src/engine/detached-link.js';
 import { nodePlatform } from '../../src/node/instance/platform.js';
 import { ErrorReply } from '../../src/protocol/reply.js';
+import { commandsOf } from '../helpers/compat.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../helpers/generators/index.js';
 
 const ROUNDS = Number(process.env.ROLLBACK_ROUNDS ?? 3);
@@ -23,7 +23,9 @@ const OWN_REQUESTS = {
   restore: (run) => ['RESTORE', 'restored', '5000', run('DUMP', run('RANDOMKEY')), 'REPLACE'],
   'restore-asking': (run) => ['RESTORE-ASKING', 'restored', '0', run('DUMP', run('RANDOMKEY')), 'REPLACE'],
 };
-const writeCommands = commandTable.all.filter(({ flags }) => flags & FLAG.write).map(({ name }) => name);
+const writeCommands = commandsOf()
+  .all.filter(({ flags }) => flags & FLAG.write)
+  .map(({ name }) => name);
 
 function requestOf(random, name, run) {
   if (OWN_REQUESTS[name]) return OWN_REQUESTS[name](run);

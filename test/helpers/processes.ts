@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { REFERENCES } from './compat.js';
 
 export const ATOMIS_CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
@@ -72,8 +73,9 @@ export function launcherOf(name) {
 export const startPeer = async (name, args = [], options = {}) =>
   startServer([launcherOf(name)], [...TEST_FLAGS, ...args], options);
 
-/** Redis 7.0.15 for x86-64, which decides every question of behaviour. Other processors emulate it, slowly. */
-export const startReference = (args = [], options = {}) => startPeer('redis7.0-x86', args, options);
+/** The server that decides every question of behaviour under `compat`. Those for x86-64 may be emulated, slowly. */
+export const startReference = (args = [], { compat = 'redis-7.0', ...options } = {}) =>
+  startPeer(REFERENCES[compat], args, options);
 
 /** The built `atomis` command, with persistence off unless `args` turn it on. */
 export const startAtomis = (args = [], options = {}) =>

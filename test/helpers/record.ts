@@ -1,7 +1,7 @@
-// Records what real Redis answers to the steps in the named files of test/cases.
+// Records what a real server answers to the steps in the named files of test/cases. A file's folder names the server.
 import { writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { CASES_DIR, caseFiles, readCases } from './cases.js';
+import { relative } from 'node:path';
+import { CASES_DIR, caseFiles, compatOfFile, readCases } from './cases.js';
 import { startReference } from './processes.js';
 import { play } from './transcript.js';
 
@@ -18,14 +18,14 @@ function format({ steps, ...fields }) {
   return `  {\n${entries.map(([name, text]) => `    "${name}": ${text}`).join(',\n')}\n  }`;
 }
 
-const files = process.argv.slice(2).map((path) => basename(path));
+const files = process.argv.slice(2).map((path) => relative(CASES_DIR, path));
 if (files.length === 0 || files.some((file) => !caseFiles().includes(file))) {
-  console.error(`Name one or more files of test/cases: ${caseFiles().join(', ')}`);
+  console.error(`Give the paths of one or more files in test/cases: ${caseFiles().join(', ')}`);
   process.exit(2);
 }
 
 for (const file of files) {
-  const redis = await startReference();
+  const redis = await startReference([], { compat: compatOfFile(file) });
   try {
     const cases = readCases(file);
     for (const recorded of cases) {

@@ -1,7 +1,6 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
-import { REDIS_VERSION } from '../../engine/version.js';
 import { DEFAULT_USER } from '../../features/acl/user.js';
 import { ErrorReply, error, fieldMap, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -44,10 +43,10 @@ function hello(client: Client, args: Bytes[]): Reply {
     );
   }
   client.protocol = protocol;
-  const { settings } = client.engine;
+  const { compat, settings } = client.engine;
   return fieldMap({
-    server: 'redis',
-    version: REDIS_VERSION,
+    server: compat.product,
+    version: compat.version,
     proto: protocol,
     id: client.id,
     mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',

@@ -169,7 +169,7 @@ export const configCommand: CommandDeclaration = {
       arity: 2,
       flags: FLAGS,
       run({ engine, command }) {
-        engine.stats = new Stats(engine.commands.all.length);
+        engine.stats = new Stats(engine.commands.size);
         // This call was counted in the old figures, but ends in the new ones.
         engine.stats.calls[command!.id]++;
         return OK;

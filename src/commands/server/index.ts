@@ -1,5 +1,5 @@
 import type { CommandDeclaration } from '../../engine/command.js';
-import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
+import { ATOMIS_VERSION } from '../../engine/version.js';
 import { verbatim } from '../../protocol/reply.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
@@ -35,9 +35,9 @@ export const operationCommands: readonly CommandDeclaration[] = [
     name: 'lolwut',
     arity: -1,
     flags: 'readonly fast',
-    run(_client, args) {
+    run({ engine }, args) {
       if (args.length > 2 && isKeyword(args[1], 'version')) integerArg(args[2]);
-      return verbatim(`Atomis ${ATOMIS_VERSION}, as Redis ver. ${REDIS_VERSION}\n`);
+      return verbatim(`Atomis ${ATOMIS_VERSION}, as Redis ver. ${engine.compat.redisVersion}\n`);
     },
   },
   {

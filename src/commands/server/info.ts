@@ -3,7 +3,7 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { fragmentationOf, usedMemoryBytes } from '../../engine/memory.js';
 import type { InfoFields, InfoSection } from '../../engine/ports.js';
-import { ATOMIS_VERSION, REDIS_VERSION } from '../../engine/version.js';
+import { ATOMIS_VERSION } from '../../engine/version.js';
 import { commandCount } from '../../features/diagnostics/activity.js';
 import { type Reply, verbatim } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
@@ -22,12 +22,13 @@ const sizeFields = (name: string, byteCount: number | undefined): InfoFields =>
   byteCount === undefined ? {} : { [name]: byteCount, [`${name}_human`]: humanSize(byteCount) };
 
 function server(engine: Engine, { activity }: Parts): InfoFields {
-  const { platform, settings } = engine;
+  const { compat, platform, settings } = engine;
   const { runId, startedAtMs } = activity;
   const uptimeSeconds = Math.floor((platform.monotonicMs() - startedAtMs) / 1000);
   const usage = platform.process?.();
   return {
-    redis_version: REDIS_VERSION,
+    redis_version: compat.redisVersion,
+    ...(compat.product === 'valkey' && { server_name: 'valkey', valkey_version: compat.version }),
     atomis_version: ATOMIS_VERSION,
     redis_mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
     os: usage?.system,

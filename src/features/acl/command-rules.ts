@@ -1,7 +1,6 @@
 import type { Command } from '../../engine/command.js';
 import type { CommandTable } from '../../engine/command-table.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
-import { ABSENT_COMMANDS } from './absent-commands.js';
 import { CATEGORIES, commandsInCategory } from './categories.js';
 import { BAD_SYNTAX, hasSeparator, RuleError, UNKNOWN_NAME } from './rule-error.js';
 
@@ -47,7 +46,7 @@ export class CommandRules {
     }
     const commands = this.commandsNamed(name);
     if (commands !== undefined) for (const command of commands) this.set(command, isAllowing);
-    else if (ABSENT_COMMANDS.includes(name)) this.deniedAbsent[isAllowing ? 'delete' : 'add'](name);
+    else if (this.table.absent.has(name)) this.deniedAbsent[isAllowing ? 'delete' : 'add'](name);
     else if (isAllowing && name[0] !== '@' && name.includes('|')) this.allowFirstArgument(target);
     else throw new RuleError(UNKNOWN_NAME);
   }

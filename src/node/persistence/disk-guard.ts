@@ -76,7 +76,7 @@ export class DiskGuard implements Guard {
 
   /** Keeps readers from what this effect changed. */
   hide(args: readonly Bytes[]): void {
-    const command = this.engine.commands.resolve(args as Bytes[]);
+    const command = this.engine.commands.resolveAny(args as Bytes[]);
     if (FRAMING.test(command?.name ?? '')) return;
     const keys = command?.findKeys(args) ?? [];
     if (keys.length === 0) this.hidesEverything = true;

@@ -68,7 +68,7 @@ export class Persistence implements PersistencePort {
     const load = (): Promise<void> => startUp(folder, this.appendOnly, this.needsFolder);
     await folder.keepLock(this.needsFolder);
     await (this.needsFolder ? folder.whileLocked(load) : load());
-    engine.stats = new Stats(engine.commands.all.length);
+    engine.stats = new Stats(engine.commands.size);
     this.saves.setChangeCount(0);
     engine.ticked.listen(() => this.tick());
     engine.settingsChanged.listen((names) => this.onSettingsChanged(names));

@@ -77,7 +77,7 @@ class Replay {
   }
 
   private execute(args: Bytes[]): Outcome {
-    const command = this.dataset.engine.commands.resolve(args);
+    const command = this.dataset.engine.commands.resolveAny(args);
     if (command !== undefined && (command.flags & (FLAG.admin | FLAG.write)) === FLAG.admin) {
       throw new Error(`'${command.name}' has no place in a log`);
     }

@@ -1,4 +1,3 @@
-import { REDIS_VERSION } from '../../engine/version.js';
 import { Crc64 } from '../../rdb/crc64.js';
 import { CHECKSUM_BYTES, MAGIC, OPCODE, RDB_VERSION } from '../../rdb/format.js';
 import { RdbWriter } from '../../rdb/writer.js';
@@ -75,8 +74,8 @@ export class Snapshot {
   }
 
   private async stream(walk: KeyspaceWalk): Promise<void> {
-    const { clock, store } = this.dataset.engine;
-    const own = { 'redis-ver': REDIS_VERSION, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
+    const { clock, compat, store } = this.dataset.engine;
+    const own = { 'redis-ver': compat.redisVersion, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
     const aux = { ...own, 'used-mem': store.usedBytes, ...(await this.unlessAborted(this.sink.begin())) };
     await this.emit(encodeHeader(aux));
     do {

@@ -47,7 +47,7 @@ test('INFO counts what happened, until CONFIG RESETSTAT', async () => {
   ];
   for (const step of steps) await call(...step.split(' '));
   expect(await infoOf(client, 'all')).toMatchObject({
-    redis_version: '7.0.15',
+    redis_version: '8.8.0',
     tcp_port: String(port),
     process_id: String(process.pid),
     loading: '0',

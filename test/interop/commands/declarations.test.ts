@@ -1,15 +1,15 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { commandTable } from '../../../src/commands/index.js';
-import { ABSENT_COMMANDS } from '../../../src/features/acl/absent-commands.js';
+import { commandsOf } from '../../helpers/compat.js';
 import { startRedis } from '../../helpers/processes.js';
 import { RawClient, readFrame } from '../../helpers/raw-client.js';
 import { openServer } from '../../helpers/server.js';
 
+const commandTable = commandsOf('redis-7.0');
 let servers;
 beforeAll(async () => {
-  servers = await Promise.all([openServer(), startRedis()]);
+  servers = await Promise.all([openServer({ compat: 'redis-7.0' }), startRedis()]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
@@ -46,6 +46,6 @@ test('redis-cli builds its help from COMMAND DOCS', async () => {
 test('the list of absent commands is exact', async () => {
   const client = await RawClient.connect(servers[1].port);
   const absent = (await client.call('COMMAND', 'LIST')).filter((name) => !commandTable.withFullName(name));
-  expect(ABSENT_COMMANDS).toEqual(absent.sort());
+  expect([...commandTable.absent.keys()].sort()).toEqual(absent.sort());
   client.close();
 });

@@ -10,7 +10,7 @@ let servers;
 let clients;
 
 beforeAll(async () => {
-  servers = await Promise.all([startRedis(), openServer({ dir })]);
+  servers = await Promise.all([startRedis(), openServer({ compat: 'redis-7.0', dir })]);
   clients = await Promise.all(servers.map(({ port }) => RawClient.connect(port)));
 });
 afterAll(async () => {
@@ -30,7 +30,7 @@ test("CONFIG GET has all of Redis's settings, with its defaults", async () => {
 
 /** Changing these would move or cut the test's own connection, or tests the machine rather than the setting. */
 const UNTRIED =
-  /^(port|bind|requirepass|appendonly|maxclients|activedefrag|watchdog-period|oom-score-adj|proc-title-template|tls-.*)$/;
+  /^(compat|port|bind|requirepass|appendonly|maxclients|activedefrag|watchdog-period|oom-score-adj|proc-title-template|tls-.*)$/;
 const VALUES = [
   '',
   'x',

@@ -11,7 +11,7 @@ const COUNT = 5000;
 
 let servers = [];
 beforeAll(async () => {
-  servers = await Promise.all([openServer(), startReference()]);
+  servers = await Promise.all([openServer({ compat: 'redis-7.0' }), startReference()]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 

@@ -13,7 +13,7 @@ const LIBRARIES = {
 test.each(['to Redis', 'from Redis'])('a FUNCTION DUMP payload goes %s', async (direction) => {
   const redis = await startReference();
   onTestFinished(() => redis.stop());
-  const clients = [await (await serverForTest()).connect(), await RawClient.connect(redis.port)];
+  const clients = [await (await serverForTest({ compat: 'redis-7.0' })).connect(), await RawClient.connect(redis.port)];
   const [source, target] = direction === 'to Redis' ? clients : clients.reverse();
   expect(await target.call('FUNCTION', 'RESTORE', await source.call('FUNCTION', 'DUMP'))).toBe('OK');
   for (const code of Object.values(LIBRARIES)) await source.call('FUNCTION', 'LOAD', code);

@@ -9,7 +9,7 @@ import { ROUNDS } from './settings.js';
 
 let servers = [];
 beforeAll(async () => {
-  servers = await Promise.all([openServer(), startReference()]);
+  servers = await Promise.all([openServer({ compat: 'redis-7.0' }), startReference()]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 

@@ -1,6 +1,7 @@
 // Plays generated steps on Atomis and on Redis. DIFFERENTIAL_ROUNDS lengthens a run, and DIFFERENTIAL_SEED varies it.
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { dataCommands } from '../../../../src/commands/index.js';
+import { commandsOf } from '../../../helpers/compat.js';
 import { generatedCommands } from '../../../helpers/generators/index.js';
 import { startReference } from '../../../helpers/processes.js';
 import { RawClient, readFrame } from '../../../helpers/raw-client.js';
@@ -8,7 +9,7 @@ import { openServer } from '../../../helpers/server.js';
 import { play } from '../../../helpers/transcript.js';
 import { changeCountOf, keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
 import { CONTEXTS, scenario } from './scenario.js';
-import { FIRST_SEED, ROUNDS } from './settings.js';
+import { COMPATS, FIRST_SEED, ROUNDS } from './settings.js';
 import { show } from './views.js';
 
 const COMMANDS_PER_SCENARIO = 12;
@@ -17,16 +18,6 @@ const COMMANDS_PER_SCENARIO = 12;
 const SLOW = 'pfselftest';
 /** Their effects hold what each server drew at random, or what Redis leaves out of its log. */
 const OWN_EFFECTS = new Set(['spop', 'xreadgroup']);
-
-const commands = generatedCommands.filter((name) => name !== SLOW);
-const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
-const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
-const groups = [[...OWN_EFFECTS]];
-for (let at = 0; at < repeatable.length; at += COMMANDS_PER_SCENARIO)
-  groups.push(repeatable.slice(at, at + COMMANDS_PER_SCENARIO));
-
-let redis;
-let atomis;
 
 async function observe(server, takeEffects) {
   const control = await RawClient.connect(server.port);
@@ -37,15 +28,6 @@ async function observe(server, takeEffects) {
     takeEvents: await watchEvents(await RawClient.connect(server.port), control),
   };
 }
-
-beforeAll(async () => {
-  // SORT ALPHA follows Redis's locale, and a short tick ends its blocking timeouts promptly.
-  vi.stubEnv('LC_ALL', 'C');
-  const [peer, server] = await Promise.all([startReference(['--hz', '500']), openServer()]);
-  redis = await observe(peer, await watchReplication(peer.port));
-  atomis = await observe(server, watchEffects(server.engine));
-});
-afterAll(() => Promise.all([redis?.stop(), atomis?.stop()]));
 
 async function outcomeOf(server, steps, protocol) {
   const changesBefore = await changeCountOf(server.control);
@@ -78,17 +60,40 @@ test('every data command has a generator', () => {
   expect(declared.filter((name) => !generatedCommands.includes(name))).toEqual([]);
 });
 
-describe.each(Object.keys(CONTEXTS))('commands %s answer, write, notify and replicate as in Redis', (context) => {
-  test.for(groups.map((names, index) => [names.join(' '), names, index]))('%s', async ([, names, index]) => {
-    for (let round = 0; round < 2 * ROUNDS; round++) {
-      const seed = FIRST_SEED * 1_000_000 + round * groups.length + index;
-      const protocol = 2 + (round % 2);
-      const steps = scenario(seed, context, names, background);
-      const [actual, expected] = await Promise.all([atomis, redis].map((server) => outcomeOf(server, steps, protocol)));
-      for (const part of Object.keys(expected)) {
-        if (part === 'effects' && names.some((name) => OWN_EFFECTS.has(name))) continue;
-        expectSame(actual[part], expected[part], `${part} of seed ${seed} in RESP${protocol}`);
+describe.each(COMPATS)('under %s', (compat) => {
+  const commands = generatedCommands.filter((name) => name !== SLOW && commandsOf(compat).named(name));
+  const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
+  const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
+  const groups = [[...OWN_EFFECTS]];
+  for (let at = 0; at < repeatable.length; at += COMMANDS_PER_SCENARIO)
+    groups.push(repeatable.slice(at, at + COMMANDS_PER_SCENARIO));
+
+  let redis;
+  let atomis;
+
+  beforeAll(async () => {
+    // SORT ALPHA follows Redis's locale, and a short tick ends its blocking timeouts promptly.
+    vi.stubEnv('LC_ALL', 'C');
+    const [peer, server] = await Promise.all([startReference(['--hz', '500'], { compat }), openServer({ compat })]);
+    redis = await observe(peer, await watchReplication(peer.port));
+    atomis = await observe(server, watchEffects(server.engine));
+  });
+  afterAll(() => Promise.all([redis?.stop(), atomis?.stop()]));
+
+  describe.each(Object.keys(CONTEXTS))('commands %s answer, write, notify and replicate alike', (context) => {
+    test.for(groups.map((names, index) => [names.join(' '), names, index]))('%s', async ([, names, index]) => {
+      for (let round = 0; round < 2 * ROUNDS; round++) {
+        const seed = FIRST_SEED * 1_000_000 + round * groups.length + index;
+        const protocol = 2 + (round % 2);
+        const steps = scenario(seed, context, names, background);
+        const [actual, expected] = await Promise.all(
+          [atomis, redis].map((server) => outcomeOf(server, steps, protocol)),
+        );
+        for (const part of Object.keys(expected)) {
+          if (part === 'effects' && names.some((name) => OWN_EFFECTS.has(name))) continue;
+          expectSame(actual[part], expected[part], `${part} of seed ${seed} in RESP${protocol}`);
+        }
       }
-    }
+    });
   });
 });

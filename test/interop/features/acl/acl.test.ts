@@ -33,7 +33,7 @@ async function verdicts(client, userRules) {
 test('random rules allow what they allow in Redis, and so do both servers’ descriptions of them', async () => {
   const redis = await startRedis();
   onTestFinished(() => redis.stop());
-  const ours = await (await serverForTest()).connect();
+  const ours = await (await serverForTest({ compat: 'redis-7.0' })).connect();
   const theirs = await RawClient.connect(redis.port);
   const property = fc.asyncProperty(rules, async (userRules) => {
     const expected = await verdicts(theirs, userRules);

@@ -14,7 +14,7 @@ let redis;
 let control;
 
 beforeAll(async () => {
-  atomis = await openServer({ 'cluster-enabled': true });
+  atomis = await openServer({ compat: 'redis-7.0', 'cluster-enabled': true });
   redis = await startRedis(['--cluster-enabled', 'yes', '--cluster-port', String(await freePort())]);
   control = await RawClient.connect(redis.port);
   await control.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16383);
