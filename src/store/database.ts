@@ -6,7 +6,8 @@ import { Chunk } from './memory/chunk.js';
 import { type Positions, scanDown } from './memory/positions.js';
 import type { Store } from './store.js';
 import { StoredBody } from './stored-body.js';
-import { kindOf, openContainer, PLAIN_STRING } from './types/index.js';
+import type { HashValue } from './types/hash/hash.js';
+import { EXPIRING_HASH, kindOf, kindOfContainer, openContainer, PLAIN_STRING } from './types/index.js';
 import { LONGEST_PACKED_STRING, StringValue } from './types/string/string.js';
 import type { Container, Value } from './value.js';
 
@@ -60,6 +61,16 @@ export class Database {
     return this.records.expiring.size;
   }
 
+  /** The hashes that hold a field with an expiry. */
+  get fieldExpiryCount(): number {
+    return this.records.fieldSchedule.size;
+  }
+
+  /** Up to `most` keys that hold a field whose time has passed, the earliest first. */
+  keysWithExpiredFields(nowMs: number, most: number): Bytes[] {
+    return this.records.fieldSchedule.due(nowMs, most);
+  }
+
   /** The value of a position in `keys`. Change nothing that is reached this way. */
   valueAt(position: number, key: Bytes = this.table.keyAt(position)): Value {
     const { records } = this;
@@ -100,7 +111,7 @@ export class Database {
 
   delete(key: Bytes): boolean {
     const position = this.locate(key, true);
-    if (position >= 0) this.records.removeAt(position);
+    if (position >= 0) this.removeAt(position, key);
     return position >= 0;
   }
 
@@ -198,10 +209,19 @@ export class Database {
     if (this.saver !== undefined) this.saveAt(position);
     if (!this.isExpiredAt(position)) return position;
     if (store.deletesExpired || isOverwriting) {
-      this.records.removeAt(position);
+      this.removeAt(position, key);
       store.host.onExpired(this, key);
     }
     return -1;
+  }
+
+  private removeAt(position: number, key: Bytes): void {
+    this.unschedule(position, key);
+    this.records.removeAt(position);
+  }
+
+  private unschedule(position: number, key: Bytes): void {
+    if (this.records.kindAt(position) === EXPIRING_HASH) this.records.fieldSchedule.set(key, undefined);
   }
 
   private isExpiredAt(position: number): boolean {
@@ -217,10 +237,11 @@ export class Database {
 
   private storeContainer(found: number, key: Bytes, value: Container, expiry?: Int64 | typeof KEEP_EXPIRY): void {
     const { body } = value;
-    const kind = kindOf(value.type);
+    const kind = kindOfContainer(value);
     const content = body.large ?? bytesFromArray(body.bytes, body.start, body.start + body.length);
     const position = this.write(found, key, kind, body.large ? 0 : marksOf(body), content, expiry);
     value.body = new StoredBody(this.records, key, position, kind);
+    if (kind === EXPIRING_HASH) value.body.schedule((value as HashValue).earliestExpiry);
   }
 
   /** Gives the key's position. */
@@ -234,6 +255,7 @@ export class Database {
   ): number {
     const { records, store } = this;
     if (found >= 0) {
+      this.unschedule(found, key);
       records.replaceAt(found, kind, marks, content);
       if (expiry !== KEEP_EXPIRY) records.setExpiryAt(found, expiry);
       this.noteUse(found);

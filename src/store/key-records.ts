@@ -1,8 +1,10 @@
 import { type Bytes, bytesFromArray, writeBytes } from '../support/bytes.js';
-import { type Int64, narrowToInt64 } from '../support/integers.js';
+import type { Int64 } from '../support/integers.js';
+import { FieldSchedule } from './field-schedule.js';
 import type { Account } from './memory/account.js';
 import { type Body, LARGEST_BODY_BYTES, type Large, MOST_BODY_ENTRIES } from './memory/body.js';
 import { IntList } from './memory/int-list.js';
+import { readInt64, writeInt64 } from './memory/packing.js';
 import { RecordTable } from './memory/record-table.js';
 
 // After its key, a record has a tag, a shape, an expiry if it has one, and the content.
@@ -26,7 +28,6 @@ const MARKS_SHIFT = 17;
 const OUTGROWN = MOST_BODY_ENTRIES + 1;
 const NUMBER_BYTES = 8;
 const HANDLE_BYTES = 4;
-const SAFE_HIGH_WORD = 2 ** 21;
 
 export type Content = Bytes | number | Large;
 
@@ -43,6 +44,7 @@ export class KeyRecords {
   readonly table: RecordTable;
   /** The positions of the keys that have an expiry. Each of their records knows its slot here. */
   readonly expiring: IntList;
+  readonly fieldSchedule: FieldSchedule;
   /** Changes with every write, after which a body must find its bytes again. */
   epoch = 0;
   /** The large values, by the handle that their record holds. */
@@ -52,6 +54,7 @@ export class KeyRecords {
   constructor(readonly account: Account) {
     this.table = new RecordTable(account);
     this.expiring = new IntList(account);
+    this.fieldSchedule = new FieldSchedule(account);
   }
 
   kindAt(position: number): number {
@@ -77,9 +80,7 @@ export class KeyRecords {
   expiryAt(position: number): Int64 | undefined {
     if ((this.tagAt(position) & EXPIRES) === 0) return undefined;
     const { page, at } = this.table;
-    const high = page.view.getInt32(at + EXPIRY + 4, true);
-    if (Math.abs(high) >= SAFE_HIGH_WORD) return narrowToInt64(page.view.getBigInt64(at + EXPIRY, true));
-    return high * 2 ** 32 + page.view.getUint32(at + EXPIRY, true);
+    return readInt64(page.view, at + EXPIRY);
   }
 
   contentAt(position: number): Content {
@@ -249,12 +250,7 @@ export class KeyRecords {
   }
 
   private writeExpiry(atMs: Int64): void {
-    const { page, at } = this.table;
-    if (typeof atMs === 'bigint') page.view.setBigInt64(at + EXPIRY, atMs, true);
-    else {
-      page.view.setInt32(at + EXPIRY, atMs, true);
-      page.view.setInt32(at + EXPIRY + 4, Math.floor(atMs / 2 ** 32), true);
-    }
+    writeInt64(this.table.page.view, this.table.at + EXPIRY, atMs);
   }
 
   private get slot(): number {

@@ -40,6 +40,11 @@ export class Store {
     return this.account.dataBytes;
   }
 
+  /** Whether any hash holds a field with an expiry. */
+  get hasFieldExpiry(): boolean {
+    return this.databases.some((db) => db.fieldExpiryCount > 0);
+  }
+
   /** Set only while a unit may be rolled back. */
   get undo(): UndoLog | undefined {
     return this.account.undoLog;

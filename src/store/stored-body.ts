@@ -1,4 +1,5 @@
 import type { Bytes } from '../support/bytes.js';
+import type { Int64 } from '../support/integers.js';
 import { type KeyRecords, marksOf } from './key-records.js';
 import { Body, type Large } from './memory/body.js';
 
@@ -36,6 +37,10 @@ export class StoredBody extends Body {
   unpack(large: Large): void {
     this.records.replaceAt(this.position, this.kind, 0, large);
     this.reopen();
+  }
+
+  override schedule(atMs: Int64 | undefined): void {
+    this.records.fieldSchedule.set(this.key, atMs);
   }
 
   private reopen(): void {

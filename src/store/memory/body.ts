@@ -1,3 +1,4 @@
+import type { Int64 } from '../../support/integers.js';
 import type { Account } from './account.js';
 import { NO_BYTES, NO_VIEW } from './packing.js';
 import type { Pin } from './page.js';
@@ -45,6 +46,9 @@ export abstract class Body {
 
   /** From here on, the value is in `large`. */
   abstract unpack(large: Large): void;
+
+  /** Tells the database, if the value is in one, when its first field expires. */
+  schedule(_atMs: Int64 | undefined): void {}
 
   rewind(): void {
     this.cursorIndex = 0;

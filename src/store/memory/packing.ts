@@ -1,5 +1,6 @@
 // Strings inside buffers. A packed string is its length, in one byte or in five, and then its bytes.
 import { type Bytes, bytesFromArray, writeBytes } from '../../support/bytes.js';
+import { type Int64, narrowToInt64 } from '../../support/integers.js';
 
 /** As a first byte, it says that the length follows in four more. */
 export const LONG = 255;
@@ -67,4 +68,25 @@ export function moveBytes(bytes: Buffer, from: number, to: number, count: number
   if (count > LONGEST_LOOPED_MOVE) bytes.copyWithin(to, from, from + count);
   else if (to < from) for (let index = 0; index < count; index++) bytes[to + index] = bytes[from + index];
   else for (let index = count - 1; index >= 0; index--) bytes[to + index] = bytes[from + index];
+}
+
+const SAFE_HIGH_WORD = 2 ** 21;
+
+export const highWordOf = (value: Int64): number =>
+  typeof value === 'bigint' ? Number(value >> 32n) : Math.floor(value / 2 ** 32);
+
+export const lowWordOf = (value: Int64): number =>
+  typeof value === 'bigint' ? Number(BigInt.asIntN(32, value)) : value | 0;
+
+export const joinWords = (high: number, low: number): Int64 =>
+  Math.abs(high) < SAFE_HIGH_WORD
+    ? high * 2 ** 32 + (low >>> 0)
+    : narrowToInt64((BigInt(high) << 32n) + BigInt(low >>> 0))!;
+
+export const readInt64 = (view: DataView, at: number): Int64 =>
+  joinWords(view.getInt32(at + 4, true), view.getInt32(at, true));
+
+export function writeInt64(view: DataView, at: number, value: Int64): void {
+  view.setInt32(at, lowWordOf(value), true);
+  view.setInt32(at + 4, highWordOf(value), true);
 }

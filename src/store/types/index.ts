@@ -2,6 +2,7 @@ import type { Body } from '../memory/body.js';
 import { Chunk } from '../memory/chunk.js';
 import type { Pin } from '../memory/page.js';
 import { type Container, typeOfValue, type Value, type ValueType } from '../value.js';
+import { ExpiringHash } from './hash/expiring-hash.js';
 import { HashValue } from './hash/hash.js';
 import { ListValue } from './list/list.js';
 import { SetValue } from './set/set.js';
@@ -30,15 +31,23 @@ export const byType = <Context, Result>(handlers: ByType<Context, Result>, conte
   handlers[typeOfValue(value)](context, value as never);
 
 const TYPE_NAMES = Object.keys(OPENERS) as ValueType[];
-const OPENERS_BY_KIND: readonly ((body: Body) => Container)[] = Object.values(OPENERS);
+const OPENERS_BY_KIND: readonly ((body: Body) => Container)[] = [
+  ...Object.values(OPENERS),
+  (body) => new ExpiringHash(body),
+];
 
 /** A record names its value by a kind: one for each type of container, and this for Bytes and numbers. */
 export const PLAIN_STRING = 15;
 
 export const kindOf = (type: ValueType): number => TYPE_NAMES.indexOf(type);
 
+export const EXPIRING_HASH: number = TYPE_NAMES.length;
+
+export const kindOfContainer = (value: Container): number =>
+  value instanceof ExpiringHash ? EXPIRING_HASH : kindOf(value.type);
+
 export const openContainer = (kind: number, body: Body): Container => OPENERS_BY_KIND[kind](body);
 
 /** A large value as it is now, to be read by position while the pin is held. */
-export const freeze = ({ body, type }: Container, pin: Pin): Container =>
-  OPENERS[type](Chunk.around(body.sync().large!.freeze(pin)));
+export const freeze = (value: Container, pin: Pin): Container =>
+  openContainer(kindOfContainer(value), Chunk.around(value.body.sync().large!.freeze(pin)));

@@ -4,11 +4,14 @@ import type { Large } from '../memory/body.js';
 import { packedBytes, readPacked, skipPacked, writePacked } from '../memory/packing.js';
 import type { Pin } from '../memory/page.js';
 import { RecordTable } from '../memory/record-table.js';
+import type { Deadlines } from './hash/deadlines.js';
 
 /** The members of a large set, or the fields of a large hash with their values. */
 export class NameTable implements Large {
   readonly account = new Account();
   readonly records = new RecordTable(this.account);
+  /** Only an `ExpiringHash` sets them, and keeps them in step. */
+  deadlines: Deadlines | undefined = undefined;
 
   constructor(private readonly hasValues: boolean) {}
 
@@ -51,6 +54,7 @@ export class NameTable implements Large {
   freeze(pin: Pin): NameTable {
     const copy = new NameTable(this.hasValues);
     this.records.freezeInto(copy.records, pin);
+    copy.deadlines = this.deadlines?.freeze(copy.account);
     return copy;
   }
 

@@ -1,4 +1,5 @@
 import type { Bytes } from '../../../support/bytes.js';
+import type { Int64 } from '../../../support/integers.js';
 import type { Body } from '../../memory/body.js';
 import { Chunk } from '../../memory/chunk.js';
 import { packedBytes, readPacked, skipPacked, writePacked } from '../../memory/packing.js';
@@ -16,7 +17,7 @@ import {
 import { NameTable } from '../name-table.js';
 
 /** Redis keeps a hash of up to this many fields in insertion order, and programs come to rely on it. */
-const MOST_COMPACT_FIELDS = 512;
+export const MOST_COMPACT_FIELDS = 512;
 
 export class HashValue implements Container, Positions {
   constructor(public body: Body = new Chunk()) {}
@@ -30,7 +31,21 @@ export class HashValue implements Container, Positions {
   }
 
   get encoding(): string {
-    return this.table !== undefined || this.body.isOutgrown ? 'hashtable' : 'listpack';
+    return this.isCompact ? 'listpack' : 'hashtable';
+  }
+
+  /** Whether Redis would still keep it as a plain list, which shows in a few replies. */
+  get isCompact(): boolean {
+    return this.table === undefined && !this.body.isOutgrown;
+  }
+
+  /** The first time at which a field expires. Only an `ExpiringHash` can have one. */
+  get earliestExpiry(): Int64 | undefined {
+    return undefined;
+  }
+
+  expiryAt(_position: number): Int64 | undefined {
+    return undefined;
   }
 
   /** The position of the field, or -1. */
@@ -87,11 +102,14 @@ export class HashValue implements Container, Positions {
 
   delete(field: Bytes): boolean {
     const position = this.find(field);
-    if (position < 0) return false;
+    if (position >= 0) this.deleteAt(position);
+    return position >= 0;
+  }
+
+  deleteAt(position: number): void {
     const { table } = this;
     if (table === undefined) removeEntries(this.body, position, 1, PACKED_TRAILER);
     else table.removeAt(position);
-    return true;
   }
 
   clone(): HashValue {
@@ -100,17 +118,22 @@ export class HashValue implements Container, Positions {
   }
 
   /** Undefined while the hash is packed, and then the body is ready for use. */
-  private get table(): NameTable | undefined {
+  protected get table(): NameTable | undefined {
     return this.body.sync().large as NameTable | undefined;
   }
 
-  private seekValue(position: number): number {
+  protected seekValue(position: number): number {
     return skipPacked(this.body.bytes, seekEntry(this.body, position, PACKED_TRAILER));
   }
 
-  private unpack(): NameTable {
+  protected toTable(): NameTable {
     const table = new NameTable(true);
     for (let at = 0; at < this.size; at++) table.insertAt(at, this.keyAt(at), this.valueAt(at));
+    return table;
+  }
+
+  protected unpack(): NameTable {
+    const table = this.toTable();
     this.body.unpack(table);
     return table;
   }
