@@ -7,6 +7,7 @@ import { fieldsOf } from './replies.js';
 import { sendRequest } from './request.js';
 import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
 import { type Session, sessionOf } from './session.js';
+import type { SourceFile } from './traceback.js';
 import type { Argument, CallOptions, Client, Key } from './types.js';
 
 export interface FunctionOptions<Result> extends RoutineOptions<Result> {
@@ -45,7 +46,10 @@ async function slotOfEachPrimary(session: Session, options: CallOptions): Promis
 class FunctionLibrary implements Library {
   readonly name: string;
 
-  constructor(private readonly lua: string) {
+  constructor(
+    private readonly lua: string,
+    private readonly file: SourceFile | undefined,
+  ) {
     const name = /^#!\S+[ \t]+name=["']?(\w+)/i.exec(lua)?.[1];
     if (name === undefined) throw new TypeError('A library must start with a line such as "#!lua name=mylib"');
     this.name = name;
@@ -68,6 +72,7 @@ class FunctionLibrary implements Library {
   ): Routine<Keys, Args, Result> {
     const command = options.readOnly ? 'fcall_ro' : 'fcall';
     const invoker: Invoker = {
+      file: this.file,
       prepare: (link, pool) => this.installOnce(link, pool),
       run: (invoke, link) =>
         invoke(command, name).catch(async (error: unknown) => {
@@ -111,5 +116,6 @@ class FunctionLibrary implements Library {
  * await bump.run(redis, ['visits'], []);
  */
 export function defineLibrary(source: Source): Library {
-  return new FunctionLibrary(readSource(source));
+  const { lua, file } = readSource(source);
+  return new FunctionLibrary(lua, file);
 }

@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Call } from './call.js';
 import { checkKeys, isKey } from './checks.js';
 import type { Link } from './drivers/driver.js';
@@ -7,6 +9,7 @@ import type { Pool } from './pool.js';
 import { readOnlyFormOf, rethrowScriptFailure } from './reads.js';
 import { sendRequest } from './request.js';
 import { sessionOf } from './session.js';
+import { rethrowWithLuaStack, type SourceFile } from './traceback.js';
 import type { Argument, CallOptions, Client, Key } from './types.js';
 
 /** Lua code, or the file that holds it. */
@@ -32,19 +35,23 @@ export type Invoke = (command: string, target: string) => Promise<unknown>;
 
 /** What differs between a script and a function. */
 export interface Invoker {
+  readonly file?: SourceFile;
   prepare?(link: Link, pool: Pool): Promise<void>;
   run(invoke: Invoke, link: Link): Promise<unknown>;
   /** Gives the command and its first argument, in a form that cannot fail inside EXEC for want of the code. */
   queued(lease: Lease): [command: string, target: string];
 }
 
-export function readSource(source: Source): string {
+export function readSource(source: Source): { lua: string; file?: SourceFile } {
   const text = typeof source === 'string' ? source : readFileSync(source.file, 'utf8');
   if (typeof source === 'string' && /^[\w./\\:-]+\.lua$/.test(source)) {
     throw new TypeError(`"${source}" looks like a path, not Lua: pass { file: … } to read it`);
   }
   // Lua rejects a byte-order mark, and the server sees a #! line only at the very start.
-  return text.replace(/^\uFEFF/, '').replace(/^\s+(?=#!)/, '');
+  const lua = text.replace(/^\uFEFF/, '').replace(/^\s+(?=#!)/, '');
+  if (typeof source === 'string') return { lua };
+  const path = typeof source.file === 'string' ? resolve(source.file) : fileURLToPath(source.file);
+  return { lua, file: { path, skippedLines: text.slice(0, text.length - lua.length).split('\n').length - 1 } };
 }
 
 function argumentText(argument: Argument): Key {
@@ -68,13 +75,17 @@ export function runThroughClient(
   repeatableForMs: number,
 ): Promise<unknown> {
   const call = new Call(sessionOf(client), keys, options);
+  let usedLink: Link | undefined;
   const send = (link: Link): Promise<unknown> =>
     invoker.run((command, target) => {
       call.throwIfStopped();
+      usedLink = link;
       if (call.askAddress !== undefined) link.sendAsking();
       return link.send(command, commandArguments(link, target, keys, args));
     }, link);
-  return sendRequest(call, { prepare: invoker.prepare, send, repeatableForMs });
+  return sendRequest(call, { prepare: invoker.prepare, send, repeatableForMs }).catch((error) =>
+    rethrowWithLuaStack(error, usedLink, invoker.file),
+  );
 }
 
 function runOnLease(invoker: Invoker, lease: Lease, keys: Key[], args: Key[]): Promise<unknown> {
@@ -83,7 +94,7 @@ function runOnLease(invoker: Invoker, lease: Lease, keys: Key[], args: Key[]): P
     const refusal = lease.admit(keys[0]);
     if (refusal) throw refusal;
     const reply = link.send(readOnlyFormOf(command) ?? command, commandArguments(link, target, keys, args));
-    return reply.catch(rethrowScriptFailure);
+    return reply.catch((error) => rethrowWithLuaStack(error, link, invoker.file)).catch(rethrowScriptFailure);
   }, link);
 }
 

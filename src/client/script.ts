@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
 import { reasonOf } from '../support/async.js';
 import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
+import type { SourceFile } from './traceback.js';
 import type { Argument, Key } from './types.js';
 
 /**
  * The clients' own script handling is not used: ioredis resends a script whose reply was lost and queues a bare
  * SHA inside MULTI, and node-redis takes scripts only when a client is created.
  */
-export function scriptInvoker(lua: string): Invoker {
+export function scriptInvoker(lua: string, file?: SourceFile): Invoker {
   const sha = createHash('sha1').update(lua).digest('hex');
   return {
+    file,
     run: (invoke) =>
       invoke('evalsha', sha).catch((error: unknown) => {
         if (!reasonOf(error).startsWith('NOSCRIPT No matching script')) throw error;
@@ -33,5 +35,6 @@ export function defineScript<
   Args extends readonly Argument[] = readonly Argument[],
   Result = unknown,
 >(source: Source, options: RoutineOptions<Result> = {}): Routine<Keys, Args, Result> {
-  return routineOf(scriptInvoker(readSource(source)), options);
+  const { lua, file } = readSource(source);
+  return routineOf(scriptInvoker(lua, file), options);
 }

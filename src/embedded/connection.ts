@@ -33,6 +33,7 @@ function toAbortReason(reply: ReplyValue): AbortReason | null {
   if (reply === null) return null;
   const values = reply instanceof Map ? [...reply.values()] : (reply as ReplyValue[]).filter((_, at) => at % 2 === 1);
   const [cause, key, db, command, clientId, clientName, clientAddress, script, watchedMs] = values;
+  if (cause === 'script-error') return null;
   return { cause, key, db, command, clientId, clientName, clientAddress, script, watchedMs } as AbortReason;
 }
 

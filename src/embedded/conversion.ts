@@ -1,6 +1,7 @@
 import type { ErrorReply, ProtocolVersion, Reply, TaggedReply } from '../protocol/reply.js';
 import { type Bytes, bytesFromArray, bytesFromText, bytesToText } from '../support/bytes.js';
 import { narrowToInt64 } from '../support/integers.js';
+import { addLuaStack } from '../support/lua-stack.js';
 import { type Argument, ReplyError, type ReplyValue } from './types.js';
 
 export type Decode<Text> = (bytes: Bytes) => Text;
@@ -22,7 +23,11 @@ export function argumentToBytes(arg: Argument): Bytes {
   );
 }
 
-export const toReplyError = ({ message }: ErrorReply): ReplyError => new ReplyError(bytesToText(message));
+export function toReplyError({ message, traceback }: ErrorReply): ReplyError {
+  const error = new ReplyError(bytesToText(message));
+  if (traceback !== undefined) addLuaStack(error, traceback().map(bytesToText));
+  return error;
+}
 
 export function toValue<Text>(reply: Reply, protocol: ProtocolVersion, decode: Decode<Text>): ReplyValue<Text> {
   if (typeof reply === 'string') return decode(reply);

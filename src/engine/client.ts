@@ -1,4 +1,4 @@
-import type { ProtocolVersion, Reply } from '../protocol/reply.js';
+import type { ErrorReply, ProtocolVersion, Reply } from '../protocol/reply.js';
 import type { Database } from '../store/database.js';
 import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
@@ -45,6 +45,13 @@ export type ClientKind = 'normal' | 'script' | 'primary' | 'replay' | 'replica';
 export const WROTE = 1;
 export const REWRITTEN = 2;
 
+export interface ScriptFailure {
+  readonly script: Bytes;
+  readonly reply: ErrorReply;
+  /** The connection's `lastAbort` at the time. */
+  readonly abortBefore: Abort | undefined;
+}
+
 /** The state of one connection, and what a handler uses to reach keys and report its writes. */
 export class Client {
   name: Bytes = '';
@@ -78,6 +85,7 @@ export class Client {
   /** Why the next EXEC will fail, and why the last one did. */
   conflict: Abort | undefined = undefined;
   lastAbort: Abort | undefined = undefined;
+  lastScriptFailure: ScriptFailure | undefined = undefined;
   wait: Wait | undefined = undefined;
 
   /** For the script client: the connection that runs the script. */

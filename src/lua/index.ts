@@ -12,6 +12,8 @@
 export * from './native.js';
 export { describe } from './runtime/describe.js';
 export { FatalError } from './runtime/errors.js';
+export type { Site } from './runtime/site.js';
 export { type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
+export { missingGlobal } from './runtime/traceback.js';
 export { type LuaFailure, LuaVm } from './vm.js';

@@ -5,9 +5,11 @@ import { orderLibraries } from './lib/library-order.js';
 import { createStandardGlobals, nameFunctions } from './lib/standard.js';
 import { errorValue } from './runtime/call-stack.js';
 import { FatalError, LuaError } from './runtime/errors.js';
+import type { Site } from './runtime/site.js';
 import { type LuaHost, LuaState } from './runtime/state.js';
 import { LuaTable } from './runtime/table.js';
 import { chargeTableWorkTo } from './runtime/table-work.js';
+import { takeCallStack } from './runtime/traceback.js';
 import type { LuaFunction, LuaResult, LuaValue } from './runtime/values.js';
 import { parse } from './syntax/parser.js';
 
@@ -17,6 +19,8 @@ export interface LuaFailure {
   /** The chunk's name as it was given, such as "@user_script". */
   readonly source: Bytes;
   readonly line: number;
+  /** Where each call in progress had got to, innermost first. */
+  readonly calls: readonly Site[];
   /** Memory ran out, which the script had no chance to catch. */
   readonly isFatal?: true;
 }
@@ -26,6 +30,8 @@ export interface CompileOptions {
   readonly globals?: LuaTable;
   /** A second set that it may run under too. Reading a missing key of this table, or of one in it, must be an error. */
   readonly loadGlobals?: LuaTable;
+  /** What the embedder was sent, which the chunk's sites then carry. */
+  readonly text?: Bytes;
 }
 
 /** The room that Lua has for a chunk's name in syntax errors, and in all others. */
@@ -93,6 +99,7 @@ export class LuaVm extends LuaState {
 
   /** Drops a suspended run, with no chance for it to react. Tells where it had got to. */
   kill(): LuaFailure {
+    for (const { site } of this.mainStack.waiting) if (site?.isNative === false) this.abandonedCalls.push(site);
     const failure = this.failureHere(undefined);
     this.abandon();
     return failure;
@@ -126,13 +133,14 @@ export class LuaVm extends LuaState {
   }
 
   private failureHere(value: LuaValue): LuaFailure {
-    return { value, source: this.site.chunk.source, line: this.site.line };
+    return { value, source: this.site.chunk.source, line: this.site.line, calls: takeCallStack(this) };
   }
 
   private abandon(): void {
     while (this.thread !== undefined) this.thread.leave('dead');
     this.mainStack.clear();
     this.unwound.length = 0;
+    this.forgetAbandonedCalls();
   }
 
   private compileWith(
@@ -143,7 +151,7 @@ export class LuaVm extends LuaState {
   ): LuaFunction | LuaError {
     const { globals = this.globals, loadGlobals } = options;
     const { libraryNames, specialisers } = this;
-    const name = { source, short: shorten(source, RUNTIME_NAME_BYTES) };
+    const name = { source, short: shorten(source, RUNTIME_NAME_BYTES), text: options.text };
     try {
       const chunk = parse(text, shorten(source, SYNTAX_NAME_BYTES), isFromScript ? this.nativeDepth : 0);
       return compileChunk(chunk, { vm: this, name, globals, loadGlobals, isFromScript, libraryNames, specialisers });

@@ -18,6 +18,8 @@ export class ErrorReply {
   readonly message: Bytes;
   /** It passes on an error that INFO errorstats has counted already. */
   isCounted = false;
+  /** For a script that failed: its calls, innermost first. They are never sent with the reply. */
+  traceback: (() => Bytes[]) | undefined = undefined;
 
   constructor(message: Bytes) {
     this.message = withoutLineBreaks(message);

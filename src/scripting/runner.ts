@@ -14,8 +14,10 @@ import { SCRIPT_FLAG, UNDECLARED } from './flags.js';
 import { errorOfTable, ReplyConverter } from './from-lua.js';
 import type { Sandbox } from './sandbox.js';
 import type { Script } from './script.js';
+import { ScriptFiles } from './script-files.js';
 import { ScriptWatcher } from './script-watcher.js';
 import { errorTable } from './to-lua.js';
+import { tracebackOf } from './traceback.js';
 
 /** How long a script runs before the event loop gets a turn. */
 const SLICE_MS = 10;
@@ -42,6 +44,8 @@ const NO_REQUEST: Bytes[] = [];
 export class Runner implements LuaHost, ScriptTraits {
   /** What scripts call commands through. */
   readonly client: Client;
+  /** Scripts that are added here are named by their files in tracebacks. */
+  readonly files = new ScriptFiles();
   script: Script | undefined = undefined;
   request: Bytes[] = NO_REQUEST;
   hasWritten = false;
@@ -199,10 +203,14 @@ export class Runner implements LuaHost, ScriptTraits {
     }
   }
 
-  private fail({ value, source, line }: LuaFailure): Reply {
+  private fail(failure: LuaFailure): Reply {
+    const { value, source, line } = failure;
     const { name, sandbox } = this.script!;
     const table = value instanceof LuaTable ? value : errorTable(`ERR ${describe(sandbox.vm, value)}`);
     const reply = errorOfTable(table, ` script: ${name}, on ${source}:${line}.`);
+    reply.traceback = tracebackOf(failure, this.files);
+    const caller = this.client.caller!;
+    caller.lastScriptFailure = { script: name, reply, abortBefore: caller.lastAbort };
     const { unit } = this.engine;
     if (unit.writeCount > this.firstWriteCount && !unit.isAtomic) this.watcher.noteHalfApplied(reply, line);
     return this.end(reply);

@@ -55,8 +55,9 @@ export class Sandbox {
     this.argvSlot = this.globals.slotOf('ARGV');
   }
 
-  compile(body: Bytes, loadGlobals?: LuaTable): LuaFunction | LuaError {
-    return this.vm.compile(body, `@user_${this.kind}`, { globals: this.globals, loadGlobals });
+  /** `text` is the script as it was sent, and `body` that without its `#!` line. */
+  compile(text: Bytes, body: Bytes, loadGlobals?: LuaTable): LuaFunction | LuaError {
+    return this.vm.compile(body, `@user_${this.kind}`, { globals: this.globals, loadGlobals, text });
   }
 
   /** Starts `main` with the keys and arguments of an EVAL or FCALL request. */

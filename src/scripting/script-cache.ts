@@ -109,7 +109,7 @@ export class ScriptCache {
   private add(source: Bytes): Entry {
     const { flags, body } = readScriptHeader(source);
     this.sandbox ??= new Sandbox(this.runner, 'script');
-    const main = this.sandbox.compile(body);
+    const main = this.sandbox.compile(source, body);
     if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
     const entry = { script: new Script(sha1Hex(source), flags, main, this.sandbox), source };
     this.bySha.set(entry.script.name, entry);

@@ -14,7 +14,8 @@ const MAX_INSPECTED_KEYS = 1024;
 export class ScriptWatcher {
   /** Whether this run is one of the sample whose keys are checked. */
   isInspecting = false;
-  private usedKeys: Bytes[] = [];
+  /** Each with the line that first used it. */
+  private readonly usedKeys = new Map<Bytes, number>();
 
   constructor(private readonly runner: Runner) {}
 
@@ -23,25 +24,29 @@ export class ScriptWatcher {
   }
 
   inspectCall(command: Command, args: Bytes[]): void {
-    if (this.usedKeys.length >= MAX_INSPECTED_KEYS) return;
-    for (const { index, flags } of command.findKeys(args))
-      if (!flags.includes('not_key')) this.usedKeys.push(args[index]);
+    if (this.usedKeys.size >= MAX_INSPECTED_KEYS) return;
+    const { line } = this.runner.script!.sandbox.vm.site;
+    for (const { index, flags } of command.findKeys(args)) {
+      if (!flags.includes('not_key') && !this.usedKeys.has(args[index])) this.usedKeys.set(args[index], line);
+    }
   }
 
   endInspection(): void {
     const { usedKeys, runner } = this;
     const { keys, script } = runner;
-    this.usedKeys = [];
     const declared = new Set(keys);
-    const undeclared = usedKeys.filter((key) => !declared.has(key));
-    if (undeclared.length > 0) this.note('undeclared-key', `uses ${quote(undeclared[0])}`);
+    const undeclared = [...usedKeys.keys()].filter((key) => !declared.has(key));
+    const [first] = undeclared;
+    if (first !== undefined) this.note('undeclared-key', `uses ${quote(first)} on line ${usedKeys.get(first)}`);
+    usedKeys.clear();
     const mayCross = !runner.declaresFlags || runner.has('allow-cross-slot-keys');
     checkSlots(runner.doctor, script!.name, this.label, mayCross ? keys : [...keys, ...undeclared]);
   }
 
   noteLoss(loss: 'fraction' | 'tail'): void {
-    if (loss === 'fraction') this.note('lost-fraction', 'returns a number that is not whole');
-    else this.note('lost-array-tail', 'returns an array with items after a nil');
+    const place = `on line ${this.runner.script!.sandbox.vm.returnLine}`;
+    if (loss === 'fraction') this.note('lost-fraction', `returns a number that is not whole ${place}`);
+    else this.note('lost-array-tail', `returns an array with items after a nil ${place}`);
   }
 
   noteHalfApplied(failure: ErrorReply, line: number): void {

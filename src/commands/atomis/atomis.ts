@@ -1,18 +1,19 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
+import type { Abort } from '../../engine/watches.js';
 import { map, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { bytesFromText } from '../../support/bytes.js';
 import { ArgumentCursor } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
 
-function why(client: Client): Reply {
-  const abort = client.lastAbort;
-  if (abort === undefined) return null;
+type Fields = Record<string, Reply | undefined>;
+
+function abortFields(client: Client, abort: Abort): Fields {
   const visible = abort.key === undefined || partsOf(client).access.mayReadKey(client, abort.key) ? abort : undefined;
   const seesOthers = partsOf(client).access.mayUseCommand(client, client.engine.commands.withFullName('client|list')!);
   const by = seesOthers || visible?.by?.id === client.id ? visible?.by : undefined;
-  const fields = {
+  return {
     // Only a key that exists can expire, be evicted or be flushed.
     cause: visible === undefined && abort.cause !== 'condition' ? 'write' : abort.cause,
     key: visible?.key,
@@ -24,6 +25,16 @@ function why(client: Client): Reply {
     script: visible?.script,
     'watched-ms': abort.watchedMs,
   };
+}
+
+function why(client: Client): Reply {
+  const { lastAbort: abort, lastScriptFailure: failure } = client;
+  if (abort === undefined && failure === undefined) return null;
+  const fields = abort === undefined ? { cause: 'script-error', script: failure!.script } : abortFields(client, abort);
+  // A later abort makes the failure old news, unless it is the rollback of a failed command.
+  if (failure !== undefined && (failure.abortBefore === abort || abort?.cause === 'runtime-error')) {
+    Object.assign(fields, { 'script-error': failure.reply.message, traceback: failure.reply.traceback!() });
+  }
   return map(Object.entries(fields).flatMap(([name, value]) => [name, value ?? null]));
 }
 
@@ -48,7 +59,7 @@ export const atomisCommand: CommandDeclaration = {
       },
     },
     helpSubcommand('atomis', [
-      ['WHY', 'Tells why the last aborted EXEC of this connection ran nothing.'],
+      ['WHY', 'Tells why the last aborted EXEC of this connection ran nothing, and where its last script failed.'],
       ['DOCTOR [RESET]', 'Reports, or forgets, the pitfalls seen in transactions and scripts.'],
     ]),
   ],

@@ -2,7 +2,15 @@ import type { ChunkName } from '../runtime/site.js';
 import type { LuaState } from '../runtime/state.js';
 import { LuaTable } from '../runtime/table.js';
 import { type LuaFunction, type LuaValue, typeName } from '../runtime/values.js';
-import { type Call, type Chunk, type Expression, isMultiValued, type Local, literalString } from '../syntax/ast.js';
+import {
+  type Call,
+  type Chunk,
+  type Expression,
+  type FunctionNode,
+  isMultiValued,
+  type Local,
+  literalString,
+} from '../syntax/ast.js';
 import { INTRINSICS, type Intrinsic } from './intrinsics.js';
 
 /** Runs one call site: it takes all arguments as a fresh array, gives exactly one value, and never calls back. */
@@ -37,6 +45,7 @@ export type Shortcut = { intrinsic: Intrinsic; callee: LuaFunction } | { siteFun
 
 /** A chunk that names none of these can never meet a metamethod written in Lua. */
 const WAYS_TO_METATABLES = ['setmetatable', '_G', 'load', 'loadstring'];
+const CALLING_BACK: unknown[] = ['table.sort', 'table.foreach', 'table.foreachi', 'string.gsub', 'tostring'];
 const MOST_INFERENCE_ROUNDS = 6;
 const RAISES = Symbol('raises');
 
@@ -47,6 +56,7 @@ export class Analysis {
   private readonly aliases = new Map<Local, LuaValue>();
   private readonly types = new Map<Local, StaticType>();
   private readonly shortcuts = new Map<Call, Shortcut | undefined>();
+  private readonly names = new Map<FunctionNode, ChunkName>();
 
   constructor(
     readonly target: Target,
@@ -58,6 +68,21 @@ export class Analysis {
       if (binding) this.aliases.set(local, binding.value);
     }
     this.inferTypes(locals);
+  }
+
+  /** What the sites of one function share. */
+  nameOf(node: FunctionNode): ChunkName {
+    if (!this.names.has(node)) {
+      const functionName = node.name ?? (node.line === 0 ? 'top level' : 'function');
+      this.names.set(node, { ...this.target.name, functionName });
+    }
+    return this.names.get(node)!;
+  }
+
+  /** Whether an error in other Lua code may come out of the call. */
+  mayRunLua(call: Call): boolean {
+    if (call.method !== undefined || this.bindingOf(call.callee) === undefined) return true;
+    return CALLING_BACK.includes(this.libraryNameOf(call));
   }
 
   /** Whether the local is only another name for a known value, and so needs no storage. */

@@ -45,6 +45,8 @@ export class FunctionBuilder {
   /** The site of each point, by its number. */
   readonly pointSites: Site[] = [];
   pointCount = ENTRY_POINT;
+  /** The places from which it may run other Lua code that fails. */
+  readonly callSites: Site[] = [];
   /** Whether it may run other Lua code. */
   callsOut = false;
   /** Counts the expressions that move `vm.site`. */
@@ -116,8 +118,12 @@ export class FunctionBuilder {
   }
 
   site(line: number, subject?: VariableName, other?: VariableName): Site {
-    const { vm, name } = this.analysis.target;
-    return new Site(vm, name, line, subject, other);
+    return new Site(this.analysis.target.vm, this.analysis.nameOf(this.node), line, subject, other);
+  }
+
+  /** The code that notes which call is in progress, for a traceback. Only the handler reads it, so V8 folds it away. */
+  noteCall(site: Site): string {
+    return `c=${this.callSites.push(site) - 1};`;
   }
 
   /** The code for a new site whose errors name these expressions. */
@@ -152,7 +158,8 @@ export class FunctionBuilder {
     if (!this.analysis.hasMetamethods) return computed(code);
     const temporary = this.temporary();
     this.callsOut = true;
-    this.point(this.site(line), '', `(${temporary}=`, code, ')===null');
+    const site = this.site(line);
+    this.point(site, this.noteCall(site), `(${temporary}=`, code, ')===null');
     return fixed(temporary);
   }
 

@@ -25,6 +25,7 @@ export function emitCall(b: FunctionBuilder, call: Call, wanted: Wanted): Operan
     return emitKnownCall(b, call, (operands, slow) => `${b.call(tryAppend, spread(operands))}||${slow}`);
   }
   const { site, operands } = emitCalleeAndArguments(b, call);
+  if (b.analysis.mayRunLua(call)) b.block.push(b.noteCall(site));
   const result = emitInvocation(b, site, operands, wanted);
   // The way back from a recursion passes no loop and no entry.
   const mayRecurse = !b.isCalledOnce && b.analysis.libraryNameOf(call) === undefined;
@@ -55,6 +56,7 @@ export function emitInvocation(
 /** A tail call is no point: when the stack unwinds, the caller has nothing to save. */
 export function emitTailCall(b: FunctionBuilder, call: Call): void {
   const { site, operands } = emitCalleeAndArguments(b, call);
+  if (b.analysis.mayRunLua(call)) b.block.push(b.noteCall(site));
   const { setUp, action } = invocation(b, site, operands);
   const result = b.temporary();
   const isLibrary = b.analysis.libraryNameOf(call) !== undefined;

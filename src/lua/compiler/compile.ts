@@ -93,7 +93,7 @@ class Prototype {
     if (b.pointSites.length === 0 && !b.callsOut) return body;
     const saved = savedVariables(b);
     const words = `${FRAME_WORDS + saved.length}${keepsVarargs(b.node) ? '+va.length' : ''}`;
-    return `var d=vm.depth+${words};S:{${body}}return ${b.unit.use(this)}.save(p,[${saved.join()}])`;
+    return `var d=vm.depth+${words};S:{${withTraceback(b, body)}}return ${b.unit.use(this)}.save(p,[${saved.join()}])`;
   }
 }
 
@@ -108,6 +108,12 @@ class FunctionFrame implements Frame {
   resume(result: LuaResult): LuaResult {
     return this.prototype.resume(this.point, result, this.variables);
   }
+}
+
+/** Makes the function add itself to the traceback of an error that passes through it. */
+function withTraceback(b: FunctionBuilder, body: string): string {
+  if (b.callSites.length === 0) return body;
+  return `var c=0;try{${body}}catch(e){vm.abandonedCalls.push(${b.unit.add(b.callSites)}[c]);throw e}`;
 }
 
 const keepsVarargs = (node: FunctionNode): boolean => node.usesVararg || node.argTable?.isRead === true;

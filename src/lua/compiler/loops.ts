@@ -76,7 +76,7 @@ export function emitGenericFor(b: FunctionBuilder, loop: GenericFor): void {
     const site = b.site(loop.line, { kind: 'local', name: '(for generator)' });
     const operands = registers.map((register) => fixed(register));
     // No coroutine may yield inside an iterator.
-    b.emit('vm.nativeDepth++');
+    b.emit(`${b.noteCall(site)}vm.nativeDepth++`);
     const { code } = emitInvocation(b, site, operands, isSingle ? 'first' : 'all', b.at(loop.line));
     b.emit(`vm.nativeDepth--;if((${control}=${isSingle ? code : `${code}[0]`})===void 0)break`);
     for (const [at, variable] of loop.variables.entries()) b.declare(variable, at === 0 ? control : `${code}[${at}]`);

@@ -55,7 +55,7 @@ function emitStatement(b: FunctionBuilder, statement: Statement): void {
       emitBlock(b, statement.body);
       break;
     case 'return':
-      emitReturn(b, statement.values);
+      emitReturn(b, statement.values, statement.line);
       break;
     case 'break':
       b.emit('break');
@@ -103,7 +103,7 @@ function emitStore(b: FunctionBuilder, target: Assignable, operands: Operand[], 
     const store = b.call(
       assign,
       spread([fixed('vm.globals'), fixed(b.unit.use(target.name)), ...operands]),
-      b.at(line),
+      b.unit.add(b.site(line, undefined, { kind: 'global', name: target.name })),
     );
     b.emit(store);
   } else if (target.kind === 'index') {
@@ -134,13 +134,22 @@ function emitIf(b: FunctionBuilder, { clauses, otherwise }: If): void {
   });
 }
 
-function emitReturn(b: FunctionBuilder, values: readonly Expression[]): void {
+/** Leaves the line for the doctor, where the value may become a reply that loses something. */
+function noteReturn(b: FunctionBuilder, value: Expression | undefined, line: number): void {
+  const mayBeReply = b.isCalledOnce || b.analysis.target.loadGlobals !== undefined;
+  if (!mayBeReply || value === undefined || (value.kind === 'constant' && Number.isInteger(value.value))) return;
+  if (['any', 'number', 'table'].includes(b.analysis.typeOf(value))) b.emit(`vm.returnLine=${line}`);
+}
+
+function emitReturn(b: FunctionBuilder, values: readonly Expression[], line: number): void {
   const [first] = values;
   if (values.length === 1 && first.kind === 'call' && b.analysis.isList(first)) {
+    noteReturn(b, first, line);
     emitTailCall(b, first);
     return;
   }
   const operands = emitList(b, values);
+  noteReturn(b, first, line);
   if (operands.length === 0) b.emit('return vm.none()');
   else if (operands.length > 1) b.emit(`return vm.many([${spread(operands)}])`);
   else b.emit(operands[0].type === 'list' ? `return vm.many(${operands[0].code})` : `return ${operands[0].code}`);

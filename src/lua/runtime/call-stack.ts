@@ -62,6 +62,11 @@ export class CallStack {
     this.callCount = 0;
   }
 
+  /** The frames, innermost first. */
+  get waiting(): Frame[] {
+    return this.frames.toReversed();
+  }
+
   /** Where the call at this level is waiting, counting from 1 for the innermost. */
   siteAt(level: number): Site | undefined {
     let remaining = level;
@@ -98,7 +103,7 @@ export class CallStack {
         else if (frame.recover !== undefined) {
           result = frame.recover(failure.value);
           failure = undefined;
-        }
+        } else if (frame.site?.isNative === false) vm.abandonedCalls.push(frame.site);
       } catch (thrown) {
         failure = new LuaError(errorValue(vm, thrown));
       }

@@ -66,7 +66,10 @@ export class LuaThread implements Frame {
   leave(status: 'suspended' | 'dead'): void {
     const { vm, resumer } = this;
     this.status = status;
-    if (status === 'dead') this.stack.clear();
+    if (status === 'dead') {
+      this.stack.clear();
+      vm.forgetAbandonedCalls();
+    }
     if (resumer !== undefined) resumer.status = 'running';
     this.resumer = undefined;
     vm.thread = resumer;

@@ -51,6 +51,7 @@ class ProtectedFrame implements Frame {
 
   recover(error: LuaValue): LuaResult {
     this.leave();
+    this.vm.forgetAbandonedCalls();
     return this.onError(error);
   }
 

@@ -16,7 +16,7 @@ export class Site {
 
   /**
    * @param subject The callee, the indexed value or the left operand.
-   * @param other The right operand.
+   * @param other The right operand, or the global that is being set.
    * @param isNative A library function called from this place is itself calling.
    */
   constructor(
@@ -52,4 +52,8 @@ export interface ChunkName {
   readonly source: Bytes;
   /** As messages show it, such as "user_script". */
   readonly short: Bytes;
+  /** The whole of what the embedder was sent, if it is to be known by that. */
+  readonly text?: Bytes;
+  /** Each function has a copy of the chunk's name, with its own. */
+  readonly functionName?: Bytes;
 }

@@ -58,6 +58,10 @@ export class LuaState {
   unwindReason: UnwindReason = 'suspend';
   /** The frames that have left the stack so far, innermost first. */
   unwound: Frame[] = [];
+  /** Where the calls were waiting that the error in flight has ended, innermost first. */
+  readonly abandonedCalls: Site[] = [];
+  /** The line of the last `return` that may have given the script's result a fraction or a table. */
+  returnLine = 0;
   /** The running coroutine. */
   thread: LuaThread | undefined = undefined;
   readonly mainStack: CallStack = new CallStack(this);
@@ -162,6 +166,11 @@ export class LuaState {
   enterNative(from: Site): void {
     this.site = from;
     if (++this.nativeDepth >= MOST_NATIVE_DEPTH) throw new LuaError(`${from.prefix}C stack overflow`);
+  }
+
+  /** Call when an error has been caught. */
+  forgetAbandonedCalls(): void {
+    if (this.abandonedCalls.length > 0) this.abandonedCalls.length = 0;
   }
 
   isUnwinding(result: LuaResult): boolean {

@@ -15,6 +15,8 @@ export interface Local {
 }
 
 export interface FunctionNode {
+  /** As its definition names it. */
+  name: Bytes | undefined;
   readonly line: number;
   readonly parameters: Local[];
   readonly upvalues: Local[];
@@ -113,8 +115,8 @@ export type Statement =
   | Call
   | { kind: 'localFunction'; local: Local; node: FunctionNode }
   | { kind: 'do'; body: Statement[] }
-  | { kind: 'return'; values: Expression[] }
-  | { kind: 'break' };
+  | { kind: 'return'; values: Expression[]; line: number }
+  | { kind: 'break'; line: number };
 
 export const constant = (value: Constant['value']): Constant => ({ kind: 'constant', value });
 

@@ -9,6 +9,7 @@ import {
   type If,
   type Local,
   type Loop,
+  literalString,
   type Statement,
 } from './ast.js';
 import { ExpressionParser } from './expression-parser.js';
@@ -99,7 +100,8 @@ class Parser extends ExpressionParser {
     if (this.accept('local')) return this.accept('function') ? this.localFunction() : this.declaration();
     if (this.accept('if')) return this.ifStatement(line);
     if (this.accept('return')) {
-      return { kind: 'return', values: endsBlock(lexer.token) || lexer.token === ';' ? [] : this.expressionList() };
+      const values = endsBlock(lexer.token) || lexer.token === ';' ? [] : this.expressionList();
+      return { kind: 'return', values, line: lexer.previousLine };
     }
     if (this.accept('for')) return this.forStatement(line);
     if (this.accept('while')) return this.whileStatement(line);
@@ -112,7 +114,7 @@ class Parser extends ExpressionParser {
     }
     if (!this.accept('break')) return this.callOrAssignment();
     if (this.scope.loopDepth === 0) lexer.failAtToken('no loop to break');
-    return { kind: 'break' };
+    return { kind: 'break', line };
   }
 
   private ifStatement(line: number): Statement {
@@ -210,6 +212,7 @@ class Parser extends ExpressionParser {
     const local = this.scope.declare([], this.name());
     this.activate([local]);
     const node = this.functionBody(this.lexer.line);
+    node.name = local.name;
     local.initial = { kind: 'function', node };
     return { kind: 'localFunction', local, node };
   }
@@ -219,7 +222,10 @@ class Parser extends ExpressionParser {
     do this.scope.declare(locals, this.name());
     while (this.accept(','));
     const values = this.accept('=') ? this.expressionList() : [];
-    for (let at = 0; at < locals.length; at++) locals[at].initial = values[at];
+    for (const [at, local] of locals.entries()) {
+      local.initial = values[at];
+      nameFunction(values[at], local.name);
+    }
     this.activate(locals);
     return { kind: 'declaration', locals, values };
   }
@@ -244,9 +250,15 @@ class Parser extends ExpressionParser {
   }
 }
 
+function nameFunction(value: Expression | undefined, name: Bytes | undefined): void {
+  if (value?.kind === 'function') value.node.name = name;
+}
+
 function assignment(targets: Assignable[], values: Expression[], line: number): Statement {
   targets.forEach((target, at) => {
     if (target.kind === 'local' || target.kind === 'upvalue') target.local.assignments.push(values[at]);
+    if (target.kind === 'index') nameFunction(values[at], literalString(target.key));
+    else nameFunction(values[at], target.kind === 'global' ? target.name : target.local.name);
   });
   return { kind: 'assignment', targets, values, line };
 }

@@ -20,6 +20,7 @@ export class FunctionScope {
     line: number,
   ) {
     this.node = {
+      name: undefined,
       line,
       parameters: [],
       upvalues: [],
