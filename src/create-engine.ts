@@ -43,7 +43,7 @@ export class WiredEngine extends Engine implements Parts {
   private readonly eviction = new Eviction(this);
 
   constructor(platform: Platform, settings: Settings) {
-    super(platform, commandTableOf(compatOf(settings.compat)), settings);
+    super(platform, commandTableOf(compatOf(settings.compat), settings.renames), settings);
     const { access, doctor } = this;
     if (settings.users.length > 0) access.replaceAll(configuredUsers(this));
     else if (settings.requirepass !== '') access.followRequirepass();

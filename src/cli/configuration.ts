@@ -2,7 +2,16 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { linesOf, wordsOfLine } from '../config/file.js';
 import { reject, SettingError } from '../config/kinds.js';
-import { assignSetting, defaultSettings, findSetting, type Settings } from '../config/settings.js';
+import {
+  addRenames,
+  adoptServerDefaults,
+  assignAtStart,
+  assignSetting,
+  defaultSettings,
+  findSetting,
+  type SettingName,
+  type Settings,
+} from '../config/settings.js';
 import { type Bytes, bytesFromText, bytesToText, lowerAscii } from '../support/bytes.js';
 import { matchesGlob } from '../support/glob.js';
 
@@ -15,10 +24,9 @@ export interface Configuration {
 
 const STANDARD_INPUT = 0;
 const MAX_INCLUDE_DEPTH = 16;
-/** Redis 7 still accepts these, and does nothing with them. */
+/** Redis or Valkey still accepts these, and does nothing with them. */
 const RETIRED_DIRECTIVES = ['list-max-ziplist-entries', 'list-max-ziplist-value', 'lua-replicate-commands'];
 const REFUSED_DIRECTIVES = new Map([
-  ['rename-command', "commands cannot be renamed; forbid them with an ACL rule, as in 'user default ... -flushall'"],
   ['loadmodule', 'modules are not supported'],
   ['sentinel', 'Atomis is no Sentinel; run redis-sentinel beside it'],
 ]);
@@ -40,6 +48,7 @@ function filesMatching(pattern: string): string[] {
 /** Applies directives in order. A failure says where it is, and never repeats a value, which may be a password. */
 class Reader {
   readonly settings = defaultSettings();
+  readonly chosen = new Set<SettingName>();
   private hasSavePoints = false;
   private depth = 0;
 
@@ -78,9 +87,11 @@ class Reader {
   private apply(directive: Bytes, words: Bytes[]): void {
     const { settings } = this;
     const name = findSetting(directive);
+    if (name !== undefined) this.chosen.add(name);
     if (name === 'save') this.addSavePoints(words);
     else if (name === 'dir') this.enterFolder(words);
-    else if (name !== undefined) assignSetting(settings, name, words);
+    else if (name !== undefined) assignAtStart(settings, name, words);
+    else if (directive === 'rename-command') addRenames(settings, words.length === 2 ? words : []);
     else if (directive === 'include') this.include(words);
     else if (directive === 'user')
       settings.users = [...settings.users, words.length > 0 ? words : reject('a name is missing')];
@@ -141,5 +152,6 @@ export function readConfiguration(argv: readonly string[]): Configuration {
   if (hasFile) reader.readFile(configPath ?? STANDARD_INPUT);
   for (const words of directivesOf(argv.slice(hasFile ? 1 : 0).map(bytesFromText)))
     reader.applyAt('Command line', words);
+  adoptServerDefaults(reader.settings, reader.chosen);
   return { settings: reader.settings, configPath };
 }

@@ -47,7 +47,7 @@ export async function serve({ settings: given, configPath }: Configuration, cont
   // An object that came from another thread is a hash table to V8, and slow to read.
   const settings = Object.assign(defaultSettings(), given);
   const log = openLog(settings.logfile);
-  if (settings.loglevel !== 'warning')
+  if (!['warning', 'nothing'].includes(settings.loglevel))
     log('notice', `Atomis ${ATOMIS_VERSION} (compat ${settings.compat}) is starting`);
   const configFile = configPath === undefined ? undefined : configFileAt(configPath, given);
   const instance = await Instance.open({ ...nodePlatform(log), ownsProcess: true }, settings, {

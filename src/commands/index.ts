@@ -1,5 +1,5 @@
 import type { CommandDeclaration } from '../engine/command.js';
-import { CommandTable } from '../engine/command-table.js';
+import { CommandTable, type Rename } from '../engine/command-table.js';
 import type { Compat } from '../engine/compat.js';
 import { atomisCommand } from './atomis/atomis.js';
 import { bitFieldCommands } from './bitmap/bitfields.js';
@@ -98,8 +98,9 @@ const declarations: readonly CommandDeclaration[] = [
 
 const tables = new Map<Compat, CommandTable>();
 
-/** Instances that answer as the same server share a table. */
-export function commandTableOf(compat: Compat): CommandTable {
+/** Instances that answer as the same server share a table, unless they rename commands. */
+export function commandTableOf(compat: Compat, renames: readonly Rename[] = []): CommandTable {
+  if (renames.length > 0) return new CommandTable(declarations, compat, renames);
   if (!tables.has(compat)) tables.set(compat, new CommandTable(declarations, compat));
   return tables.get(compat)!;
 }

@@ -81,7 +81,7 @@ export const BOOLEAN: Kind<boolean> = {
 
 export const oneOf = <const Choice extends string>(...choices: Choice[]): Kind<Choice> => ({
   parse: ([word]) =>
-    choices.find((choice) => choice === lowerAscii(word)) ??
+    choices.find((choice) => lowerAscii(choice) === lowerAscii(word)) ??
     reject(`argument(s) must be one of the following: ${choices.join(', ')}`),
   print: (choice) => choice,
 });

@@ -21,7 +21,7 @@ export interface OutputLimit {
 
 export type OutputLimits = Readonly<Record<'normal' | 'replica' | 'pubsub', OutputLimit>>;
 
-export type ShutdownOption = 'save' | 'nosave' | 'now' | 'force';
+export type ShutdownOption = 'save' | 'nosave' | 'now' | 'force' | 'safe' | 'failover';
 
 const MAX_BIND_ADDRESSES = 16;
 
@@ -100,20 +100,21 @@ export const KEYSPACE_EVENTS: Kind<string> = {
   print: (letters) => (letters.startsWith(EVENTS_OF_A) ? `A${letters.replace(/[^KEm]/g, '')}` : letters),
 };
 
-const SHUTDOWN_OPTIONS = ['save', 'nosave', 'now', 'force'] as const;
-const SHUTDOWN_WORD = oneOf('default', ...SHUTDOWN_OPTIONS);
-
-export const SHUTDOWN_MODE: Kind<readonly ShutdownOption[]> = {
-  isList: true,
-  parse(words) {
-    const given = (words.length > 0 ? words : ['']).map((word) => SHUTDOWN_WORD.parse([word], 'default'));
-    if (given.includes('save') && given.includes('nosave')) {
-      reject("shutdown options SAVE and NOSAVE can't be used simultaneously");
-    }
-    return SHUTDOWN_OPTIONS.filter((option) => given.includes(option));
-  },
-  print: (options) => options.join(' ') || 'default',
-};
+export function shutdownMode(...more: ShutdownOption[]): Kind<readonly ShutdownOption[]> {
+  const options: ShutdownOption[] = ['save', 'nosave', 'now', 'force', ...more];
+  const choice = oneOf('default', ...options);
+  return {
+    isList: true,
+    parse(words) {
+      const given = (words.length > 0 ? words : ['']).map((word) => choice.parse([word], 'default'));
+      if (given.includes('save') && given.includes('nosave')) {
+        reject("shutdown options SAVE and NOSAVE can't be used simultaneously");
+      }
+      return options.filter((option) => given.includes(option));
+    },
+    print: (chosen) => chosen.join(' ') || 'default',
+  };
+}
 
 export const PERCENTILES: Kind<readonly number[]> = {
   isList: true,

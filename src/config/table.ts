@@ -9,7 +9,6 @@ import {
   INT32_MAX,
   integer,
   KB,
-  type Kind,
   LONG,
   MB,
   oneOf,
@@ -20,7 +19,9 @@ import {
   UINT32_MAX,
   UNSIGNED_SIZE,
 } from './kinds.js';
+import { LATER_SETTINGS } from './later-table.js';
 import { DEFAULT_RELEASE, RELEASE_NAMES } from './releases.js';
+import { HIDDEN, IMMUTABLE, ignored, PROTECTED, SECRET, setting } from './setting.js';
 import {
   BIND_ADDRESSES,
   fileName,
@@ -31,60 +32,40 @@ import {
   PERCENTILES,
   PRIMARY_ADDRESS,
   SAVE_POINTS,
-  SHUTDOWN_MODE,
   SIZE_OR_PERCENT,
+  shutdownMode,
 } from './special-kinds.js';
-
-interface Traits {
-  readonly alias?: string;
-  /** Set at start-up only. */
-  readonly isImmutable?: boolean;
-  /** CONFIG SET needs `enable-protected-configs`. */
-  readonly isProtected?: boolean;
-  /** CONFIG GET shows it only to one who asks for it by name. */
-  readonly isHidden?: boolean;
-  readonly isSecret?: boolean;
-  /** It tunes something that does not exist here. A value is remembered, and changes nothing. */
-  readonly isIgnored?: boolean;
-  /** Why any value but the default is refused: ignoring it would break a promise that somebody relies on. */
-  readonly refusal?: string;
-}
-
-export interface Setting<Value = unknown> extends Traits {
-  readonly kind: Kind<Value>;
-  readonly initial: Value;
-}
-
-const setting = <Value>(kind: Kind<Value>, initial: NoInfer<Value>, traits?: Traits): Setting<Value> => ({
-  kind,
-  initial,
-  ...traits,
-});
-
-const ignored = <Value>(kind: Kind<Value>, initial: NoInfer<Value>, traits?: Traits): Setting<Value> =>
-  setting(kind, initial, { isIgnored: true, ...traits });
-
-const IMMUTABLE = { isImmutable: true };
-const PROTECTED = { isProtected: true };
-const HIDDEN = { isHidden: true };
-const SECRET = { isSecret: true };
 
 const PERMISSION = oneOf('no', 'yes', 'local');
 const SIGNED_INT = integer(-INT32_MAX - 1);
 const SYSLOG_FACILITY = oneOf('user', 'local0', 'local1', 'local2', 'local3', 'local4', 'local5', 'local6', 'local7');
-const EVICTION_POLICY = oneOf(
+const LOG_LEVELS = ['debug', 'verbose', 'notice', 'warning'] as const;
+const DISKLESS_LOADS = ['disabled', 'on-empty-db', 'swapdb'];
+const EVICTION_POLICIES = [
   'volatile-lru',
   'volatile-lfu',
   'volatile-random',
   'volatile-ttl',
+  'volatile-lrm',
   'allkeys-lru',
   'allkeys-lfu',
   'allkeys-random',
+  'allkeys-lrm',
   'noeviction',
-);
+] as const;
 
-/** Every setting of Redis 7.0, under its name in redis.conf. */
+const inValkey = <Revision>(revision: Revision) => ({ revisions: [{ since: 'valkey-8' as const, ...revision }] });
+const ON_IN_VALKEY = inValkey({ initial: true });
+const cpuList = (alias: string) =>
+  ignored(TEXT, '', { ...IMMUTABLE, revisions: [{ since: 'redis-7.4 valkey-8', alias }] });
+const SHUTDOWN_ON_SIGNAL = setting(shutdownMode(), [], {
+  revisions: [{ since: 'valkey-9', kind: shutdownMode('safe', 'failover') }],
+});
+
+/** Every setting, under its name in redis.conf. Those that Redis 7.0 has are declared here. */
 export const SETTINGS = {
+  ...LATER_SETTINGS,
+
   // Atomis's own
   compat: setting(oneOf(...RELEASE_NAMES), DEFAULT_RELEASE, { ...IMMUTABLE, ...HIDDEN }),
 
@@ -146,12 +127,14 @@ export const SETTINGS = {
   supervised: ignored(oneOf('upstart', 'systemd', 'auto', 'no'), 'no', IMMUTABLE),
   pidfile: setting(TEXT, '', IMMUTABLE),
   logfile: setting(TEXT, '', IMMUTABLE),
-  loglevel: setting(oneOf('debug', 'verbose', 'notice', 'warning'), 'notice'),
-  'shutdown-on-sigint': setting(SHUTDOWN_MODE, []),
-  'shutdown-on-sigterm': setting(SHUTDOWN_MODE, []),
+  loglevel: setting<(typeof LOG_LEVELS)[number] | 'nothing'>(oneOf(...LOG_LEVELS), 'notice', {
+    revisions: [{ since: 'redis-7.2', kind: oneOf(...LOG_LEVELS, 'nothing') }],
+  }),
+  'shutdown-on-sigint': SHUTDOWN_ON_SIGNAL,
+  'shutdown-on-sigterm': SHUTDOWN_ON_SIGNAL,
   'shutdown-timeout': setting(INT, 10),
   'syslog-enabled': setting(BOOLEAN, false, { ...IMMUTABLE, refusal: 'the log goes to standard output or logfile' }),
-  'syslog-ident': ignored(TEXT, 'redis', IMMUTABLE),
+  'syslog-ident': ignored(TEXT, 'redis', { ...IMMUTABLE, ...inValkey({ initial: 'valkey' }) }),
   'syslog-facility': ignored(SYSLOG_FACILITY, 'local0', IMMUTABLE),
   'always-show-logo': ignored(BOOLEAN, false, IMMUTABLE),
   'set-proc-title': ignored(BOOLEAN, true, IMMUTABLE),
@@ -164,14 +147,20 @@ export const SETTINGS = {
   'oom-score-adj': ignored(oneOf('no', 'yes', 'relative', 'absolute'), 'no'),
   'oom-score-adj-values': ignored(OOM_SCORES, [0, 200, 800]),
   'disable-thp': ignored(BOOLEAN, true, IMMUTABLE),
-  'io-threads': ignored(integer(1, 128), 1, IMMUTABLE),
-  'io-threads-do-reads': ignored(BOOLEAN, false, IMMUTABLE),
-  server_cpulist: ignored(TEXT, '', IMMUTABLE),
-  bio_cpulist: ignored(TEXT, '', IMMUTABLE),
-  aof_rewrite_cpulist: ignored(TEXT, '', IMMUTABLE),
-  bgsave_cpulist: ignored(TEXT, '', IMMUTABLE),
+  'io-threads': ignored(integer(1, 128), 1, {
+    ...IMMUTABLE,
+    revisions: [
+      { since: 'valkey-8', kind: integer(1, 256) },
+      { since: 'valkey-9', isImmutable: false },
+    ],
+  }),
+  'io-threads-do-reads': ignored(BOOLEAN, false, { ...IMMUTABLE, until: 'redis-8.0 valkey-8' }),
+  server_cpulist: cpuList('server-cpulist'),
+  bio_cpulist: cpuList('bio-cpulist'),
+  aof_rewrite_cpulist: cpuList('aof-rewrite-cpulist'),
+  bgsave_cpulist: cpuList('bgsave-cpulist'),
   hz: ignored(clamped(INT, 1, 500), 10),
-  'dynamic-hz': ignored(BOOLEAN, true),
+  'dynamic-hz': ignored(BOOLEAN, true, { until: 'valkey-8' }),
 
   // Commands and scripts
   databases: setting(integer(1), 16, IMMUTABLE),
@@ -180,28 +169,39 @@ export const SETTINGS = {
     ...IMMUTABLE,
     ...HIDDEN,
     refusal: 'scripts have no getfenv, setfenv or newproxy',
+    ...inValkey({ alias: 'lua-enable-insecure-api' }),
   }),
   'notify-keyspace-events': setting(KEYSPACE_EVENTS, ''),
   'tracking-table-max-keys': setting(LONG, 1_000_000),
-  'slowlog-log-slower-than': setting(integer(-1, INT64_MAX), 10_000),
-  'slowlog-max-len': setting(LONG, 128),
+  'slowlog-log-slower-than': setting(
+    integer(-1, INT64_MAX),
+    10_000,
+    inValkey({ alias: 'commandlog-execution-slower-than' }),
+  ),
+  'slowlog-max-len': setting(LONG, 128, inValkey({ alias: 'commandlog-slow-execution-max-len' })),
   'latency-monitor-threshold': setting(LONG, 0),
-  'latency-tracking': ignored(BOOLEAN, true),
-  'latency-tracking-info-percentiles': ignored(PERCENTILES, [50, 99, 99.9]),
+  'latency-tracking': setting(BOOLEAN, true),
+  'latency-tracking-info-percentiles': setting(PERCENTILES, [50, 99, 99.9]),
 
   // Memory
   maxmemory: setting(UNSIGNED_SIZE, 0),
-  'maxmemory-policy': setting(EVICTION_POLICY, 'noeviction'),
-  'maxmemory-samples': setting(integer(1), 5),
+  'maxmemory-policy': setting(
+    oneOf(...EVICTION_POLICIES.filter((name): boolean => !name.endsWith('lrm'))),
+    'noeviction',
+    {
+      revisions: [{ since: 'redis-8.6', kind: oneOf(...EVICTION_POLICIES) }],
+    },
+  ),
+  'maxmemory-samples': setting(integer(1), 5, { revisions: [{ since: 'redis-7.4 valkey-8', kind: integer(1, 64) }] }),
   'lfu-log-factor': setting(INT, 10),
   'lfu-decay-time': setting(INT, 1),
   'maxmemory-eviction-tenacity': ignored(integer(0, 100), 10),
   'active-expire-effort': ignored(integer(1, 10), 1),
-  'lazyfree-lazy-eviction': ignored(BOOLEAN, false),
-  'lazyfree-lazy-expire': ignored(BOOLEAN, false),
-  'lazyfree-lazy-server-del': ignored(BOOLEAN, false),
-  'lazyfree-lazy-user-del': ignored(BOOLEAN, false),
-  'lazyfree-lazy-user-flush': ignored(BOOLEAN, false),
+  'lazyfree-lazy-eviction': ignored(BOOLEAN, false, ON_IN_VALKEY),
+  'lazyfree-lazy-expire': ignored(BOOLEAN, false, ON_IN_VALKEY),
+  'lazyfree-lazy-server-del': ignored(BOOLEAN, false, ON_IN_VALKEY),
+  'lazyfree-lazy-user-del': ignored(BOOLEAN, false, ON_IN_VALKEY),
+  'lazyfree-lazy-user-flush': ignored(BOOLEAN, false, ON_IN_VALKEY),
   activerehashing: ignored(BOOLEAN, true),
   activedefrag: ignored(BOOLEAN, false),
   'active-defrag-cycle-min': ignored(integer(1, 99), 1),
@@ -245,20 +245,20 @@ export const SETTINGS = {
   'aof-load-truncated': setting(BOOLEAN, true),
   'aof-use-rdb-preamble': ignored(BOOLEAN, true),
   'aof-timestamp-enabled': ignored(BOOLEAN, false),
-  'aof-disable-auto-gc': ignored(BOOLEAN, false),
+  'aof-disable-auto-gc': ignored(BOOLEAN, false, { revisions: [{ since: 'redis-7.2', ...HIDDEN }] }),
   'aof-rewrite-incremental-fsync': ignored(BOOLEAN, true),
   'no-appendfsync-on-rewrite': ignored(BOOLEAN, false),
   'rdb-save-incremental-fsync': ignored(BOOLEAN, true),
   'rdb-del-sync-files': ignored(BOOLEAN, false),
-  'sanitize-dump-payload': ignored(oneOf('no', 'yes', 'clients'), 'no'),
+  'sanitize-dump-payload': ignored(oneOf('no', 'yes', 'clients'), 'no', { until: 'valkey-9' }),
   'rdb-key-save-delay': ignored(SIGNED_INT, 0, HIDDEN),
   'key-load-delay': ignored(SIGNED_INT, 0, HIDDEN),
   'loading-process-events-interval-bytes': ignored(integer(1024), 2 * MB, HIDDEN),
 
   // Replication
   replicaof: setting(PRIMARY_ADDRESS, undefined, { ...IMMUTABLE, alias: 'slaveof' }),
-  masterauth: setting(BYTES, '', SECRET),
-  masteruser: setting(BYTES, '', SECRET),
+  masterauth: setting(BYTES, '', { ...SECRET, ...inValkey({ alias: 'primaryauth' }) }),
+  masteruser: setting(BYTES, '', { ...SECRET, ...inValkey({ alias: 'primaryuser' }) }),
   'bind-source-addr': setting(TEXT, ''),
   'replica-read-only': setting(BOOLEAN, true, { alias: 'slave-read-only' }),
   'replica-serve-stale-data': setting(BOOLEAN, true, { alias: 'slave-serve-stale-data' }),
@@ -269,16 +269,21 @@ export const SETTINGS = {
   'replica-announce-port': setting(PORT, 0, { alias: 'slave-announce-port' }),
   'min-replicas-to-write': setting(INT, 0, { alias: 'min-slaves-to-write' }),
   'min-replicas-max-lag': setting(INT, 10, { alias: 'min-slaves-max-lag' }),
-  'repl-backlog-size': setting(clamped(size(1), 16 * KB, Number.POSITIVE_INFINITY), MB),
+  'repl-backlog-size': setting(clamped(size(1), 16 * KB, Number.POSITIVE_INFINITY), MB, inValkey({ initial: 10 * MB })),
   'repl-backlog-ttl': setting(LONG, 3600),
   'repl-ping-replica-period': setting(integer(1), 10, { alias: 'repl-ping-slave-period' }),
   'repl-timeout': setting(integer(1), 60),
   'repl-disable-tcp-nodelay': ignored(BOOLEAN, false),
-  'repl-diskless-load': ignored(oneOf('disabled', 'on-empty-db', 'swapdb'), 'disabled'),
+  'repl-diskless-load': ignored<string>(oneOf(...DISKLESS_LOADS), 'disabled', {
+    revisions: [
+      { since: 'redis-8.4', kind: oneOf(...DISKLESS_LOADS, 'flushdb') },
+      { since: 'valkey-8', kind: oneOf(...DISKLESS_LOADS, 'flush-before-load') },
+    ],
+  }),
   'repl-diskless-sync': ignored(BOOLEAN, true),
   'repl-diskless-sync-delay': ignored(INT, 5),
   'repl-diskless-sync-max-replicas': ignored(INT, 0),
-  'replica-lazy-flush': ignored(BOOLEAN, false, { alias: 'slave-lazy-flush' }),
+  'replica-lazy-flush': ignored(BOOLEAN, false, { ...ON_IN_VALKEY, alias: 'slave-lazy-flush' }),
   'replica-ignore-disk-write-errors': ignored(BOOLEAN, false),
   'propagation-error-behavior': setting(oneOf('ignore', 'panic', 'panic-on-replicas'), 'ignore', {
     refusal: 'a replica always stops following at a command that fails, and keeps serving',

@@ -49,8 +49,10 @@ export class Atomis {
     const { dir, compat, config = {}, log } = options;
     if (dir === '') throw new TypeError('dir is empty: give a folder, or leave dir out for an instance in memory');
     if (Object.keys(config).some((name) => name.toLowerCase() === 'dir')) throw new TypeError('Pass dir beside config');
-    const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), config);
-    applyOptions(settings, { compat });
+    const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), {
+      ...config,
+      ...(compat !== undefined && { compat }),
+    });
     if (dir !== undefined) settings.dir = resolve(dir);
     // The caller's code may use the instance, so it never runs in the middle of a command.
     const platform = nodePlatform((level, message) => log && inMicrotask(() => log(level, message)));

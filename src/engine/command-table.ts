@@ -1,9 +1,12 @@
+import type { Rename } from '../config/settings.js';
 import { type ErrorReply, error } from '../protocol/reply.js';
-import { type Bytes, lowerAscii, upperAscii } from '../support/bytes.js';
+import { type Bytes, bytesToText, lowerAscii, upperAscii } from '../support/bytes.js';
 import { absentCommands, absentModuleOf } from './absent-commands.js';
 import { Command, type CommandDeclaration } from './command.js';
 import type { Compat } from './compat.js';
 import { excerpt } from './errors.js';
+
+export type { Rename };
 
 const LONGEST_NAME = 32;
 const QUOTED_ARGUMENTS_LENGTH = 128;
@@ -15,6 +18,11 @@ function lookUp<Found>(byFullName: ReadonlyMap<string, Found>, args: readonly By
   return name.includes('|') ? undefined : (byFullName.get(`${name}|${subcommand}`) ?? byFullName.get(name));
 }
 
+function descend(command: Command | undefined, args: readonly Bytes[]): Command | undefined {
+  if (command?.subcommands === undefined || args.length === 1) return command;
+  return command.subcommands.get(lowerAscii(args[1]));
+}
+
 /** Finds the commands of one server by name, in any letter case. */
 export class CommandTable {
   /** That server's commands and subcommands, by id. */
@@ -23,13 +31,17 @@ export class CommandTable {
   readonly size: number;
   /** What that server has and Atomis lacks, by full name. */
   readonly absent: ReadonlyMap<string, string>;
-  private readonly byName = new Map<string, Command>();
+  /** As clients must name them, which `rename-command` changes. */
+  private byName = new Map<string, Command>();
+  private readonly byDeclaredName = this.byName;
+  private longestName = LONGEST_NAME;
   /** What that server lacks, by full name. */
   private readonly foreign = new Map<string, Command>();
 
   constructor(
     declarations: readonly CommandDeclaration[],
     readonly compat: Compat,
+    renames: readonly Rename[] = [],
   ) {
     const lacking: Placed[] = [];
     for (const declaration of declarations) {
@@ -44,31 +56,36 @@ export class CommandTable {
     }
     this.size = this.all.length + this.foreign.size;
     this.absent = absentCommands(compat);
+    if (renames.length > 0) this.byName = new Map(this.byName);
+    for (const rename of renames) this.rename(rename);
   }
 
   /** A command that is not a subcommand. */
   named(name: Bytes): Command | undefined {
-    if (name.length > LONGEST_NAME) return undefined;
+    if (name.length > this.longestName) return undefined;
     return this.byName.get(name) ?? this.byName.get(lowerAscii(name));
   }
 
-  /** Takes a name such as `get` or `config|get`. */
+  /** The commands that a client can send, without their subcommands. */
+  get reachable(): Command[] {
+    return [...new Set(this.byName.values())];
+  }
+
+  /** Takes a name such as `get` or `config|get`, as it was before any renaming. */
   withFullName(fullName: Bytes): Command | undefined {
     const parts = fullName.split('|');
-    const command = parts.length <= 2 ? this.resolve(parts) : undefined;
+    const command = parts.length <= 2 ? this.resolveDeclared(parts) : undefined;
     return parts.length === 2 && command?.parent === undefined ? undefined : command;
   }
 
   /** The command or subcommand that a request names. */
   resolve(args: readonly Bytes[]): Command | undefined {
-    const command = this.named(args[0]);
-    if (command?.subcommands === undefined || args.length === 1) return command;
-    return command.subcommands.get(lowerAscii(args[1]));
+    return descend(this.named(args[0]), args);
   }
 
   /** For a log or a primary's stream, whose data loads whatever server wrote it. */
   resolveAny(args: readonly Bytes[]): Command | undefined {
-    return this.resolve(args) ?? lookUp(this.foreign, args);
+    return this.resolveDeclared(args) ?? lookUp(this.foreign, args) ?? this.resolve(args);
   }
 
   /** The error for a request that `resolve` found nothing for. */
@@ -84,6 +101,27 @@ export class CommandTable {
       quoted += `'${excerpt(args[index], QUOTED_ARGUMENTS_LENGTH - quoted.length)}' `;
     }
     return error(`unknown command '${excerpt(args[0])}', with args beginning with: ${quoted}`);
+  }
+
+  private resolveDeclared(args: readonly Bytes[]): Command | undefined {
+    const [name] = args;
+    if (name.length > LONGEST_NAME) return undefined;
+    return descend(this.byDeclaredName.get(name) ?? this.byDeclaredName.get(lowerAscii(name)), args);
+  }
+
+  /** An error never repeats the new name, which is a secret. */
+  private rename([name, newName]: Rename): void {
+    const command = this.named(name);
+    if (command === undefined && (this.absent.has(lowerAscii(name)) || absentModuleOf(this.compat, lowerAscii(name))))
+      return;
+    const fault = (reason: string): Error => new Error(`rename-command ${bytesToText(name)}: ${reason}`);
+    if (command === undefined) throw fault('there is no such command');
+    for (const spell of [lowerAscii, upperAscii]) this.byName.delete(spell(name));
+    if (newName === '') return;
+    if (this.named(newName)) throw fault('a command has the new name already');
+    for (const spell of [lowerAscii, upperAscii]) this.byName.set(spell(newName), command);
+    this.longestName = Math.max(this.longestName, newName.length);
+    command.runAsDeclared();
   }
 
   private add(declared: CommandDeclaration, parent: Command | undefined, lacking: Placed[]): Command | undefined {

@@ -1,6 +1,6 @@
 import type { Since } from '../config/releases.js';
 import type { Reply } from '../protocol/reply.js';
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, upperAscii } from '../support/bytes.js';
 import type { Client } from './client.js';
 import { type KeySpec, type KeyUse, keysBySpecs, LikelyKeys } from './key-specs.js';
 
@@ -116,7 +116,7 @@ export class Command {
   readonly name: string;
   readonly arity: number;
   readonly flags: number;
-  readonly run: Handler;
+  run: Handler;
   readonly likelyKeys: LikelyKeys;
   subcommands: Map<string, Command> | undefined = undefined;
 
@@ -144,6 +144,17 @@ export class Command {
     if (flags & FLAG.pubsub) categories.add('pubsub');
     if (flags & FLAG.blocking) categories.add('blocking');
     return categories.add(flags & FLAG.fast ? 'fast' : 'slow');
+  }
+
+  /** For a renamed command: its handler, the log and replicas get the declared name, which every server knows. */
+  runAsDeclared(): void {
+    const name = upperAscii((this.parent ?? this).name);
+    const { run } = this.declaration;
+    this.run = (client, args) => {
+      args[0] = name;
+      return run!(client, args);
+    };
+    for (const subcommand of this.subcommands?.values() ?? []) subcommand.runAsDeclared();
   }
 
   accepts(argumentCount: number): boolean {

@@ -121,7 +121,9 @@ export class Engine {
   }
 
   log(level: LogLevel, message: string): void {
-    if (LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(this.settings.loglevel)) this.platform.log(level, message);
+    const { loglevel } = this.settings;
+    if (loglevel !== 'nothing' && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(loglevel))
+      this.platform.log(level, message);
   }
 
   /** Brings what follows the clock coarsely up to date. */

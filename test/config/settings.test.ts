@@ -115,7 +115,7 @@ describe('a config file', () => {
     ['port 70000', /line 1: 'port': argument must be between 0 and 65535/],
     ['port 1 # web', /wrong number of arguments \(a comment needs a line of its own\)/],
     ['\nlogfile "x', /line 2: unbalanced quotes/],
-    ['rename-command FLUSHALL ""', /line 1: 'rename-command': commands cannot be renamed/],
+    ['rename-command FLUSHALL', /line 1: 'rename-command': give a command and its new name/],
     ['loadmodule x.so', /modules are not supported/],
     ['syslog-enabled yes', /only 'no' is supported/],
     ['dir ./absent-folder', /absent-folder does not exist/],

@@ -1,7 +1,9 @@
 import { rewriteConfig } from '../../config/file.js';
+import type { Release } from '../../config/releases.js';
 import {
   assignSetting,
   findSetting,
+  isKnownTo,
   printSetting,
   SETTING_NAMES,
   type SettingName,
@@ -20,6 +22,7 @@ import { matchesGlob } from '../../support/glob.js';
 import { helpSubcommand } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
 import { REDACTED } from '../kit/redaction.js';
+import { ON_ALL_NODES } from '../kit/tips.js';
 
 const FLAGS = 'admin noscript loading stale';
 const SOCKET_FAILURES: Partial<Record<SettingName, string>> = {
@@ -33,17 +36,17 @@ const failure = (spelling: Bytes, reason: Bytes): ErrorReply =>
 const reasonOf = (thrown: unknown): Bytes => bytesFromText((thrown as Error).message);
 
 /** The names and aliases that a pattern stands for. A plain name is answered as it was spelled. */
-function spellingsMatching(pattern: Bytes): Bytes[] {
-  if (!/[*?[]/.test(pattern)) return findSetting(pattern) === undefined ? [] : [pattern];
+function spellingsMatching(pattern: Bytes, release: Release): Bytes[] {
+  if (!/[*?[]/.test(pattern)) return findSetting(pattern, release) === undefined ? [] : [pattern];
   return SETTING_NAMES.flatMap((name) => {
-    const { alias, isHidden } = settingOf(name);
-    return isHidden ? [] : alias ? [name, alias] : [name];
+    const { alias, isHidden } = settingOf(name, release);
+    return isHidden || !isKnownTo(release, name) ? [] : alias ? [name, alias] : [name];
   }).filter((spelling) => matchesGlob(pattern, spelling, true));
 }
 
 function get({ engine }: Client, args: Bytes[]): Reply {
   const found = new Map<Bytes, Bytes[]>();
-  for (const spelling of args.slice(2).flatMap(spellingsMatching)) {
+  for (const spelling of args.slice(2).flatMap((pattern) => spellingsMatching(pattern, engine.settings.compat))) {
     if (found.has(lowerAscii(spelling))) continue;
     found.set(lowerAscii(spelling), [spelling, printSetting(engine.settings, findSetting(spelling)!)]);
   }
@@ -51,9 +54,10 @@ function get({ engine }: Client, args: Bytes[]): Reply {
 }
 
 function settableName(client: Client, spelling: Bytes): SettingName {
-  const name = findSetting(spelling);
+  const { compat } = client.engine.settings;
+  const name = findSetting(spelling, compat);
   if (name === undefined) throw error(`Unknown option or number of arguments for CONFIG SET - '${excerpt(spelling)}'`);
-  const { isImmutable, isProtected } = settingOf(name);
+  const { isImmutable, isProtected } = settingOf(name, compat);
   const permission = client.engine.settings['enable-protected-configs'];
   if (isImmutable) throw failure(spelling, "can't set immutable config");
   if (isProtected && permission !== 'yes' && !(permission === 'local' && client.link.isLocal)) {
@@ -166,6 +170,7 @@ export const configCommand: CommandDeclaration = {
     },
     {
       name: 'resetstat',
+      revisions: ON_ALL_NODES,
       arity: 2,
       flags: FLAGS,
       run({ engine, command }) {
@@ -175,7 +180,7 @@ export const configCommand: CommandDeclaration = {
         return OK;
       },
     },
-    { name: 'rewrite', arity: 2, flags: FLAGS, run: rewrite },
+    { name: 'rewrite', arity: 2, revisions: ON_ALL_NODES, flags: FLAGS, run: rewrite },
     helpSubcommand('config', [
       ['GET <pattern> [<pattern> ...]', 'Show the settings whose names match a glob pattern.'],
       ['SET <name> <value> [<name> <value> ...]', 'Change settings: all of them, or none.'],
