@@ -5,7 +5,7 @@ import { build } from 'rolldown';
 import { buildPlayground } from './build-playground.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
-const packages = Object.keys(manifest.dependencies);
+const packages = [...Object.keys(manifest.dependencies), 'jest-environment-node', 'vitest'];
 const external = (id) => id.startsWith('node:') || packages.some((name) => id === name || id.startsWith(`${name}/`));
 const libraries = { index: 'src/index.ts', client: 'src/client/index.ts', testing: 'src/testing/index.ts' };
 
@@ -32,10 +32,10 @@ const bundle = (input, format, extension, chunkFolder) =>
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  bundle(libraries, 'esm', 'js', 'chunks'),
+  bundle({ ...libraries, vitest: 'src/setup/vitest.ts' }, 'esm', 'js', 'chunks'),
   // On its own, since V8 does not fold a constant that one chunk exports to another.
   bundle({ cli: 'src/cli/main.ts' }, 'esm', 'js', 'cli'),
-  bundle(libraries, 'cjs', 'cjs', 'chunks'),
+  bundle({ ...libraries, jest: 'src/setup/jest.ts' }, 'cjs', 'cjs', 'chunks'),
   buildPlayground(),
 ]);
 chmodSync('dist/cli.js', 0o755);

@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
 import { applyOptions, defaultSettings, inMemorySettings } from '../config/settings.js';
 import type { WiredEngine } from '../create-engine.js';
+import { watchForJumps } from '../engine/clock-jumps.js';
 import type { Finding } from '../features/doctor/doctor.js';
 import { Instance } from '../node/instance/instance.js';
 import { nodePlatform } from '../node/instance/platform.js';
 import type { Endpoint, ListenOptions } from '../node/net/listeners.js';
 import { inMicrotask } from '../support/microtask.js';
 import { Connection } from './connection.js';
+import { IDLE_LIMIT_MS, settle } from './idle.js';
 import { clockOf } from './instance-clock.js';
 import { LocalLink } from './local-link.js';
 import { MemorySocket } from './memory-socket.js';
@@ -19,8 +21,10 @@ export interface IoredisOptions {
   retryStrategy: (attempt: number) => number | null;
 }
 
-const OPEN_OPTIONS = ['dir', 'compat', 'config', 'log'];
+const OPEN_OPTIONS = ['dir', 'compat', 'config', 'log', 'clock', 'clockCommand'];
 const RECONNECT_DELAY_MS = 1;
+/** Time for a name to be looked up, and for loopback on systems that deliver in the background. */
+const IDLE_QUIET_MS = 5;
 
 /** A Redis-compatible server inside this process. Any number can run side by side. */
 export class Atomis {
@@ -43,10 +47,13 @@ export class Atomis {
     const unknown = Object.keys(options).find((name) => !OPEN_OPTIONS.includes(name));
     if (unknown !== undefined) {
       throw new TypeError(
-        `Unknown option '${unknown}': Atomis.open takes { dir, compat, config, log }, with settings in config`,
+        `Unknown option '${unknown}': Atomis.open takes { ${OPEN_OPTIONS.join(', ')} }, with settings in config`,
       );
     }
-    const { dir, compat, config = {}, log } = options;
+    const { dir, compat, config = {}, log, clock, clockCommand } = options;
+    if (clock !== undefined && (typeof clock !== 'function' || !Number.isFinite(clock()))) {
+      throw new TypeError('clock must be a function that gives Unix milliseconds, such as () => Date.now()');
+    }
     if (dir === '') throw new TypeError('dir is empty: give a folder, or leave dir out for an instance in memory');
     if (Object.keys(config).some((name) => name.toLowerCase() === 'dir')) throw new TypeError('Pass dir beside config');
     const settings = applyOptions(dir === undefined ? inMemorySettings() : defaultSettings(), {
@@ -56,7 +63,11 @@ export class Atomis {
     if (dir !== undefined) settings.dir = resolve(dir);
     // The caller's code may use the instance, so it never runs in the middle of a command.
     const platform = nodePlatform((level, message) => log && inMicrotask(() => log(level, message)));
-    return new Atomis(await Instance.open(platform, settings));
+    if (clock) Object.assign(platform, { nowMs: () => Math.floor(clock()), timeMayJump: true });
+    const instance = await Instance.open(platform, settings);
+    if (clock) watchForJumps(instance.engine);
+    instance.engine.clock.obeysClients = clockCommand === true;
+    return new Atomis(instance);
   }
 
   /** A new connection, with no socket. */
@@ -100,6 +111,15 @@ export class Atomis {
       Connector: Connector as unknown as IoredisOptions['Connector'],
       retryStrategy: () => (this.engine.isClosed ? null : RECONNECT_DELAY_MS),
     };
+  }
+
+  /**
+   * Waits until the clients in this process have connected, and all that they sent is answered or blocked.
+   * @example const popped = redis.blpop('jobs', 30); await db.idle(); db.clock.advance(31_000);
+   */
+  async idle(): Promise<void> {
+    if (await settle(this.engine, IDLE_QUIET_MS)) return;
+    throw new Error(`The instance is not idle after ${IDLE_LIMIT_MS} ms: a client keeps sending, or a script runs on`);
   }
 
   /** The pitfalls seen so far, which ATOMIS DOCTOR also reports. */

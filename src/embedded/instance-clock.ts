@@ -1,3 +1,4 @@
+import { moveClock } from '../engine/clock-jumps.js';
 import type { Engine } from '../engine/engine.js';
 import type { InstanceClock } from './types.js';
 
@@ -8,20 +9,10 @@ function wholeMilliseconds(value: number, what: string): number {
 
 export function clockOf(engine: Engine): InstanceClock {
   const { clock } = engine;
-  const catchUp = (): void => {
-    engine.readClock();
-    engine.activeExpiry.run(Number.POSITIVE_INFINITY);
-  };
   return {
     now: () => clock.nowMs(),
-    freeze(at = clock.nowMs()) {
-      clock.freeze(wholeMilliseconds(Number(at), 'The time'));
-      catchUp();
-    },
-    advance(ms) {
-      clock.advance(wholeMilliseconds(ms, 'The step'));
-      catchUp();
-    },
+    freeze: (at = clock.nowMs()) => moveClock(engine, () => clock.freeze(wholeMilliseconds(Number(at), 'The time'))),
+    advance: (ms) => moveClock(engine, () => clock.advance(wholeMilliseconds(ms, 'The step'))),
     resume: () => clock.resume(),
   };
 }

@@ -48,6 +48,7 @@ export class MemorySocket extends Duplex {
   connecting = true;
   private readonly transport = new MemoryTransport(this);
   private unsent: Buffer[] = [];
+  private readonly stopFollowingClock: () => void;
 
   constructor(
     private readonly engine: Engine,
@@ -55,6 +56,7 @@ export class MemorySocket extends Duplex {
   ) {
     super({ allowHalfOpen: false });
     new Session(engine, this.transport);
+    this.stopFollowingClock = engine.clock.aboutToJump.listen(() => this.deliver());
     engine.platform.defer(() => this.announceConnection());
   }
 
@@ -97,12 +99,14 @@ export class MemorySocket extends Duplex {
   }
 
   override _destroy(failure: Error | null, done: (failure: Error | null) => void): void {
+    this.stopFollowingClock();
     this.transport.receiver.onClose();
     done(failure);
   }
 
   private readonly deliver = (): void => {
     const { unsent } = this;
+    if (unsent.length === 0) return;
     this.unsent = [];
     const bytes = unsent.length === 1 ? unsent[0] : Buffer.concat(unsent);
     this.transport.receiver.onData(bytes, bytes.length);

@@ -65,6 +65,13 @@ export interface OpenOptions {
   config?: Readonly<Record<string, string | number | boolean>>;
   /** Receives the server's log, which is otherwise dropped. */
   log?: (level: 'debug' | 'verbose' | 'notice' | 'warning', message: string) => void;
+  /**
+   * Gives the time, in Unix milliseconds. With this one, fake timers expire keys and end blocking calls:
+   * @example { clock: () => Date.now() }
+   */
+  clock?: () => number;
+  /** Lets clients move the clock with ATOMIS CLOCK. Only for tests, since that can expire any key. */
+  clockCommand?: boolean;
 }
 
 /** The instance's time, for expiry, TIME, stream ids and blocking timeouts. It is real until you change it. */
@@ -73,7 +80,10 @@ export interface InstanceClock {
   now(): number;
   /** Stops time, at the given moment or where it stands. */
   freeze(at?: number | Date): void;
-  /** Moves time forward. Keys expire and blocked commands time out before it returns. */
+  /**
+   * Moves time forward, after the commands that connected clients with no port have sent. Keys expire and blocked
+   * commands time out before it returns.
+   */
   advance(ms: number): void;
   /** Lets time run on from where it stands. */
   resume(): void;

@@ -1,7 +1,12 @@
+import { Signal } from '../support/signal.js';
 import type { Cancel, Platform } from './platform.js';
 
 /** Node cuts longer timers down to one millisecond. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** The last moment that a `Date` can hold. */
+export const LATEST_TIME_MS = 8.64e15;
+/** How often alarms look at a time that may jump. */
+const POLL_MS = 2;
 
 interface Alarm {
   readonly atMs: number;
@@ -13,9 +18,12 @@ interface Alarm {
 export class Clock {
   /** Whether ATOMIS CLOCK is on. Outside tests, it could expire real data. */
   obeysClients = false;
+  /** Connections inside the process hand over what their clients have written. */
+  readonly aboutToJump = new Signal();
   private frozenAtMs: number | undefined = undefined;
   private offsetMs = 0;
   private readonly alarms = new Set<Alarm>();
+  private cancelPoll: Cancel | undefined = undefined;
 
   constructor(private readonly platform: Platform) {}
 
@@ -58,6 +66,13 @@ export class Clock {
     return () => this.remove(alarm);
   }
 
+  /** For a jump of the platform's time, which no timer notices. */
+  ringDueAlarms(): void {
+    if (this.alarms.size === 0) return;
+    const nowMs = this.nowMs();
+    if ([...this.alarms].some(({ atMs }) => atMs <= nowMs)) this.resetAlarms();
+  }
+
   private alarmsInOrder(): Alarm[] {
     return [...this.alarms].sort((first, second) => first.atMs - second.atMs);
   }
@@ -76,8 +91,20 @@ export class Clock {
   private arm(alarm: Alarm): void {
     alarm.cancelTimer?.();
     if (this.isFrozen) return;
-    const delayMs = Math.min(Math.max(0, alarm.atMs - this.nowMs()), LONGEST_TIMER_MS);
-    alarm.cancelTimer = this.platform.setTimer(() => this.check(alarm), delayMs, true);
+    if (this.platform.timeMayJump) this.keepPolling();
+    else {
+      const delayMs = Math.min(Math.max(0, alarm.atMs - this.nowMs()), LONGEST_TIMER_MS);
+      alarm.cancelTimer = this.platform.setTimer(() => this.check(alarm), delayMs, true);
+    }
+  }
+
+  private keepPolling(): void {
+    const poll = (): void => {
+      this.cancelPoll = undefined;
+      this.ringDueAlarms();
+      if (this.alarms.size > 0 && !this.isFrozen) this.keepPolling();
+    };
+    this.cancelPoll ??= this.platform.setTimer(poll, POLL_MS, true);
   }
 
   private remove(alarm: Alarm): void {

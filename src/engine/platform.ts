@@ -9,6 +9,8 @@ export type Cancel = () => void;
 export interface Platform {
   /** Unix time. */
   nowMs(): number;
+  /** Set if `nowMs` is a test's, which stands still and jumps as the test likes. */
+  readonly timeMayJump?: boolean;
   /** For durations; it never goes back. */
   monotonicMs(): number;
   /** From 0 up to, but not including, 1. */

@@ -1,21 +1,13 @@
 // Installs the package as a user would, and uses it on each supported Node version.
-import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { install, pack, run } from '../helpers/packed.js';
 import { startServer, tempDir } from '../helpers/processes.js';
 import { RawClient } from '../helpers/raw-client.js';
 
 const root = tempDir();
 const project = join(root, 'project');
-const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
-
-async function install(folder, ...packages) {
-  mkdirSync(folder);
-  writeFileSync(join(folder, 'package.json'), '{}');
-  await run(folder, 'npm', 'install', '--prefer-offline', ...packages);
-}
 
 const USE = `
   const db = await Atomis.open();
@@ -31,19 +23,16 @@ const PROGRAMS = {
 let packedFiles;
 let tarball;
 beforeAll(async () => {
-  const [{ filename, files }] = JSON.parse(
-    await run('.', 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', root),
-  );
-  packedFiles = files.map(({ path }) => path);
-  tarball = join(root, filename);
+  ({ files: packedFiles, tarball } = await pack(root));
   await install(project, tarball);
   for (const [name, code] of Object.entries(PROGRAMS)) writeFileSync(join(project, name), code);
 });
 afterAll(() => rmSync(root, { recursive: true }));
 
 test('it holds the build and the playground, and no tests or benchmarks', () => {
-  expect(packedFiles.filter((path) => !path.startsWith('dist/')).sort()).toEqual([
+  expect(packedFiles.filter((path) => !/^(dist|docs|examples)\//.test(path)).sort()).toEqual([
     'CHANGELOG.md',
+    'CONTRIBUTING.md',
     'LICENSE',
     'README.md',
     'package.json',

@@ -6,6 +6,7 @@ import { bytesFromText } from '../../support/bytes.js';
 import { ArgumentCursor } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
+import { clockSubcommand } from './clock.js';
 
 type Fields = Record<string, Reply | undefined>;
 
@@ -58,9 +59,11 @@ export const atomisCommand: CommandDeclaration = {
         return OK;
       },
     },
+    clockSubcommand,
     helpSubcommand('atomis', [
       ['WHY', 'Tells why the last aborted EXEC of this connection ran nothing, and where its last script failed.'],
       ['DOCTOR [RESET]', 'Reports, or forgets, the pitfalls seen in transactions and scripts.'],
+      ['CLOCK (FREEZE [<unix-ms>] | ADVANCE <ms> | RESUME | NOW)', 'Moves, or reads, the clock of a server for tests.'],
     ]),
   ],
 };

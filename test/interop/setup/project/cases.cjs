@@ -1,0 +1,82 @@
+// The same tests for both runners. `timers` is `jest` or `vi`.
+const assert = require('node:assert/strict');
+const { Queue, Worker } = require('bullmq');
+const Redis = require('ioredis');
+const { createClient } = require('redis');
+const { redis } = require('./app.cjs');
+
+const HOUR_MS = 3_600_000;
+
+async function delayedJob(timers, advance) {
+  const connection = { host: process.env.REDIS_HOST, port: Number(process.env.REDIS_PORT) };
+  const queue = new Queue('mail', { connection });
+  const ranAfterMs = [];
+  const startMs = Date.now();
+  const worker = new Worker('mail', async () => ranAfterMs.push(Date.now() - startMs), { connection });
+  const troubles = [];
+  for (const event of ['error', 'failed', 'stalled', 'lockRenewalFailed']) worker.on(event, () => troubles.push(event));
+  const completed = new Promise((resolve) => worker.once('completed', resolve));
+  await queue.add('remind', {}, { delay: HOUR_MS });
+  await atomis.idle();
+  assert.equal(ranAfterMs.length, 0);
+  const realStartMs = timers.getRealSystemTime();
+  await advance();
+  await completed;
+  if (process.env.SHOW_TIMES) process.stderr.write(`${advance}: ${timers.getRealSystemTime() - realStartMs} ms\n`);
+  await Promise.all([worker.close(), queue.close()]);
+  assert.deepEqual([ranAfterMs, troubles], [[HOUR_MS], []]);
+}
+
+module.exports = function defineCases({ test, beforeEach, afterEach, timers, faultsOf }) {
+  beforeEach(() => void timers.useFakeTimers({ now: 1e12 }));
+  afterEach(() => void timers.useRealTimers());
+
+  test("the app's client reaches an instance that no other file has used", async () => {
+    assert.equal(await redis.incr('files'), 1);
+    assert.equal(await atomis.connect().call('GET', 'files'), '1');
+  });
+
+  test('keys expire by the faked date', async () => {
+    await redis.set('session', 'ann', 'PXAT', Date.now() + 60_000);
+    timers.advanceTimersByTime(59_000);
+    assert.equal(await redis.pttl('session'), 1000);
+    const count = await redis.dbsize();
+    timers.advanceTimersByTime(1001);
+    assert.equal(await redis.dbsize(), count - 1);
+  });
+
+  test('fake time ends a blocking call, before any later push', async () => {
+    const popped = redis.blpop('jobs', 30);
+    await atomis.idle();
+    timers.advanceTimersByTime(31_000);
+    await atomis.connect().call('RPUSH', 'jobs', 'late');
+    assert.equal(await popped, null);
+  });
+
+  test('a move of fake time comes after a call with no port', async () => {
+    const portless = new Redis(atomis.ioredisOptions());
+    await portless.ping();
+    const popped = portless.blpop('nothing', 30);
+    timers.advanceTimersByTime(31_000);
+    assert.equal(await popped, null);
+  });
+
+  test('node-redis connects and sends, and may be left open', async () => {
+    const client = await createClient({ url: process.env.REDIS_URL }).connect();
+    const popped = client.blPop('nothing', 30);
+    await timers.advanceTimersByTimeAsync(31_000);
+    assert.equal(await popped, null);
+    assert.equal(await client.sendCommand(['ATOMIS', 'CLOCK', 'NOW']), 1e12 + 31_000);
+  });
+
+  test('faults strike the instance', async () => {
+    faultsOf(atomis).fail('OOM no room', { command: 'set' });
+    await assert.rejects(redis.set('k', 'v'), /OOM no room/);
+  });
+
+  test('a job delayed by an hour runs after one jump', () =>
+    delayedJob(timers, () => timers.advanceTimersByTime(HOUR_MS)));
+
+  test('it keeps its lock while time goes on past it', () =>
+    delayedJob(timers, () => timers.advanceTimersByTimeAsync(HOUR_MS + 120_000)));
+};

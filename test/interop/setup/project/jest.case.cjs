@@ -1,0 +1,1 @@
+require('./cases.cjs')({ test, beforeEach, afterEach, timers: jest, ...require('atomis/testing') });
