@@ -1,8 +1,10 @@
 // How many schedules a second the explorer runs on two buyers, with real clients. Each search is timed whole.
+// Then how long it takes to finish two larger cases.
 import assert from 'node:assert/strict';
 import { Redis } from 'ioredis';
 import { createClient } from 'redis';
 import { explore } from '../src/testing/index.js';
+import { luaBuyer, ticketSale, watchBuyer } from '../test/testing/ticketing.js';
 import { median } from './support/compare.js';
 
 interface Shop {
@@ -60,4 +62,17 @@ for (const [clientName, connect] of Object.entries(CLIENTS)) {
     }
     console.log(`${`${clientName}, ${buyerName}`.padEnd(32)} ${Math.round(median(rates))} schedules/s`);
   }
+}
+
+const SALES = {
+  'three WATCH buyers': ticketSale(watchBuyer(), 3),
+  'five Lua buyers': ticketSale(luaBuyer, 5),
+};
+
+for (const [name, sale] of Object.entries(SALES)) {
+  const startMs = performance.now();
+  const { exhaustive, schedules } = await explore(sale);
+  assert.ok(exhaustive);
+  const seconds = (performance.now() - startMs) / 1000;
+  console.log(`${`${name}, to the end`.padEnd(32)} ${schedules} schedules in ${seconds.toFixed(1)} s`);
 }

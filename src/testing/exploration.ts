@@ -1,5 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
+import { BoundedSearch } from './search/bounded.js';
+import { starvationIn } from './search/fairness.js';
 import { Sample, seededRandom } from './search/sampling.js';
 import { countSwitches, encodeSchedule, Replay, withFewestSwitches } from './search/schedule.js';
+import { StateSearch } from './search/state-search.js';
 import type { Step } from './search/step.js';
 import { SystematicSearch } from './search/systematic.js';
 import { FAULT_KINDS, type Settings } from './settings.js';
@@ -13,10 +17,15 @@ const PROGRESS_EVERY_MS = 2000;
 const SHRINKING_SCHEDULES = 100;
 const SCHEDULES_AFTER_SURFACED_FAULT = 1000;
 const REPEATS_THAT_CONVINCE = 20;
-const SAMPLING_SHARE_OF_TIME = 0.25;
+const SCHEDULES_BEFORE_STATES = 200;
+/** What the schedules with few switches get of the bounds, and then the samples. */
+const SHARE_AFTER_SEARCH = 0.125;
 const STOPPED_AT_FAILURE = 'The search stopped at a failure.';
+const ONLY_FAIR = 'Only fair schedules were tried: no command was kept waiting while another actor slept.';
 const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
 const ANY_FAULTS: FaultBudget = { kinds: FAULT_KINDS, count: Number.POSITIVE_INFINITY, isForReplay: true };
+
+type Search = RunStrategy & { advance(): boolean };
 
 interface Suspect {
   readonly run: Run;
@@ -39,6 +48,10 @@ const isSimpler = (first: Suspect, second: Suspect): boolean =>
 /** The others take long to show again, or cannot be replayed. */
 const canShrink = ({ problem }: Run): boolean => ['check', 'actor-threw', 'deadlock'].includes(problem!.kind);
 
+const describeCoverage = (switches: number): string =>
+  `Every schedule with up to ${switches} switch${switches === 1 ? '' : 'es'} and no fault was covered, ` +
+  'not counting switches from an actor that had ended or was blocked.';
+
 function failureOf({ problem, steps, journal }: Run): Failure {
   const { kind, error, headline } = problem!;
   const schedule = encodeSchedule(steps);
@@ -58,6 +71,8 @@ export class Exploration {
   private schedules = 0;
   private usualLength = 1;
   private best: Suspect | undefined = undefined;
+  /** Set if the best failure starves an actor, and no fair schedule failed. */
+  private fairVerdict: string | undefined = undefined;
 
   constructor(private readonly settings: Settings) {
     this.stage = new Stage(settings);
@@ -65,6 +80,16 @@ export class Exploration {
 
   private get elapsedMs(): number {
     return platform.monotonicMs() - this.startMs;
+  }
+
+  private get hasBudget(): boolean {
+    const { maxSchedules, maxTimeMs } = this.settings;
+    return this.schedules === 0 || (this.schedules < maxSchedules && this.elapsedMs < maxTimeMs);
+  }
+
+  private get faultBudget(): FaultBudget {
+    const { faults, maxFaults } = this.settings;
+    return faults.length > 0 && maxFaults > 0 ? { kinds: faults, count: maxFaults } : NO_FAULTS;
   }
 
   async complete(): Promise<ExploreResult> {
@@ -82,6 +107,8 @@ export class Exploration {
         this.limits.clear();
         await this.searchAndSample();
       }
+      await this.preferFairFailure();
+      stage.isFair = false;
       return this.resultOf(this.best && (await this.simplest(this.best)));
     } finally {
       await stage.close();
@@ -92,12 +119,24 @@ export class Exploration {
     const { schedules } = this;
     const limits = [...this.stage.limits, ...this.limits];
     if (run?.problem === undefined) return { ok: true, exhaustive: limits.length === 0, limits, schedules };
-    return { ok: false, exhaustive: false, limits: [STOPPED_AT_FAILURE], schedules, failure: failureOf(run) };
+    return { ok: false, exhaustive: false, limits: [STOPPED_AT_FAILURE], schedules, failure: this.explain(run) };
+  }
+
+  private explain(run: Run): Failure {
+    const failure = failureOf(run);
+    const starvation = starvationIn(run.steps);
+    if (this.fairVerdict === undefined || starvation === undefined) return failure;
+    const [starved, rival] = [starvation.starved, starvation.rival].map((actor) => this.stage.actors[actor].name);
+    const note =
+      `Starvation: this schedule keeps ${starved} waiting through ${starvation.retryCount} of ${rival}'s retries, ` +
+      `as a stalled process or network would. ${this.fairVerdict}. To try only those, pass { fair: true }`;
+    return { ...failure, starved, timeline: `${failure.timeline}\n\n${note}` };
   }
 
   private async searchAndSample(): Promise<void> {
-    const { faults, maxFaults } = this.settings;
-    const budget = faults.length > 0 && maxFaults > 0 ? { kinds: faults, count: maxFaults } : NO_FAULTS;
+    const budget = this.faultBudget;
+    this.stage.isFair = this.settings.fair;
+    if (this.settings.fair) this.limits.add(ONLY_FAIR);
     // A search repeats only the starts of its runs. This shows that the actors repeat themselves to the end.
     for (let repeats = 0; repeats < 2; repeats++) {
       const run = await this.playOpening();
@@ -108,8 +147,13 @@ export class Exploration {
       return;
     }
     // A failure that needs no fault is the better one to show.
-    await this.search(NO_FAULTS);
-    if (budget !== NO_FAULTS && this.best === undefined) await this.search(budget);
+    if (!(await this.search(NO_FAULTS))) {
+      this.noteBound();
+      await this.coverFewSwitches();
+    } else if (budget !== NO_FAULTS && this.best === undefined && !(await this.search(budget))) {
+      this.noteBound();
+      this.limits.add('The search without faults was finished.');
+    }
     if (this.limits.size > 0 && this.best === undefined) await this.sample(budget);
   }
 
@@ -127,26 +171,77 @@ export class Exploration {
     return Run.play(this.stage, this.opening, NO_FAULTS);
   }
 
-  private async search(budget: FaultBudget): Promise<void> {
-    const { maxSchedules, maxTimeMs, reduce } = this.settings;
-    const search = new SystematicSearch(reduce);
+  /** Gives false if it stopped before its end. */
+  private async search(budget: FaultBudget): Promise<boolean> {
+    const { reduce, actors } = this.settings;
+    const orders = new SystematicSearch(reduce);
+    if (reduce && budget === NO_FAULTS && !this.stage.isFair) {
+      // A search of orders sees more of actors that share variables, so a small case is left to it.
+      const untilCount = this.schedules + SCHEDULES_BEFORE_STATES;
+      const isSmall = (): boolean => this.hasBudget && (this.schedules < untilCount || this.best !== undefined);
+      if (await this.follow(orders, budget, isSmall)) return this.adoptLimits(orders);
+      if (this.best !== undefined) return false;
+      const states = new StateSearch(Object.keys(actors).length, isDeepStrictEqual);
+      if ((await this.follow(states, budget)) && !states.hasGivenUp) return true;
+      if (this.best !== undefined) return false;
+    }
+    return (await this.follow(orders, budget)) && this.adoptLimits(orders);
+  }
+
+  private adoptLimits({ limits }: SystematicSearch): true {
+    for (const limit of limits) this.limits.add(limit);
+    return true;
+  }
+
+  /** Plays the schedules of a search, and gives true if they ran out. */
+  private async follow(search: Search, budget: FaultBudget, mayGoOn = (): boolean => this.hasBudget): Promise<boolean> {
     let shrinkingCount = 0;
     do {
-      if (this.schedules > 0 && (this.schedules >= maxSchedules || this.elapsedMs >= maxTimeMs)) {
-        const bound = this.schedules >= maxSchedules ? `maxSchedules (${maxSchedules})` : `maxTimeMs (${maxTimeMs})`;
-        this.limits.add(`The search stopped at ${bound}.`);
-        return;
-      }
-      if (this.consider(await this.play(search, budget, this.best ? 'shrinking' : 'searching'))) return;
-      if (this.best !== undefined && ++shrinkingCount > patienceAfter(this.best.run)) return;
+      if (!mayGoOn()) return false;
+      if (this.consider(await this.play(search, budget, this.best ? 'shrinking' : 'searching'))) return false;
+      if (this.best !== undefined && ++shrinkingCount > patienceAfter(this.best.run)) return false;
     } while (search.advance());
-    for (const limit of search.limits) this.limits.add(limit);
+    return true;
+  }
+
+  private noteBound(): void {
+    const { maxSchedules, maxTimeMs } = this.settings;
+    const bound = this.schedules >= maxSchedules ? `maxSchedules (${maxSchedules})` : `maxTimeMs (${maxTimeMs})`;
+    this.limits.add(`The search stopped at ${bound}.`);
+  }
+
+  /** A search that was cut short has varied only the ends of its schedules. This covers something that can be named. */
+  private async coverFewSwitches(): Promise<void> {
+    const { maxSchedules, maxTimeMs } = this.settings;
+    const untilCount = this.schedules + Math.floor(maxSchedules * SHARE_AFTER_SEARCH);
+    const untilMs = this.elapsedMs + maxTimeMs * SHARE_AFTER_SEARCH;
+    const mayGoOn = (): boolean => this.schedules < untilCount && this.elapsedMs < untilMs;
+    let covered = -1;
+    while (this.best === undefined) {
+      const search = new BoundedSearch(covered + 1);
+      if (!(await this.follow(search, NO_FAULTS, mayGoOn)) || search.hasGivenUp) break;
+      covered++;
+    }
+    if (covered >= 0) this.limits.add(describeCoverage(covered));
+  }
+
+  /** A failure that needs no starving is the better one to show. */
+  private async preferFairFailure(): Promise<void> {
+    const { best, stage } = this;
+    if (stage.isFair || best === undefined || !canShrink(best.run) || !starvationIn(best.run.steps)) return;
+    this.best = undefined;
+    stage.isFair = true;
+    const isWhole = await this.search(best.run.faultCount > 0 ? this.faultBudget : NO_FAULTS);
+    const fair = this.best as Suspect | undefined;
+    if (fair !== undefined && canShrink(fair.run)) return;
+    this.best = best;
+    this.fairVerdict = isWhole ? 'Every fair schedule passes' : 'No fair schedule was seen to fail';
   }
 
   private async sample(budget: FaultBudget): Promise<void> {
     const { samples, seed, maxTimeMs } = this.settings;
     const random = seededRandom(seed);
-    const untilMs = this.elapsedMs + maxTimeMs * SAMPLING_SHARE_OF_TIME;
+    const untilMs = this.elapsedMs + maxTimeMs * SHARE_AFTER_SEARCH;
     let left = samples;
     for (let hasTime = true; left > 0 && hasTime; left--, hasTime = this.elapsedMs < untilMs) {
       const run = await this.play(new Sample(random, this.usualLength), budget, this.best ? 'shrinking' : 'sampling');

@@ -19,6 +19,7 @@ const DEFAULTS = {
   stallMs: 2000,
   varyingValues: false,
   reduce: true,
+  fair: false,
   onProgress: printProgress,
 };
 

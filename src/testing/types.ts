@@ -45,6 +45,8 @@ export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Cli
   varyingValues?: boolean;
   /** `false` also tries the orders that cannot differ on the server, for actors that share variables. */
   reduce?: boolean;
+  /** Keeps no command waiting while another actor sleeps, so a lock's holder is not starved through a rival's retries. */
+  fair?: boolean;
   /** Called every two seconds. By default, a line goes to standard error. */
   onProgress?(progress: Progress): void;
 }
@@ -61,6 +63,8 @@ export interface Failure {
   schedule: string;
   /** How often the schedule changes from one actor to another. */
   switches: number;
+  /** The actor that this schedule keeps waiting through a rival's retries, if no fair schedule was seen to fail. */
+  starved?: string;
 }
 
 interface Coverage {

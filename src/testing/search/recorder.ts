@@ -26,11 +26,12 @@ export const nameOfKey = ({ dbIndex, key }: KeyName): string => `${dbIndex}:${ke
 export class Recorder {
   /** Of the step in progress. */
   footprint = new Footprint();
+  /** A script that may use `math.random` has been seen. */
+  scriptsMayDraw = false;
   private accessed = new Map<string, KeyName>();
   private mayWriteUnseen = false;
   private firstWriteCount = 0;
   private firstScriptCount = 0;
-  private scriptsMayDraw = false;
   /** The engine forgets a client's watches as soon as one is broken. */
   private readonly watched = new Map<Client, KeyName[]>();
 

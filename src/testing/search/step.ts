@@ -10,6 +10,8 @@ export interface Choice {
   readonly isShadow?: boolean;
   /** The actor keeps asking the same thing although nothing changes, so others go first. */
   readonly isSpinning?: boolean;
+  /** When it would be sent, if its actor has slept since its last step. */
+  readonly wakesAtMs?: number;
 }
 
 /** What a step really used: keys, and other shared things such as the script cache. */
@@ -25,6 +27,8 @@ export class Footprint {
 export interface Step {
   readonly choice: Choice;
   readonly footprint: Footprint;
+  /** An actor whose command was kept waiting while this one's actor slept. */
+  readonly overtaken?: number;
 }
 
 /** Decides one run after another. In a run, each `pick` is followed by a `record` of what that choice did. */
@@ -42,6 +46,10 @@ export class Divergence extends Error {
     super('The run did not repeat itself');
   }
 }
+
+export const areSameChoices = (first: readonly Choice[], second: readonly Choice[]): boolean =>
+  first.length === second.length &&
+  first.every(({ id, label }, at) => id === second[at].id && label === second[at].label);
 
 function overlap<Item>(first: ReadonlySet<Item>, second: ReadonlySet<Item>): boolean {
   for (const item of first) if (second.has(item)) return true;

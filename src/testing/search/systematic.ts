@@ -1,5 +1,6 @@
 import {
   areDependent,
+  areSameChoices,
   type Choice,
   Divergence,
   type Footprint,
@@ -35,10 +36,6 @@ interface Moment {
 
 const isAsleep = (asleep: readonly Step[], { id }: Choice): boolean => asleep.some(({ choice }) => choice.id === id);
 
-const areSame = (first: readonly Choice[], second: readonly Choice[]): boolean =>
-  first.length === second.length &&
-  first.every(({ id, label }, at) => id === second[at].id && label === second[at].label);
-
 /**
  * Depth-first search with dynamic partial-order reduction, by source sets and sleep sets (Abdulla, Aronis, Jonsson
  * and Sagonas, 2014). It reaches every outcome, and varies only the order of steps that were seen to race.
@@ -63,7 +60,7 @@ export class SystematicSearch implements Strategy {
 
   pick(choices: readonly Choice[]): Choice {
     const known = this.isCoasting ? undefined : this.path[this.depth];
-    if (known !== undefined && !areSame(known.choices, choices)) throw new Divergence(known.choices, choices);
+    if (known !== undefined && !areSameChoices(known.choices, choices)) throw new Divergence(known.choices, choices);
     const moment = known ?? (this.isCoasting ? undefined : this.extend(choices));
     this.isCoasting = moment === undefined;
     const picked = moment ? choices.find(({ id }) => id === moment.choice.id)! : pickFairly(choices, this.lastActor);

@@ -4,9 +4,12 @@ import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf, expireNow, keysOf } from '../commands.js';
 import { Journal } from '../report/journal.js';
 import { describeDivergence, describeStandstill, type Problem, problemOf } from '../report/problems.js';
+import { onlyFair, overtakenBy } from '../search/fairness.js';
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
 import { Replay } from '../search/schedule.js';
+import type { StateSearch } from '../search/state-search.js';
 import { type Choice, Divergence, type Step, type Strategy } from '../search/step.js';
+import type { Witness } from '../search/witness.js';
 import { HeldLink } from './held-link.js';
 import { type FaultBudget, faultsAt, keysBehind, type Offer } from './offers.js';
 import { Player } from './player.js';
@@ -18,7 +21,7 @@ const TIME_PASSES: Choice = { id: '_', actor: -1, label: 'time passes' };
 /** An actor that polls this long without sleeping may be waiting for a key to expire, so time starts to pass. */
 const SPIN_THAT_TAKES_TIME = 4;
 
-export type RunStrategy = Strategy & { assertRepeated?(): void };
+export type RunStrategy = Strategy & { assertRepeated?(): void } & Partial<Pick<StateSearch, 'observe' | 'conclude'>>;
 
 /** One schedule, from `setup` to `check`. */
 export class Run {
@@ -30,6 +33,7 @@ export class Run {
   private readonly recorder: Recorder;
   private readonly players: Player[];
   private readonly awaitedKeys = new Map<HeldLink, KeyName[]>();
+  private witness: Witness | undefined = undefined;
   private firedCount = 0;
   private hasTimePassed = false;
 
@@ -46,6 +50,7 @@ export class Run {
   static async play(stage: Stage, strategy: RunStrategy, budget: FaultBudget): Promise<Run> {
     await stage.prepare();
     const run = new Run(stage, budget);
+    run.witness = strategy.observe?.(run.engine, run.recorder);
     run.problem = (await run.act(strategy)) ?? (await run.check());
     return run;
   }
@@ -87,11 +92,11 @@ export class Run {
         const names = players.filter((player) => !player.isDone).map(({ owner }) => owner.name);
         return problemOf('never-ends', `${names.join(' and ')} did not end within ${steps.length} steps (maxSteps).`);
       }
-      const choice = strategy.pick(choices);
+      const choice = strategy.pick(this.stage.isFair ? onlyFair(choices) : choices);
       const states = players.map((player) => player.state);
       recorder.begin();
       const { footprint } = recorder;
-      steps.push({ choice, footprint });
+      steps.push({ choice, footprint, overtaken: overtakenBy(choice, choices)?.actor });
       if (choice === TIME_PASSES) this.passTime();
       else this.take(choice as Offer);
       await this.settle();
@@ -104,6 +109,7 @@ export class Run {
       this.journal.endStep(players);
     }
     strategy.assertRepeated?.();
+    strategy.conclude?.(players.map(({ value }) => value));
     return players.every((player) => player.isDone) ? undefined : describeStandstill(players);
   }
 
@@ -133,6 +139,7 @@ export class Run {
       answered: (link: HeldLink, reply: Reply, isPush: boolean): void => {
         wake();
         this.journal.noteReply(owner, link, reply, isPush);
+        if (!link.isGreeting) this.witness?.noteReply(link.client, reply);
         if (isPush) return;
         // It leaves the line of every key that it waited for.
         for (const name of this.awaitedKeys.get(link) ?? []) this.recorder.write(name);
@@ -154,7 +161,18 @@ export class Run {
       for (const { link, number, label } of player.readyLinks((args) => this.labelOf(args))) {
         const id = String.fromCharCode(FIRST_LETTER + actor) + (number > 1 ? number : '');
         const isSpinning = player.spinOf(label) >= 1;
-        const plain: Offer = { id, actor, label, isSpinning, player, link, connection: number, args: link.next! };
+        const wakesAtMs = player.sleptMs > 0 ? player.owner.activity.nowMs : undefined;
+        const plain: Offer = {
+          id,
+          actor,
+          label,
+          isSpinning,
+          wakesAtMs,
+          player,
+          link,
+          connection: number,
+          args: link.next!,
+        };
         offers.push(plain);
         if (this.faultCount < budget.count) offers.push(...faultsAt(plain, budget, recorder));
       }

@@ -28,6 +28,8 @@ export class Stage {
   engine: WiredEngine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
+  /** Whether an actor that has slept waits for the commands that were sent before it woke. */
+  isFair = false;
   /** What was not tried, in sentences for the result. With any, the search is not exhaustive. */
   readonly limits = new Set<string>();
   private readonly owners: ClientOwner[];
