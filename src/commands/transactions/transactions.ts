@@ -9,7 +9,12 @@ import {
   refuseExec,
   Transaction,
 } from '../../engine/transaction.js';
-import { inspectConflict, inspectTransaction, noteMisplaced } from '../../features/doctor/transactions.js';
+import {
+  inspectConflict,
+  inspectOverlap,
+  inspectTransaction,
+  noteMisplaced,
+} from '../../features/doctor/transactions.js';
 import { ErrorReply, error, NULL_ARRAY, OK } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { partsOf } from '../kit/parts.js';
@@ -29,6 +34,7 @@ function exec(client: Client, args: Bytes[]): Outcome {
     abortTransaction(client, transaction.refusal);
     return QUEUE_HAS_ERRORS;
   }
+  inspectOverlap(partsOf(client).doctor, client);
   const conflict = engine.watches.conflictOf(client);
   if (conflict !== undefined) {
     inspectConflict(partsOf(client).doctor, client, transaction, conflict);
@@ -94,6 +100,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
         noteMisplaced(partsOf(client).doctor, client, 'watch-inside-multi');
         return error('WATCH inside MULTI is not allowed');
       }
+      partsOf(client).doctor.overlaps.noteWatch(client, args);
       for (let index = 1; index < args.length; index++) {
         const refusal = client.engine.watches.add(client, args[index]);
         if (refusal !== undefined) return refusal;
@@ -108,6 +115,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     categories: 'transaction',
     traits: ['own-connection'],
     run(client) {
+      partsOf(client).doctor.overlaps.noteUnwatch(client);
       client.engine.watches.clear(client);
       return OK;
     },

@@ -1,5 +1,6 @@
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import { Signal } from '../../support/signal.js';
+import { Overlaps } from './overlaps.js';
 import { type FindingKind, PITFALLS } from './pitfalls.js';
 
 const MAX_SUBJECTS_PER_KIND = 64;
@@ -37,6 +38,7 @@ const isWorthTelling = (kind: FindingKind, count: number): boolean => kind !== '
 /** Collects findings in bounded memory. */
 export class Doctor {
   readonly found = new Signal<[Finding]>();
+  readonly overlaps = new Overlaps();
   transactionCount = 0;
   private readonly tallies = new Map<FindingKind, Tally>();
 

@@ -13,6 +13,11 @@ export const PITFALLS = {
     title: 'Scripts that failed after a write and kept it',
     fix: 'Make every check before the first write, or start the script with "#!lua flags=atomic".',
   },
+  'overlapping-watch': {
+    title:
+      "Transactions that ran unguarded, since another caller's EXEC or UNWATCH on the same connection ended their watch",
+    fix: 'Give each WATCH loop a connection of its own, as transact from atomis/client does, or use a script.',
+  },
   'watch-without-multi': {
     title: 'Writes to a watched key with no MULTI, which the watch does not guard',
     fix: 'Put the writes between MULTI and EXEC. A plain pipeline is not a transaction.',

@@ -5,10 +5,8 @@ import type { Abort } from '../../engine/watches.js';
 import type { ErrorReply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { type Doctor, quote } from './doctor.js';
+import { STALE_WATCH_MS } from './overlaps.js';
 import { checkSlots } from './slots.js';
-
-/** A check-and-set takes milliseconds. A watch this old most likely belongs to somebody else. */
-const STALE_WATCH_MS = 1000;
 
 const describe = ({ id, name }: Client): string => `client ${id}${name === '' ? '' : ` ${quote(name)}`}`;
 
@@ -34,6 +32,16 @@ export function noteHalfApplied(
 ): void {
   const example = `command ${position} (${command.name}) of ${describe(client)} failed with ${failure.code.slice(0, 32)}`;
   doctor.note('half-applied-transaction', command.name, example);
+}
+
+const queuedKeysOf = ({ transaction }: Client): Bytes[] => keysOf(transaction!);
+
+/** For an EXEC that is about to end its connection's watches. */
+export function inspectOverlap(doctor: Doctor, client: Client): void {
+  const key = doctor.overlaps.noteExec(client, queuedKeysOf);
+  if (key === undefined) return;
+  const example = `${describe(client)} had several WATCH calls open at once, and then used ${quote(key)} in a transaction with no watch on it`;
+  doctor.note('overlapping-watch', quote(key), example);
 }
 
 /** For a transaction that is about to run. */

@@ -1,3 +1,4 @@
+import { Redis } from 'ioredis';
 import { expect, test } from 'vitest';
 import { PITFALLS } from '../../../src/features/doctor/pitfalls.js';
 import { embeddedForTest, send } from '../../helpers/embedded.js';
@@ -8,6 +9,8 @@ const only =
   ({ a }) =>
     send(a, ...requests);
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+const commit = (...keys) => ['MULTI', ...keys.map((key) => `INCR ${key}`), 'EXEC'];
 
 const contended =
   (count) =>
@@ -42,6 +45,10 @@ const TRAFFIC = {
     only(script("redis.call('SET', KEYS[1], 'x') error('late')", 'k')),
     only(script("if true then error('early') end redis.call('SET', KEYS[1], 'x')", 'k')),
   ],
+  'overlapping-watch': [
+    only('WATCH k', 'WATCH k', 'GET k', 'GET k', ...commit('k'), ...commit('k')),
+    only('WATCH k', 'GET k', ...commit('k'), 'WATCH k', 'GET k', ...commit('k'), ...commit('k')),
+  ],
   'watch-without-multi': [only('WATCH k', 'GET k', 'SET k 1'), only('WATCH k', 'GET k', 'MULTI', 'SET k 1', 'EXEC')],
   'watch-inside-multi': [only('MULTI', 'WATCH k', 'EXEC'), only('WATCH k', 'MULTI', 'EXEC')],
   'stale-watch': [borrowed(), borrowed('UNWATCH')],
@@ -73,6 +80,35 @@ test.each(Object.keys(PITFALLS))('%s is found, and not in its correct twin', asy
   expect(kinds).toEqual([kind]);
   expect(report).toContain(`Fix: ${PITFALLS[kind].fix}`);
   expect(await kindsFoundIn(correct)).toEqual({ kinds: [], report: 'No pitfalls seen so far.\n' });
+});
+
+test.each([
+  [true, ['WATCH a', 'WATCH b', 'GET a', 'GET b', ...commit('a'), ...commit('b')]],
+  [true, ['WATCH k', 'WATCH k', 'UNWATCH', ...commit('k')]],
+  [true, ['WATCH k', 'WATCH k', ...commit('k'), 'WATCH j', ...commit('k')]],
+  [false, ['WATCH {t}a', 'GET {t}a', 'WATCH {t}b', ...commit('{t}a', '{t}b'), ...commit('{t}b')]],
+  [false, ['WATCH a', 'WATCH b', 'UNWATCH', ...commit('a')]],
+  [false, ['WATCH k', 'WATCH k', ...commit('k'), 'WATCH k', ...commit('k')]],
+])('overlap is %s for %j', async (isOverlap, requests) => {
+  expect((await kindsFoundIn(only(...requests))).kinds).toEqual(isOverlap ? ['overlapping-watch'] : []);
+});
+
+test.each([
+  ['one shared ioredis client', 100, ['overlapping-watch']],
+  ['a client each', 50, []],
+])('two buyers for each of 50 seats with %s get %i holds', async (sharing, holdCount, expected) => {
+  const { kinds } = await kindsFoundIn(async ({ db }) => {
+    const clients = times(sharing === 'a client each' ? 100 : 1, () => new Redis(db.ioredisOptions()));
+    const hold = async (buyer) => {
+      const [redis, seat] = [clients[buyer % clients.length], `seat:${buyer % 50}`];
+      await redis.watch(seat);
+      if (await redis.get(seat)) return redis.unwatch().then(() => false);
+      return (await redis.multi().set(seat, buyer).exec()) !== null;
+    };
+    expect((await Promise.all(times(100, hold))).filter(Boolean)).toHaveLength(holdCount);
+    for (const redis of clients) redis.disconnect();
+  });
+  expect(kinds).toEqual(expected);
 });
 
 test('a key that only guards a transaction is no stale watch', async () => {
