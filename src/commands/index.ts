@@ -16,6 +16,7 @@ import { objectCommands } from './generic/object.js';
 import { sortCommands } from './generic/sort.js';
 import { geoCommands } from './geo/geo.js';
 import { geoSearchCommands } from './geo/search.js';
+import { fieldExpiryCommands } from './hash/field-expiry.js';
 import { hashCommands } from './hash/hashes.js';
 import { hyperLogLogCommands } from './hyperloglog/hyperloglogs.js';
 import { listCommands } from './list/lists.js';
@@ -39,6 +40,8 @@ import { xinfoCommand } from './stream/info.js';
 import { streamPendingCommands } from './stream/pending.js';
 import { streamReadingCommands } from './stream/reading.js';
 import { streamCommands } from './stream/streams.js';
+import { increxCommand } from './string/bounded-counter.js';
+import { comparisonCommands } from './string/comparisons.js';
 import { counterCommands } from './string/counters.js';
 import { lcsCommands } from './string/lcs.js';
 import { stringCommands } from './string/strings.js';
@@ -53,6 +56,7 @@ export const dataCommands: readonly CommandDeclaration[] = [
   ...databaseCommands,
   ...expiryCommands,
   ...hashCommands,
+  ...fieldExpiryCommands,
   ...hyperLogLogCommands,
   ...keyCommands,
   ...lcsCommands,
@@ -63,6 +67,8 @@ export const dataCommands: readonly CommandDeclaration[] = [
   ...setCommands,
   ...sortCommands,
   ...stringCommands,
+  ...comparisonCommands,
+  increxCommand,
   ...substringCommands,
   ...sortedSetCommands,
   ...sortedSetRangeCommands,

@@ -14,6 +14,20 @@ export const CHANGES = {
   // Transactions and pub/sub
 
   // Hashes, and conditions on strings
+  /** HSCAN takes NOVALUES. */
+  scansWithoutValues: 'redis-7.4 valkey-8',
+  /** Field expiry is Valkey's: its own errors and events, later times, and a read hides what Redis's removes. */
+  valkeyFieldExpiry: 'valkey-9',
+  /** The options of HEXPIRE, HGETEX and HSETEX may follow the fields. */
+  fieldOptionsAnywhere: 'redis-8.4',
+  /** HGETEX PERSIST counts as a write even to a field with no expiry. */
+  hgetexPersistsAnyField: 'redis-8.4',
+  /** SET takes IFEQ. */
+  setsIfEqual: 'redis-8.4 valkey-8',
+  /** SET takes IFNE, IFDEQ and IFDNE, and lets NX, XX or the same comparison follow one. */
+  setsOnAnyComparison: 'redis-8.4',
+  /** SET with a time that has come deletes the key at once. */
+  setDeletesWhenPast: 'redis-8.4 valkey-8',
 
   // Streams, persistence and replication
 

@@ -11,7 +11,7 @@ export interface KeySpec {
     | { readonly type: 'unknown' };
   readonly find:
     | { readonly type: 'range'; readonly lastKey: number; readonly step: number; readonly limit: number }
-    | { readonly type: 'keynum' }
+    | { readonly type: 'keynum'; readonly step: number }
     | { readonly type: 'unknown' };
 }
 
@@ -32,11 +32,11 @@ export const keyRange = (index: number, lastKey: number, flags: string, step = 1
 
 export const keyAt = (index: number, flags: string): KeySpec => keyRange(index, 0, flags);
 
-/** A count at `index`, followed by that many keys. */
-export const countedKeys = (index: number, flags: string): KeySpec => ({
+/** A count at `index`, followed by that many keys, `step` arguments apart. */
+export const countedKeys = (index: number, flags: string, step = 1): KeySpec => ({
   flags: wordsOf(flags),
   begin: { type: 'index', index },
-  find: { type: 'keynum' },
+  find: { type: 'keynum', step },
 });
 
 /** Keys after a keyword. With a `limit` of n, they are the first nth of the remaining arguments. */
@@ -60,14 +60,13 @@ export function keysBySpecs(specs: readonly KeySpec[], args: readonly Bytes[]): 
     let first = beginningOf(begin, args);
     if (first <= 0 || find.type === 'unknown') continue;
     let last: number;
-    if (find.type === 'keynum') last = first + Number(parseInt64(args[first++] ?? ''));
+    if (find.type === 'keynum') last = first + 1 + (Number(parseInt64(args[first++] ?? '')) - 1) * find.step;
     else if (find.lastKey >= 0) last = first + find.lastKey;
     else if (find.limit === 0) last = args.length + find.lastKey;
     else last = first + Math.floor((args.length - first) / find.limit) + find.lastKey;
     if (find.type === 'keynum' && !(last >= first && last < args.length)) return [];
     if (last >= args.length) continue;
-    const step = find.type === 'range' ? find.step : 1;
-    for (let index = first; index <= last; index += step) uses.push({ index, flags });
+    for (let index = first; index <= last; index += find.step) uses.push({ index, flags });
   }
   return uses;
 }

@@ -13,6 +13,8 @@ export class Stats {
   keyspaceHits = 0;
   keyspaceMisses = 0;
   expiredKeys = 0;
+  expiredFields = 0;
+  expiredFieldsActively = 0;
   evictedKeys = 0;
   transactionCommits = 0;
   transactionAborts = 0;

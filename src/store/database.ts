@@ -66,6 +66,11 @@ export class Database {
     return this.records.fieldSchedule.size;
   }
 
+  /** Unlike a lookup, it changes nothing. */
+  hasFieldExpiry(key: Bytes): boolean {
+    return this.records.fieldSchedule.has(key);
+  }
+
   /** Up to `most` keys that hold a field whose time has passed, the earliest first. */
   keysWithExpiredFields(nowMs: number, most: number): Bytes[] {
     return this.records.fieldSchedule.due(nowMs, most);

@@ -15,6 +15,10 @@ export class FieldSchedule {
     return this.ranking?.records.size ?? 0;
   }
 
+  has(key: Bytes): boolean {
+    return this.ranking !== undefined && this.ranking.records.find(key) >= 0;
+  }
+
   set(key: Bytes, atMs: Int64 | undefined): void {
     const ranking = this.ranking ?? this.open();
     const position = ranking.records.find(key);

@@ -27,7 +27,13 @@ interface Decimal {
 }
 
 export const INFINITE = 'infinite';
-export type LongDouble = Decimal | Binary | typeof INFINITE;
+export type FiniteLongDouble = Decimal | Binary;
+export type LongDouble = FiniteLongDouble | typeof INFINITE;
+
+export const LARGEST_LONG_DOUBLE: FiniteLongDouble = {
+  mantissa: 2n ** BigInt(MANTISSA_BITS) - 1n,
+  exponent: OVERFLOW_EXPONENT - MANTISSA_BITS,
+};
 
 const ZERO: Binary = { mantissa: 0n, exponent: 0 };
 const SHORT_DECIMAL = /^-?\d+(?:\.\d+)?$/;
@@ -116,11 +122,33 @@ export function printSum(left: LongDouble, right: LongDouble): Bytes | undefined
     const isExact = size < EXACTLY_PRINTED_BELOW * 10 ** decimals || (isExactInBinary(left) && isExactInBinary(right));
     if (isExact && size < 10 ** SAFE_DIGITS) return print(first + second, decimals);
   }
+  const sum = sumOf(left, right);
+  return sum && printLongDouble(sum);
+}
+
+function exactSum(left: FiniteLongDouble, right: FiniteLongDouble): Binary {
   const terms = [toBinary(left), toBinary(right)];
   const scale = Math.min(terms[0].exponent, terms[1].exponent);
   const [first, second] = terms.map(({ mantissa, exponent }) => mantissa << BigInt(exponent - scale));
-  const sum = nearest(first + second, 1n, scale);
-  return sum && print(scaledQuotient(sum.mantissa * powerOfTen(PRINTED_DECIMALS), 1n, sum.exponent), PRINTED_DECIMALS);
+  return { mantissa: first + second, exponent: scale };
+}
+
+/** Undefined on overflow. */
+export function sumOf(left: FiniteLongDouble, right: FiniteLongDouble): FiniteLongDouble | undefined {
+  const { mantissa, exponent } = exactSum(left, right);
+  return nearest(mantissa, 1n, exponent);
+}
+
+export const negated = (value: FiniteLongDouble): FiniteLongDouble =>
+  'units' in value ? { ...value, units: 0 - value.units } : { ...value, mantissa: -value.mantissa };
+
+/** Negative if the left one is less. */
+export const compareLongDoubles = (left: FiniteLongDouble, right: FiniteLongDouble): number =>
+  Math.sign(Number(exactSum(left, negated(right)).mantissa));
+
+export function printLongDouble(value: FiniteLongDouble): Bytes {
+  const { mantissa, exponent } = toBinary(value);
+  return print(scaledQuotient(mantissa * powerOfTen(PRINTED_DECIMALS), 1n, exponent), PRINTED_DECIMALS);
 }
 
 /** C's `(long long) ceill(seconds * 1000)`, to the nearest double. */

@@ -58,7 +58,7 @@ function listKeys(client: Client, args: Bytes[]): Reply {
 function scanKeys(client: Client, args: Bytes[]): Reply {
   const { db } = client;
   const cursor = cursorArg(args[1]);
-  const { count, pattern, type } = scanOptions(args, 2, true);
+  const { count, pattern, type } = scanOptions(client, args, 2, true);
   const found: Bytes[] = [];
   const next = db.keys.scan(cursor, count, (position) => {
     const key = db.keys.keyAt(position);

@@ -13,6 +13,7 @@ import type { Value } from '../../store/value.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg } from '../kit/arguments.js';
 import { family, OVERWRITES, READS } from '../kit/family.js';
+import { beforeRead, liveValue } from '../kit/fields.js';
 import { copyOut, read, storeResult } from '../kit/lookup.js';
 import { partsOf } from '../kit/parts.js';
 import { REPLY_TOO_LARGE } from '../kit/sampling.js';
@@ -52,8 +53,12 @@ function fetcher(client: Client, pattern: Bytes): Fetch {
   const field = arrow < 0 ? '' : pattern.slice(arrow + 2);
   const [prefix, suffix] = [pattern.slice(0, star), pattern.slice(star + 1, field === '' ? undefined : arrow)];
   return (element) => {
-    const value = read(client, prefix + element + suffix);
-    if (field !== '') return value instanceof HashValue ? (value.get(field) ?? null) : null;
+    const key = prefix + element + suffix;
+    const value = read(client, key);
+    if (field !== '') {
+      if (!(value instanceof HashValue)) return null;
+      return liveValue(client, beforeRead(client, key, value, [field], 0, 1), field);
+    }
     return value !== undefined && isString(value) ? copyOut(client, value) : null;
   };
 }

@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { wrongArity } from '../../engine/errors.js';
+import { expireFields, holdsExpired, isExpiredAt } from '../../engine/field-expiry.js';
 import { requireRoomForBytes, requireRoomForElements, STRING_BYTES } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
@@ -19,10 +20,13 @@ import {
   UNORDERED_OUTPUT,
   UPDATES,
 } from '../kit/family.js';
-import { create, deleteNamed, find, findOrCreate } from '../kit/lookup.js';
+import { beforeRead, expiresOnRead, findLive, liveValue, removeExpired } from '../kit/fields.js';
+import { create, find, findOrCreate } from '../kit/lookup.js';
 import { randomPosition, sampleArgs, samplePositions } from '../kit/sampling.js';
 import { scanCollection } from '../kit/scanning.js';
 import { checkedFloatSum, checkedSum } from '../kit/sums.js';
+import { speaksValkey } from './field-arguments.js';
+import { logKeepingTime } from './field-writes.js';
 
 const FIELD_NOT_AN_INTEGER = error('hash value is not an integer');
 const FIELD_NOT_A_FLOAT = error('hash value is not a float');
@@ -31,34 +35,65 @@ const FIELD_NOT_A_FLOAT = error('hash value is not a float');
 function setFields(client: Client, args: Bytes[]): number {
   if (args.length % 2 === 1) throw wrongArity(client.command!.name);
   const hash = findOrCreate(client, args[1], HashValue);
+  // To Redis, a field that has expired and is still held is not a new one.
+  if (holdsExpired(client.engine, hash) && speaksValkey(client)) {
+    removeExpired(
+      client,
+      args[1],
+      hash,
+      args.filter((_, at) => at > 0 && at % 2 === 0),
+    );
+  }
   let added = 0;
   for (let index = 2; index < args.length; index += 2) if (hash.set(args[index], args[index + 1])) added++;
   client.changed(args[1], 'hash', 'hset', args.length / 2 - 1);
   return added;
 }
 
-const deleteFields = (client: Client, args: Bytes[]): number => deleteNamed(client, args, HashValue, 'hash', 'hdel');
+function deleteFields(client: Client, args: Bytes[]): number {
+  const hash = find(client, args[1], HashValue);
+  if (hash === undefined) return 0;
+  const skipsExpired = holdsExpired(client.engine, hash) && speaksValkey(client);
+  let removed = 0;
+  for (let at = 2; at < args.length; at++) {
+    const position = skipsExpired ? findLive(client, hash, args[at]) : hash.find(args[at]);
+    if (position < 0) continue;
+    hash.deleteAt(position);
+    removed++;
+  }
+  if (removed > 0) client.shrank(args[1], hash, 'hash', 'hdel', removed);
+  return removed;
+}
 
-/** Sets the field that `args` name, in a hash that was already looked up. */
-function setField(client: Client, args: Bytes[], hash: HashValue | undefined, value: Bytes, event: string): void {
-  (hash ?? create(client, args[1], HashValue)).set(args[2], value);
-  client.changed(args[1], 'hash', event, 1);
+/** The hash, for a command that reads the field that `args` name and then writes it. An expired one is gone. */
+function findToUpdate(client: Client, args: Bytes[]): HashValue | undefined {
+  const hash = find(client, args[1], HashValue);
+  if (hash === undefined || !holdsExpired(client.engine, hash)) return hash;
+  if (expiresOnRead(client)) return beforeRead(client, args[1], hash, args, 2, 3);
+  removeExpired(client, args[1], hash, [args[2]]);
+  return hash;
+}
+
+/** Writes the field that `args` name, which was looked for and found at `position`. It keeps its expiry. */
+function putField(client: Client, args: Bytes[], hash: HashValue | undefined, position: number, value: Bytes): void {
+  if (position < 0) (hash ?? create(client, args[1], HashValue)).add(args[2], value);
+  else hash!.setAt(position, value);
 }
 
 function setIfAbsent(client: Client, args: Bytes[]): number {
-  const hash = find(client, args[1], HashValue);
-  if (hash?.get(args[2]) !== undefined) return 0;
-  setField(client, args, hash, args[3], 'hset');
+  const hash = findToUpdate(client, args);
+  if (hash !== undefined && hash.find(args[2]) >= 0) return 0;
+  putField(client, args, hash, -1, args[3]);
+  client.changed(args[1], 'hash', 'hset', 1);
   return 1;
 }
 
 function increment(client: Client, args: Bytes[]): Reply {
   const step = int64Arg(args[3]);
-  const hash = find(client, args[1], HashValue);
+  const hash = findToUpdate(client, args);
   const position = hash?.find(args[2]) ?? -1;
   const sum = position < 0 ? step : checkedSum(int64Arg(hash!.valueAt(position), FIELD_NOT_AN_INTEGER), step);
-  if (position < 0) (hash ?? create(client, args[1], HashValue)).add(args[2], `${sum}`);
-  else hash!.setAt(position, `${sum}`);
+  putField(client, args, hash, position, `${sum}`);
   client.changed(args[1], 'hash', 'hincrby', 1);
   return sum;
 }
@@ -66,21 +101,25 @@ function increment(client: Client, args: Bytes[]): Reply {
 function incrementByFloat(client: Client, args: Bytes[]): Reply {
   const step = longDoubleArg(args[3]);
   if (step === INFINITE) throw error('value is NaN or Infinity');
-  const hash = find(client, args[1], HashValue);
-  const sum = checkedFloatSum(longDoubleArg(hash?.get(args[2]) ?? '0', FIELD_NOT_A_FLOAT), step);
-  setField(client, args, hash, sum, 'hincrbyfloat');
-  client.propagate(['HSET', args[1], args[2], sum]);
+  const hash = findToUpdate(client, args);
+  const position = hash?.find(args[2]) ?? -1;
+  const sum = checkedFloatSum(longDoubleArg(position < 0 ? '0' : hash!.valueAt(position), FIELD_NOT_A_FLOAT), step);
+  putField(client, args, hash, position, sum);
+  client.changed(args[1], 'hash', 'hincrbyfloat', 1);
+  logKeepingTime(client, args[1], args[2], sum, position < 0 ? undefined : hash!.expiryAt(position));
   return sum;
 }
 
-const getField = (client: Client, args: Bytes[]): Bytes | null =>
-  find(client, args[1], HashValue)?.get(args[2]) ?? null;
+const findToRead = (client: Client, args: Bytes[]): HashValue | undefined =>
+  beforeRead(client, args[1], find(client, args[1], HashValue), args, 2, args.length);
+
+const getField = (client: Client, args: Bytes[]): Bytes | null => liveValue(client, findToRead(client, args), args[2]);
 
 function getFields(client: Client, args: Bytes[]): Reply {
-  const fields = find(client, args[1], HashValue);
+  const hash = findToRead(client, args);
   const values: Reply[] = [];
   for (let index = 2; index < args.length; index++) {
-    const value = fields?.get(args[index]) ?? null;
+    const value = liveValue(client, hash, args[index]);
     // One long value may be named many times.
     if (value !== null) requireRoomForBytes(client, value.length);
     values.push(value);
@@ -89,23 +128,46 @@ function getFields(client: Client, args: Bytes[]): Reply {
 }
 
 function flatten(client: Client, hash: HashValue | undefined, part: 'fields' | 'values' | 'both'): Bytes[] {
-  if (hash !== undefined) requireRoomForElements(client, hash, hash.size, 2 * STRING_BYTES);
+  if (hash === undefined) return [];
+  requireRoomForElements(client, hash, hash.size, 2 * STRING_BYTES);
+  const hidesSome = holdsExpired(client.engine, hash);
   const flat: Bytes[] = [];
-  for (let at = 0; hash !== undefined && at < hash.size; at++) {
+  for (let at = 0; at < hash.size; at++) {
+    if (hidesSome && isExpiredAt(client.engine, hash, at)) continue;
     if (part !== 'values') flat.push(hash.keyAt(at));
     if (part !== 'fields') flat.push(hash.valueAt(at));
   }
   return flat;
 }
 
+/** `pick` draws from so many positions. It gets a second turn, among the live fields alone, if it met an expired one. */
+function drawLive(client: Client, hash: HashValue, pick: (size: number) => number[]): number[] {
+  const { engine } = client;
+  const drawn = pick(hash.size);
+  if (!holdsExpired(engine, hash) || !drawn.some((at) => isExpiredAt(engine, hash, at))) return drawn;
+  const live: number[] = [];
+  for (let at = 0; at < hash.size; at++) if (!isExpiredAt(engine, hash, at)) live.push(at);
+  return live.length === 0 ? [] : pick(live.length).map((at) => live[at]);
+}
+
+function findToSample(client: Client, key: Bytes): HashValue | undefined {
+  const hash = find(client, key, HashValue);
+  if (hash === undefined || !holdsExpired(client.engine, hash) || !expiresOnRead(client)) return hash;
+  const { size } = hash;
+  return expireFields(client.engine, client.db, key, size) < size ? hash : undefined;
+}
+
 function randomFields(client: Client, args: Bytes[]): Reply {
   const sample = args.length > 2 ? sampleArgs(args, 'withvalues') : undefined;
-  const fields = find(client, args[1], HashValue);
-  if (sample === undefined) return fields?.keyAt(randomPosition(client, fields.size)) ?? null;
-  if (fields === undefined) return [];
+  const fields = findToSample(client, args[1]);
+  if (fields === undefined) return sample === undefined ? null : [];
+  if (sample === undefined) {
+    const [position] = drawLive(client, fields, (size) => [randomPosition(client, size)]);
+    return position === undefined ? null : fields.keyAt(position);
+  }
   const { count, withValues } = sample;
   const lengthAt = (at: number): number => fields.keyAt(at).length + (withValues ? fields.valueAt(at).length : 0);
-  const positions = samplePositions(client, fields.size, count, lengthAt);
+  const positions = drawLive(client, fields, (size) => samplePositions(client, size, count, lengthAt));
   if (!withValues) return positions.map((at) => fields.keyAt(at));
   const pairAt = (at: number): Bytes[] => [fields.keyAt(at), fields.valueAt(at)];
   return client.protocol === 3 ? positions.map(pairAt) : positions.flatMap(pairAt);
@@ -115,8 +177,9 @@ const scanFields = (client: Client, args: Bytes[]): Reply =>
   scanCollection(client, args, () => {
     const hash = find(client, args[1], HashValue);
     if (hash === undefined) return undefined;
-    const whole = hash.encoding === 'listpack' ? flatten(client, hash, 'both') : undefined;
-    return { entries: hash, valueAt: (at) => hash.valueAt(at), whole };
+    const whole = hash.isCompact ? flatten(client, hash, 'both') : undefined;
+    const isHidden = (at: number): boolean => isExpiredAt(client.engine, hash, at);
+    return { entries: hash, valueAt: (at) => hash.valueAt(at), whole, isHidden };
   });
 
 const lister = (name: string, list: (client: Client, hash: HashValue | undefined) => Reply): CommandDeclaration => ({

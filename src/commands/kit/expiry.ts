@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
+import { excerpt } from '../../engine/errors.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
-import type { Bytes } from '../../support/bytes.js';
+import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { addInt64, type Int64, narrowToInt64 } from '../../support/integers.js';
 import { int64Arg } from './arguments.js';
 import { isLogging } from './family.js';
@@ -16,9 +17,17 @@ export const IN_MS: TimeForm = { unitMs: 1, isRelative: true };
 export const AT_SECOND: TimeForm = { unitMs: 1000, isRelative: false };
 export const AT_MS: TimeForm = { unitMs: 1, isRelative: false };
 
+export const TIME_FORMS: ReadonlyMap<string, TimeForm> = new Map([
+  ['ex', IN_SECONDS],
+  ['px', IN_MS],
+  ['exat', AT_SECOND],
+  ['pxat', AT_MS],
+]);
+
 const NO_OPTIONS: readonly Bytes[] = [];
 
-const invalidTime = (client: Client): ErrorReply => error(`invalid expire time in '${client.command!.name}' command`);
+export const invalidTime = (client: Client): ErrorReply =>
+  error(`invalid expire time in '${client.command!.name}' command`);
 
 export function deadlineOf(client: Client, amount: Int64, { unitMs, isRelative }: TimeForm): Int64 {
   const product = Number(amount) * unitMs;
@@ -35,9 +44,13 @@ export function deadlineArg(client: Client, arg: Bytes, form: TimeForm): Int64 {
   return deadlineOf(client, amount, form);
 }
 
-/** Gives a key that exists its expiry. A time that has come deletes it, where this instance decides on that. */
+/** Whether the time has come, and this instance is the one that decides on that. */
+export const hasCome = (client: Client, atMs: Int64): boolean =>
+  atMs <= client.nowMs && client.engine.store.deletesExpired && !(client.caller ?? client).isTrusted;
+
+/** Gives a key that exists its expiry. A time that has come deletes it. */
 export function expireAt(client: Client, key: Bytes, atMs: Int64, options: readonly Bytes[] = NO_OPTIONS): void {
-  if (atMs <= client.nowMs && client.engine.store.deletesExpired && !(client.caller ?? client).isTrusted) {
+  if (hasCome(client, atMs)) {
     deleteAndLog(client, key, 1);
     return;
   }
@@ -57,3 +70,23 @@ export function persist(client: Client, key: Bytes): boolean {
   if (hadExpiry) client.changed(key, 'generic', 'persist', 1);
   return hadExpiry;
 }
+
+/** Each option of EXPIRE, as a test of the current and the new time. */
+const CONDITIONS = new Map<string, (currentMs: Int64 | undefined, atMs: Int64) => boolean>([
+  ['nx', (currentMs) => currentMs === undefined],
+  ['xx', (currentMs) => currentMs !== undefined],
+  ['gt', (currentMs, atMs) => currentMs !== undefined && atMs > currentMs],
+  ['lt', (currentMs, atMs) => currentMs === undefined || atMs < currentMs],
+]);
+
+export function conditionsArg(options: Bytes[]): string[] {
+  const unknown = options.find((arg) => !CONDITIONS.has(lowerAscii(arg)));
+  if (unknown !== undefined) throw error(`Unsupported option ${excerpt(unknown, unknown.length)}`);
+  const names = new Set(options.map(lowerAscii));
+  if (names.has('nx') && names.size > 1) throw error('NX and XX, GT or LT options at the same time are not compatible');
+  if (names.has('gt') && names.has('lt')) throw error('GT and LT options at the same time are not compatible');
+  return [...names];
+}
+
+export const meetsConditions = (names: readonly string[], currentMs: Int64 | undefined, atMs: Int64): boolean =>
+  names.every((name) => CONDITIONS.get(name)!(currentMs, atMs));

@@ -17,6 +17,7 @@ export interface ScanOptions {
   pattern: Bytes | undefined;
   /** In lower case. */
   type: string | undefined;
+  omitsValues: boolean;
 }
 
 /** An unsigned 64-bit number, in which a minus sign wraps around. */
@@ -29,14 +30,17 @@ export function cursorArg(arg: Bytes): number {
   return cursor > 0 && arg[0] === '-' ? CURSOR_LIMIT - cursor : cursor;
 }
 
-export function scanOptions(args: readonly Bytes[], start: number, allowsType: boolean): ScanOptions {
-  const options: ScanOptions = { count: DEFAULT_COUNT, pattern: undefined, type: undefined };
+export function scanOptions(client: Client, args: readonly Bytes[], start: number, allowsType: boolean): ScanOptions {
+  const options: ScanOptions = { count: DEFAULT_COUNT, pattern: undefined, type: undefined, omitsValues: false };
   const rest = new ArgumentCursor(args, start);
   while (rest.remaining > 0) {
     if (rest.accept('count')) options.count = integerArg(rest.next());
     else if (rest.accept('match')) options.pattern = patternArg(rest.next());
     else if (allowsType && rest.accept('type')) options.type = rest.keyword();
-    else throw SYNTAX_ERROR;
+    else if (client.knows('scansWithoutValues') && rest.accept('novalues')) {
+      if (client.command!.name !== 'hscan') throw error('NOVALUES option can only be used in HSCAN');
+      options.omitsValues = true;
+    } else throw SYNTAX_ERROR;
     if (options.count < 1) throw SYNTAX_ERROR;
   }
   return options;
@@ -53,6 +57,7 @@ export interface ScanSource {
   readonly valueAt?: (position: number) => Bytes;
   /** For a collection that Redis keeps compact and returns in one go: all of it, flat and in order. */
   readonly whole?: Bytes[];
+  readonly isHidden?: (position: number) => boolean;
 }
 
 /** HSCAN, SSCAN and ZSCAN. `open` looks the key up, and gives undefined if it is absent. */
@@ -60,18 +65,19 @@ export function scanCollection(client: Client, args: readonly Bytes[], open: () 
   const cursor = cursorArg(args[2]);
   const source = open();
   if (source === undefined) return ['0', []];
-  const { count, pattern } = scanOptions(args, 3, false);
-  const { entries, valueAt, whole } = source;
+  const { count, pattern, omitsValues } = scanOptions(client, args, 3, false);
+  const { entries, valueAt, whole, isHidden } = source;
   if (whole !== undefined) {
     const width = valueAt === undefined ? 1 : 2;
-    return ['0', whole.filter((_, at) => matches(pattern, whole[at - (at % width)]))];
+    const isWanted = (at: number): boolean => !omitsValues || at % width === 0;
+    return ['0', whole.filter((_, at) => isWanted(at) && matches(pattern, whole[at - (at % width)]))];
   }
   const found: Bytes[] = [];
   const next = entries.scan(cursor, count, (position) => {
     const name = entries.keyAt(position);
-    if (!matches(pattern, name)) return;
+    if (!matches(pattern, name) || isHidden?.(position)) return;
     gather(client, found, name);
-    if (valueAt !== undefined) gather(client, found, valueAt(position));
+    if (valueAt !== undefined && !omitsValues) gather(client, found, valueAt(position));
   });
   return [`${next}`, found];
 }

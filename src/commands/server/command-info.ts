@@ -55,7 +55,7 @@ function beginFields(begin: KeySpec['begin']): Record<string, Reply> {
 
 function findFields(find: KeySpec['find']): Record<string, Reply> {
   if (find.type === 'range') return { lastkey: find.lastKey, keystep: find.step, limit: find.limit };
-  return find.type === 'keynum' ? { keynumidx: 0, firstkey: 1, keystep: 1 } : {};
+  return find.type === 'keynum' ? { keynumidx: 0, firstkey: 1, keystep: find.step } : {};
 }
 
 const describeKeySpec = ({ flags, begin, find }: KeySpec): Reply =>

@@ -113,13 +113,14 @@ const ACTIONS: readonly DebugAction[] = [
     usage: 'DIGEST',
     meaning: 'Give a fingerprint of all the data.',
     argumentCounts: [0, 0],
-    run: ({ engine }) => status(digestOfDatabases(engine.store.databases)),
+    run: ({ engine }) => status(digestOfDatabases(engine.store.databases, !engine.compat.valkeyFieldExpiry)),
   },
   {
     usage: 'DIGEST-VALUE [<key> ...]',
     meaning: 'Give a fingerprint of the value of each key.',
     argumentCounts: [0, ANY],
-    run: ({ db }, args) => args.slice(2).map((key) => status(digestOfKey(db, key))),
+    run: ({ db, engine }, args) =>
+      args.slice(2).map((key) => status(digestOfKey(db, key, !engine.compat.valkeyFieldExpiry))),
   },
   {
     usage: 'ERROR <text>',

@@ -16,6 +16,9 @@ const bigEndian = (value: number): Bytes =>
 class Digest {
   private state: Uint8Array = new Uint8Array(20);
 
+  /** Redis tells a field that has an expiry from one without, and Valkey does not. */
+  constructor(readonly marksFields = true) {}
+
   get bytes(): Bytes {
     return bytesFromArray(this.state);
   }
@@ -37,15 +40,18 @@ class Digest {
     return this;
   }
 
-  addPair(name: Bytes, value: Bytes): void {
-    this.add(new Digest().append(name).append(value).bytes);
+  addPair(name: Bytes, value: Bytes, expires = false): void {
+    const pair = new Digest().append(name).append(value);
+    if (expires && this.marksFields) pair.add('!!hexpire!!');
+    this.add(pair.bytes);
   }
 }
 
 const CONTENTS: ByType<Digest> = {
   string: (digest, value) => digest.append(bytesOfString(value)),
   hash(digest, hash) {
-    for (let at = 0; at < hash.size; at++) digest.addPair(hash.keyAt(at), hash.valueAt(at));
+    for (let at = 0; at < hash.size; at++)
+      digest.addPair(hash.keyAt(at), hash.valueAt(at), hash.expiryAt(at) !== undefined);
   },
   list(digest, list) {
     for (let at = 0; at < list.size; at++) digest.append(list.at(at));
@@ -71,18 +77,18 @@ function withValue(digest: Digest, db: Database, key: Bytes, value: Value): Dige
 }
 
 /** All zeros for a key that is absent. */
-export function digestOfKey(db: Database, key: Bytes): string {
+export function digestOfKey(db: Database, key: Bytes, marksFields?: boolean): string {
   const value = db.peek(key);
-  return (value === undefined ? new Digest() : withValue(new Digest(), db, key, value)).hex;
+  return (value === undefined ? new Digest() : withValue(new Digest(marksFields), db, key, value)).hex;
 }
 
-export function digestOfDatabases(databases: readonly Database[]): string {
+export function digestOfDatabases(databases: readonly Database[], marksFields?: boolean): string {
   const digest = new Digest();
   for (const db of databases.filter(({ keys }) => keys.size > 0)) {
     digest.append(bigEndian(db.index));
     for (let at = 0; at < db.keys.size; at++) {
       const key = db.keys.keyAt(at);
-      digest.add(withValue(new Digest().append(key), db, key, db.valueAt(at)).bytes);
+      digest.add(withValue(new Digest(marksFields).append(key), db, key, db.valueAt(at)).bytes);
     }
   }
   return digest.hex;

@@ -105,7 +105,8 @@ export class Recorder {
   }
 
   private noteExpiry(name: KeyName): void {
-    if (this.hasExpiry(name)) this.footprint.reads.add(CLOCK);
+    const db = this.engine.store.databases[name.dbIndex];
+    if (this.hasExpiry(name) || db.hasFieldExpiry(name.key)) this.footprint.reads.add(CLOCK);
   }
 
   private scriptCount(): number {

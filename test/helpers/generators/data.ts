@@ -1,5 +1,6 @@
 import {
   anyKey,
+  comparison,
   countedKeys,
   EDGE_INTEGERS,
   integer,
@@ -32,21 +33,21 @@ const LONG_FLOATS = ['123456789.123456789', '0.12345678901234567891', '999999999
 /** The year 2100, so that no key expires in the middle of a run. */
 const FAR_SECONDS = 4_102_444_800;
 
-const float = (r) => (r.chance(0.3) ? integer(r) : r.pick(r.chance(0.8) ? FLOATS : LONG_FLOATS));
-const text = (r) => r.pick([word(r), integer(r), r.some(0, 30, () => r.pick([...'abc'])).join('')]);
+export const float = (r) => (r.chance(0.3) ? integer(r) : r.pick(r.chance(0.8) ? FLOATS : LONG_FLOATS));
+export const text = (r) => r.pick([word(r), integer(r), r.some(0, 30, () => r.pick([...'abc'])).join('')]);
 const side = (r) => r.pick(['LEFT', 'RIGHT']);
 const database = (r) => r.pick([0, 0, 1, 1, 2, 16, -1]);
 const member = (r) => (r.chance(0.6) ? integer(r, 4) : word(r));
 const members = (r) => r.some(1, 4, () => member(r));
 const pairs = (r, makeName) => r.some(1, 3, () => [makeName(), text(r)]);
-const someString = (r) => keyOf(r, r.pick(['string', 'string', 'counter', 'bits']));
+export const someString = (r) => keyOf(r, r.pick(['string', 'string', 'counter', 'bits']));
 const count = (r) => (r.chance(0.9) ? r.int(0, 4) : integer(r));
 
 /** Either already past, or at least a day away. */
-const duration = (r, unit) => r.pick([r.int(1, 5) * 86_400 * unit, 86_400 * unit, 0, -5, '9223372036854775807']);
-const instant = (r, unit) =>
+export const duration = (r, unit) => r.pick([r.int(1, 5) * 86_400 * unit, 86_400 * unit, 0, -5, '9223372036854775807']);
+export const instant = (r, unit) =>
   r.pick([(FAR_SECONDS + r.int(0, 3)) * unit, FAR_SECONDS * unit + 499, -1, 0, '9223372036854775000']);
-const expiries = (r) => [
+export const expiries = (r) => [
   ['EX', duration(r, 1)],
   ['PX', duration(r, 1000)],
   ['EXAT', instant(r, 1)],
@@ -95,7 +96,7 @@ export const generators = {
   ...each('getset setnx append', on('text', text)),
   ...each('getrange substr', on('text', integer, integer)),
   ...each('mset msetnx', (r) => pairs(r, () => someString(r))),
-  set: on('text', text, (r) => r.options(3, 'NX', 'XX', 'GET', 'KEEPTTL', ...expiries(r))),
+  set: on('text', text, (r) => r.options(3, 'NX', 'XX', 'GET', 'KEEPTTL', comparison(r), ...expiries(r))),
   getex: on('text', (r) => r.options(2, 'PERSIST', ...expiries(r))),
   setex: on('text', (r) => duration(r, 1), text),
   psetex: on('text', (r) => duration(r, 1000), text),
@@ -136,7 +137,12 @@ export const generators = {
   hincrby: on('hash', word, integer),
   hincrbyfloat: on('hash', word, float),
   hrandfield: on('hash', (r) => r.maybe(r.int(-4, 6), r.maybe('WITHVALUES'))),
-  hscan: on('hash', () => 0, scanOptions),
+  hscan: on(
+    'hash',
+    () => 0,
+    scanOptions,
+    (r) => r.maybe('NOVALUES'),
+  ),
 
   ...each('lpush rpush lpushx rpushx', on('list', members)),
   ...each(

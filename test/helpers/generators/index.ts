@@ -2,6 +2,7 @@
 // `generators` (command name to a function from a Random to its arguments, nested at will), `seeds` (a function
 // from a size to requests), and `views` (command name to the loose comparison of transcript.ts that its reply needs).
 import * as data from './data.js';
+import * as fields from './fields.js';
 import * as geo from './geo.js';
 import * as sortedSets from './sorted-sets.js';
 import * as streams from './streams.js';
@@ -9,7 +10,7 @@ import { EDGE_INTEGERS } from './values.js';
 
 export { Random } from './random.js';
 
-const FAMILIES = [data, sortedSets, geo, streams];
+const FAMILIES = [data, sortedSets, geo, streams, fields];
 
 const generators = new Map(FAMILIES.flatMap((family) => Object.entries(family.generators)));
 const views = new Map(FAMILIES.flatMap((family) => Object.entries(family.views)));

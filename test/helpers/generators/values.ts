@@ -41,3 +41,12 @@ export const scanOptions = (random) => [random.maybe('MATCH', pattern(random)), 
 
 /** Makes `count` arguments, or groups of them, from their index. */
 export const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+/** The digests of `a`, `c` and the empty string. */
+const DIGESTS = ['e6c632b61e964e1f', '8C40219A46B9F81B', '2d06800538d394c2'];
+
+/** A condition of SET or DELEX. */
+export const comparison = (random) =>
+  random.chance(0.7)
+    ? [random.pick(['IFEQ', 'IFEQ', 'IFNE']), word(random)]
+    : [random.pick(['IFDEQ', 'IFDNE']), random.pick(DIGESTS)];

@@ -47,7 +47,7 @@ export class ExpiringHash extends HashValue {
 
   /** Of the field with `earliestExpiry`. */
   get earliestPosition(): number {
-    return this.table?.deadlines!.earliestPosition ?? 0;
+    return this.table?.deadlines?.earliestPosition ?? 0;
   }
 
   override expiryAt(position: number): Int64 | undefined {

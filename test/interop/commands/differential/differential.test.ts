@@ -2,15 +2,14 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { dataCommands } from '../../../../src/commands/index.js';
 import { commandsOf } from '../../../helpers/compat.js';
+import { generators as fieldGenerators } from '../../../helpers/generators/fields.js';
 import { generatedCommands } from '../../../helpers/generators/index.js';
 import { startReference } from '../../../helpers/processes.js';
-import { RawClient, readFrame } from '../../../helpers/raw-client.js';
 import { openServer } from '../../../helpers/server.js';
-import { play } from '../../../helpers/transcript.js';
-import { changeCountOf, keyspaceOf, watchEffects, watchEvents, watchReplication } from './observers.js';
+import { watchEffects, watchReplication } from './observers.js';
+import { expectSame, observe, outcomeOf } from './outcome.js';
 import { CONTEXTS, scenario } from './scenario.js';
 import { COMPATS, FIRST_SEED, ROUNDS } from './settings.js';
-import { show } from './views.js';
 
 const COMMANDS_PER_SCENARIO = 12;
 
@@ -19,49 +18,16 @@ const SLOW = 'pfselftest';
 /** Their effects hold what each server drew at random, or what Redis leaves out of its log. */
 const OWN_EFFECTS = new Set(['spop', 'xreadgroup']);
 
-async function observe(server, takeEffects) {
-  const control = await RawClient.connect(server.port);
-  return {
-    ...server,
-    control,
-    takeEffects,
-    takeEvents: await watchEvents(await RawClient.connect(server.port), control),
-  };
-}
-
-async function outcomeOf(server, steps, protocol) {
-  const changesBefore = await changeCountOf(server.control);
-  const replies = await play(
-    server.port,
-    steps.map(({ step }) => step),
-    { protocol },
-  );
-  return {
-    replies: steps.map(
-      ({ step, view }, at) =>
-        `${JSON.stringify(step).slice(0, 200)} => ${replies[at] && show(readFrame(replies[at]), view)}`,
-    ),
-    keyspace: await keyspaceOf(server.control),
-    events: await server.takeEvents(),
-    effects: await server.takeEffects(),
-    changes: [(await changeCountOf(server.control)) - changesBefore],
-  };
-}
-
-/** Shows only the first difference and what led up to it, since later ones follow from it. */
-function expectSame(actual, expected, what) {
-  const first = [...expected, undefined].findIndex((line, at) => line !== actual[at]);
-  const excerpt = (lines) => lines.slice(Math.max(0, first - 6), first + 1);
-  expect(excerpt(actual), what).toEqual(excerpt(expected));
-}
-
 test('every data command has a generator', () => {
   const declared = dataCommands.map(({ name }) => name);
   expect(declared.filter((name) => !generatedCommands.includes(name))).toEqual([]);
 });
 
 describe.each(COMPATS)('under %s', (compat) => {
-  const commands = generatedCommands.filter((name) => name !== SLOW && commandsOf(compat).named(name));
+  // fields.test.ts has the others.
+  const commands = generatedCommands.filter(
+    (name) => name !== SLOW && !(name in fieldGenerators) && commandsOf(compat).named(name),
+  );
   const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
   const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
   const groups = [[...OWN_EFFECTS]];

@@ -22,10 +22,18 @@ function showTime(digits) {
   return days >= 0 && days < 30 ? `in ${days} days` : digits;
 }
 
+async function fieldTimesOf(client, key) {
+  const fields = (await client.call('HKEYS', key)).sort();
+  const times = readFrame(await client.send('HPEXPIRETIME', key, 'FIELDS', fields.length, ...fields));
+  return times.type === '-' ? '' : ` with ${show(times, 'days')}`;
+}
+
 async function describeKey(client, key) {
-  const [args, view] = CONTENTS[await client.call('TYPE', key)](key);
+  const type = await client.call('TYPE', key);
+  const [args, view] = CONTENTS[type](key);
+  const times = type === 'hash' ? await fieldTimesOf(client, key) : '';
   const [content, expiry] = await Promise.all([client.send(...args), client.send('PEXPIRETIME', key)]);
-  return `${key} expires ${showTime(readFrame(expiry).value)}: ${show(readFrame(content), view)}`;
+  return `${key} expires ${showTime(readFrame(expiry).value)}: ${show(readFrame(content), view)}${times}`;
 }
 
 export async function keyspaceOf(client) {
@@ -63,8 +71,19 @@ export async function watchEvents(subscriber, control) {
   };
 }
 
+/** Atomis logs the oldest command that holds the data, where later servers log what they were asked. */
+function oldestForm(effect) {
+  const [name, key, value, ...options] = effect;
+  if (name === 'HSETEX' && value === 'KEEPTTL') return ['HSET', key, ...options.slice(2)];
+  if (name.toUpperCase() !== 'SET') return effect;
+  if (options.includes('PXAT')) return [name, key, value, 'PXAT', options[options.lastIndexOf('PXAT') + 1]];
+  if (!options.some((option) => /^IF/.test(option))) return effect;
+  return [name, key, value, ...(options.includes('KEEPTTL') ? ['KEEPTTL'] : [])];
+}
+
 /** Leaves out what is not a write to a key. */
-function showEffect(dbIndex, [name, ...args]) {
+function showEffect(dbIndex, effect) {
+  const [name, ...args] = oldestForm(effect);
   const command = name.toUpperCase();
   if (['MULTI', 'EXEC', 'SELECT', 'PING', 'PUBLISH', 'SCRIPT', 'FUNCTION'].includes(command)) return [];
   // Redis does not log a BITFIELD that only lengthens its string, and so loses that on a replica. Atomis logs it.

@@ -74,10 +74,11 @@ function waitingSteps(random) {
 }
 
 /** Runs each of `names` a few times in one context, amid other commands from `background`. */
-export function scenario(seed, context, names, background) {
+export function scenario(seed, context, names, background, preparation = []) {
   const random = new Random(seed);
   const others = () => callsOf(random, random.pick(background));
   const steps = plainly('a', ...seedRequests({ large: random.chance(0.25) }));
+  steps.push(...preparation);
   if (context === 'alone') steps.push(...waitingSteps(random));
   for (let turn = 0; turn < 4; turn++) {
     for (const name of names) steps.push(...CONTEXTS[context](random, callsOf(random, name), others));

@@ -16,10 +16,14 @@ function unordered(frame, width) {
   return `${frame.type}{${groups.sort()}}`;
 }
 
+/** A time or a span, in seconds or milliseconds, that may depend on the moment of a call. */
+const inDays = (amount) => (amount < 0 ? amount : Math.round(amount / (amount > 2e9 ? 86_400_000 : 86_400)));
+
 const VIEWS = {
   sorted: (frame) => unordered(frame, 1),
   pairs: (frame) => unordered(frame, frame.value.some(isAggregate) ? 1 : 2),
   scan: ({ value: [cursor, found] }) => `${exact(cursor)} ${unordered(found, 1)}`,
+  days: (frame) => `${frame.value.map(({ value }) => inDays(Number(value)))}`,
   shape: outline,
   rough: (frame) => frame.type + Number(frame.value).toPrecision(2),
   succeeded: () => 'succeeded',

@@ -1,0 +1,42 @@
+// Plays steps on one server, and gathers all that is compared.
+import { expect } from 'vitest';
+import { RawClient, readFrame } from '../../../helpers/raw-client.js';
+import { play } from '../../../helpers/transcript.js';
+import { changeCountOf, keyspaceOf, watchEvents } from './observers.js';
+import { show } from './views.js';
+
+export async function observe(server, takeEffects = () => []) {
+  const control = await RawClient.connect(server.port);
+  return {
+    ...server,
+    control,
+    takeEffects,
+    takeEvents: await watchEvents(await RawClient.connect(server.port), control),
+  };
+}
+
+export async function outcomeOf(server, steps, protocol) {
+  const changesBefore = await changeCountOf(server.control);
+  const replies = await play(
+    server.port,
+    steps.map(({ step }) => step),
+    { protocol },
+  );
+  return {
+    replies: steps.map(
+      ({ step, view }, at) =>
+        `${JSON.stringify(step).slice(0, 200)} => ${replies[at] && show(readFrame(replies[at]), view)}`,
+    ),
+    keyspace: await keyspaceOf(server.control),
+    events: await server.takeEvents(),
+    effects: await server.takeEffects(),
+    changes: [(await changeCountOf(server.control)) - changesBefore],
+  };
+}
+
+/** Shows only the first difference and what led up to it, since later ones follow from it. */
+export function expectSame(actual, expected, what) {
+  const first = [...expected, undefined].findIndex((line, at) => line !== actual[at]);
+  const excerpt = (lines) => lines.slice(Math.max(0, first - 6), first + 1);
+  expect(excerpt(actual), what).toEqual(excerpt(expected));
+}
