@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { REFUSED_CLUSTER_COMMANDS } from '../src/commands/cluster/cluster.js';
 import { commandTableOf } from '../src/commands/index.js';
-import { flagNamesOf, groupOf } from '../src/commands/server/command-info.js';
+import { signatureOf } from '../src/commands/server/command-docs.js';
+import { flagNamesOf } from '../src/commands/server/command-info.js';
 import { DEFAULT_RELEASE } from '../src/config/releases.js';
 import { type Command, FLAG } from '../src/engine/command.js';
 import { compatOf } from '../src/engine/compat.js';
@@ -57,7 +58,7 @@ export function commandPage(): string {
   const sections = Object.entries(HEADINGS).map(([group, heading]) =>
     section(
       heading,
-      working.filter((command) => groupOf(command) === group),
+      working.filter((command) => (signatureOf(commandTable.compat, command)?.group ?? 'server') === group),
     ),
   );
   return `# Commands

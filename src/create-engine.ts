@@ -17,6 +17,7 @@ import { SlowLog } from './features/diagnostics/slow-log.js';
 import { Doctor } from './features/doctor/doctor.js';
 import { noteHalfApplied, noteUnguardedWrite } from './features/doctor/transactions.js';
 import { Eviction } from './features/memory/eviction.js';
+import { Untouching } from './features/memory/untouching.js';
 import { keyspaceNotifier } from './features/pubsub/notifications.js';
 import { PubSub } from './features/pubsub/pubsub.js';
 import { Tracking } from './features/tracking/tracking.js';
@@ -32,6 +33,7 @@ export class WiredEngine extends Engine implements Parts {
   );
   readonly doctor = new Doctor();
   readonly tracking = new Tracking(this);
+  readonly untouching = new Untouching(this);
   readonly activity = new Activity(this);
   readonly slowLog = new SlowLog(this);
   readonly latency = new LatencyMonitor(this);
@@ -63,6 +65,7 @@ export class WiredEngine extends Engine implements Parts {
       client.lastScriptFailure = undefined;
       this.pubsub.forget(client);
       this.monitors.set(client, false);
+      this.untouching.set(client, false);
     });
     this.settingsChanged.listen((names) => {
       if (names.has('requirepass')) access.followRequirepass();

@@ -4,7 +4,8 @@ import type { Compat } from './compat.js';
 /** Commands that Redis or Valkey has and Atomis does not. An interop test compares this with real servers. */
 const ABSENT: readonly (readonly [since: Since, what: string, names: string])[] = [
   ['redis-7.0', 'this command', 'failover'],
-  ['redis-7.0', 'this command', 'latency|doctor latency|graph latency|histogram memory|doctor memory|malloc-stats'],
+  ['redis-7.0', 'this command', 'latency|graph memory|malloc-stats'],
+  ['redis-8.6', 'hot-key tracking', 'hotkeys hotkeys|get hotkeys|help hotkeys|reset hotkeys|start hotkeys|stop'],
   ['redis-7.0', 'modules', 'module|load module|loadex module|unload'],
   ['redis-7.0', 'this command', 'migrate'],
   ['redis-7.0', 'slot migration', 'restore-asking'],
@@ -15,6 +16,7 @@ const ABSENT: readonly (readonly [since: Since, what: string, names: string])[] 
     'slot migration',
     'cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations cluster|migrateslots',
   ],
+  ['valkey-9', 'this command', 'clusterscan'],
   ['redis-8.0', 'vector sets', 'vadd vcard vdim vemb vgetattr vinfo vlinks vrandmember vrem vsetattr vsim'],
   ['redis-8.2', 'vector sets', 'vismember'],
   ['redis-8.4', 'vector sets', 'vrange'],

@@ -32,6 +32,12 @@ export const CHANGES = {
   // Streams, persistence and replication
 
   // Connections and the server
+  /** A denial names the user, ACL LOG has ids and times, and rules are listed as they were given. */
+  laterAcl: 'redis-7.2',
+  /** HELLO names the connection only once the login has succeeded. */
+  helloChecksFirst: 'redis-7.2',
+  /** CLIENT PAUSE refuses an end beyond 64 bits. */
+  pauseOverflows: 'redis-7.2',
 
   // Scripting
 } as const satisfies Record<string, Since>;

@@ -64,6 +64,10 @@ export class Client {
   /** READONLY and CLIENT NO-EVICT. They change nothing here but CLIENT LIST. */
   isReadOnly = false;
   isUnevictable = false;
+  /** CLIENT SETINFO and CLIENT CAPA. They too show only in CLIENT LIST. */
+  libraryName: Bytes = '';
+  libraryVersion: Bytes = '';
+  takesRedirects = false;
   readonly introduction: Introduction = {};
   /** CLIENT REPLY. `skip-next` becomes `skip` after its own command. */
   replyMode: 'on' | 'off' | 'skip-next' | 'skip' = 'on';
@@ -72,6 +76,8 @@ export class Client {
   readonly createdAtMs: number;
   lastActiveAtMs: number;
   requestCount = 0;
+  receivedBytes = 0;
+  sentBytes = 0;
   /** The command that is running, or the last one. */
   command: Command | undefined = undefined;
   /** What its request waits for. Its link runs no other meanwhile. */

@@ -93,6 +93,8 @@ export interface CommandDeclaration {
   readonly redact?: (args: readonly Bytes[]) => Bytes[];
   /** Left out only by a command that is nothing but subcommands. */
   readonly run?: Handler;
+  /** What a HELP subcommand lists. COMMAND DOCS shows it too. */
+  readonly help?: readonly (readonly [usage: string, meaning: string])[];
   readonly subcommands?: readonly CommandDeclaration[];
 }
 

@@ -171,12 +171,13 @@ export class Dispatcher {
   }
 
   private endTiming(client: Client, command: Command, args: Bytes[], startMs: number): void {
-    const { platform, stats } = this.engine;
+    const { platform, settings, stats } = this.engine;
     const durationMs = platform.monotonicMs() - (startMs === UNTIMED ? client.slowSinceMs! : startMs);
     client.slowSinceMs = undefined;
     if (startMs !== UNTIMED) {
       stats.timedCalls[command.id]++;
       stats.timedMs[command.id] += durationMs;
+      if (settings['latency-tracking']) stats.noteDuration(command.id, durationMs);
     }
     this.called.emit(client, command, args, durationMs);
   }

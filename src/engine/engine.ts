@@ -96,6 +96,7 @@ export class Engine {
     client.name = '';
     client.replyMode = 'on';
     client.isReadOnly = false;
+    if (this.compat.has('redis-7.2')) client.isUnevictable = false;
   }
 
   /** Called by a link whose connection has ended. To end a connection, close its link. */

@@ -8,8 +8,8 @@ import type { Cancel } from './platform.js';
 /** CLIENT PAUSE: holds requests, and keeps keys from expiring, so that the data stands still. */
 export class Pause implements Guard {
   readonly rank = 'pause';
-  private holdsReads = false;
-  private untilMs: number | undefined = undefined;
+  holdsReads = false;
+  untilMs: number | undefined = undefined;
   /** An alarm keeps the process alive, so there is one only while a request waits. */
   private cancelAlarm: Cancel | undefined = undefined;
 

@@ -65,15 +65,18 @@ export type InfoSection =
   | 'clients'
   | 'memory'
   | 'persistence'
+  | 'threads'
   | 'stats'
   | 'replication'
   | 'cpu'
+  | 'hotkeys'
   | 'modules'
   | 'commandstats'
   | 'errorstats'
   | 'latencystats'
   | 'cluster'
-  | 'keyspace';
+  | 'keyspace'
+  | 'keysizes';
 
 /** A boolean is shown as 1 or 0, and a field that is undefined is left out. */
 export type InfoFields = Record<string, Bytes | number | bigint | boolean | undefined>;

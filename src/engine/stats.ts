@@ -1,7 +1,14 @@
 import type { ErrorReply } from '../protocol/reply.js';
+import { DurationHistogram } from './duration-histogram.js';
 
 /** Scripts can invent error codes without end. */
 const MAX_ERROR_CODES = 128;
+
+export interface SlowCalls {
+  readonly count: number;
+  readonly totalMs: number;
+  readonly longestMs: number;
+}
 
 /** Counters for INFO. CONFIG RESETSTAT replaces the whole object. */
 export class Stats {
@@ -9,6 +16,9 @@ export class Stats {
   connectionsRejected = 0;
   inputBytes = 0;
   outputBytes = 0;
+  reads = 0;
+  writes = 0;
+  inputLimitDisconnections = 0;
   outputLimitDisconnections = 0;
   keyspaceHits = 0;
   keyspaceMisses = 0;
@@ -21,6 +31,7 @@ export class Stats {
   rollbacks = 0;
   errorReplies = 0;
   readonly errorsByCode = new Map<string, number>();
+  readonly denials = { auth: 0, command: 0, key: 0, channel: 0 };
   /** Under their names in INFO. */
   readonly replication = {
     total_net_repl_input_bytes: 0,
@@ -37,6 +48,9 @@ export class Stats {
   readonly failedCalls: Float64Array;
   readonly timedCalls: Float64Array;
   readonly timedMs: Float64Array;
+  readonly durations: (DurationHistogram | undefined)[] = [];
+  /** What went into the slow log. */
+  readonly slowCalls: (SlowCalls | undefined)[] = [];
 
   constructor(commandCount: number) {
     this.calls = new Float64Array(commandCount);
@@ -44,6 +58,11 @@ export class Stats {
     this.failedCalls = new Float64Array(commandCount);
     this.timedCalls = new Float64Array(commandCount);
     this.timedMs = new Float64Array(commandCount);
+  }
+
+  noteDuration(id: number, durationMs: number): void {
+    this.durations[id] ??= new DurationHistogram();
+    this.durations[id].add(durationMs, this.calls[id]);
   }
 
   countError({ code }: ErrorReply): void {

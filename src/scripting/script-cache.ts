@@ -43,6 +43,12 @@ export class ScriptCache {
 
   constructor(private readonly runner: Runner) {}
 
+  get sourceBytes(): number {
+    let byteCount = 0;
+    for (const { source } of this.bySha.values()) byteCount += source.length;
+    return byteCount;
+  }
+
   get size(): number {
     return this.bySha.size;
   }

@@ -9,6 +9,9 @@ const NEW_KEY_COUNTER = 5;
  */
 export class Recency {
   countsFrequency = false;
+  /** Set under the policies that go by the last write, and while a client of CLIENT NO-TOUCH runs. */
+  ignoresReads = false;
+  ignoresClient = false;
   logFactor = 10;
   decayMinutes = 1;
   private seconds = 0;
@@ -26,6 +29,7 @@ export class Recency {
   }
 
   afterUse(stamp: number): number {
+    if (this.ignoresReads || this.ignoresClient) return stamp;
     if (!this.countsFrequency) return this.seconds;
     const counter = this.frequencyOf(stamp);
     const odds = Math.max(0, counter - NEW_KEY_COUNTER) * this.logFactor + 1;

@@ -1,3 +1,4 @@
+import type { Since } from '../../config/releases.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
 import { error, fieldMap, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
@@ -6,6 +7,7 @@ import { SLOT_COUNT, slotOf } from '../../support/slots.js';
 import { integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
+import { slotStats } from './slot-stats.js';
 
 const LAST_SLOT = SLOT_COUNT - 1;
 const TCP_ADDRESS = /^\[?(?:::ffff:(?=\d+\.))?(.+?)\]?:([1-9]\d*)$/;
@@ -23,14 +25,15 @@ interface NodeAddress {
 function addressFor(client: Client): NodeAddress {
   const { settings } = client.engine;
   const [, reachedIp = '127.0.0.1', reachedPort = settings.port] = TCP_ADDRESS.exec(client.link.localAddress) ?? [];
-  const ip = settings['cluster-announce-ip'] || reachedIp;
+  const clientIp = settings[reachedIp.includes(':') ? 'cluster-announce-client-ipv6' : 'cluster-announce-client-ipv4'];
+  const ip = clientIp || settings['cluster-announce-ip'] || reachedIp;
   const hostname = settings['cluster-announce-hostname'];
   const endpoints = { ip, hostname: hostname || '?', 'unknown-endpoint': null };
   const endpoint = endpoints[settings['cluster-preferred-endpoint-type']];
   return {
     id: partsOf(client).activity.clusterNodeId,
     ip,
-    port: settings['cluster-announce-port'] || Number(reachedPort),
+    port: settings['cluster-announce-client-port'] || settings['cluster-announce-port'] || Number(reachedPort),
     hostname,
     endpoint,
   };
@@ -46,7 +49,8 @@ function shards(client: Client): Reply {
   const { id, ip, port, hostname, endpoint } = addressFor(client);
   const names = { id, port, ip, endpoint: endpoint ?? '', ...(hostname && { hostname }) };
   const node = { ...names, role: 'master', 'replication-offset': 0, health: 'online' };
-  return [map(['slots', [0, LAST_SLOT], 'nodes', [fieldMap(node)]])];
+  const shardId = client.engine.compat.has('valkey-9') ? ['id', partsOf(client).activity.clusterShardId] : [];
+  return [map(['slots', [0, LAST_SLOT], 'nodes', [fieldMap(node)], ...shardId])];
 }
 
 /** There is no cluster bus, so its port is 0. */
@@ -57,20 +61,32 @@ function nodes(client: Client): Reply {
   );
 }
 
-function info(): Reply {
+const zeros = (prefix: string, names: string): Record<string, number> =>
+  Object.fromEntries(names.split(' ').map((name) => [prefix + name, 0]));
+
+function info({ engine: { compat } }: Client): Reply {
   const fields = {
     cluster_state: 'ok',
     cluster_slots_assigned: SLOT_COUNT,
     cluster_slots_ok: SLOT_COUNT,
     cluster_slots_pfail: 0,
     cluster_slots_fail: 0,
+    ...(compat.has('valkey-9') && zeros('cluster_', 'nodes_pfail nodes_fail voting_nodes_pfail voting_nodes_fail')),
     cluster_known_nodes: 1,
     cluster_size: 1,
     cluster_current_epoch: 0,
     cluster_my_epoch: 0,
     cluster_stats_messages_sent: 0,
     cluster_stats_messages_received: 0,
+    ...(compat.has('valkey-9') && {
+      ...zeros('cluster_stats_', 'bytes_sent bytes_received pubsub_bytes_sent pubsub_bytes_received'),
+      ...zeros('cluster_stats_module_', 'bytes_sent bytes_received'),
+    }),
     total_cluster_links_buffer_limit_exceeded: 0,
+    ...(compat.has('redis-8.4') && {
+      ...zeros('cluster_slot_migration_active_', 'tasks trim_running trim_current_job_keys trim_current_job_trimmed'),
+      ...zeros('cluster_slot_migration_stats_active_trim_', 'started completed cancelled'),
+    }),
   };
   return verbatim(Object.entries(fields).reduce((text, [name, value]) => `${text}${name}:${value}\r\n`, ''));
 }
@@ -142,6 +158,21 @@ const subcommands: readonly CommandDeclaration[] = [
   { ...QUERY, name: 'info', tips: VARIES, run: info },
   { ...QUERY, name: 'links', tips: VARIES, run: () => [] },
   { ...QUERY, name: 'myid', run: (client) => partsOf(client).activity.clusterNodeId },
+  {
+    ...QUERY,
+    name: 'myshardid',
+    since: 'redis-7.2',
+    tips: VARIES,
+    run: (client) => partsOf(client).activity.clusterShardId,
+  },
+  {
+    name: 'slot-stats',
+    since: 'redis-8.2 valkey-8',
+    arity: -4,
+    flags: 'loading stale undoable',
+    tips: `${VARIES} request_policy:all_shards`,
+    run: slotStats,
+  },
   { ...QUERY, name: 'keyslot', arity: 3, run: (_client, args) => slotOf(args[2]) },
   { ...QUERY, name: 'countkeysinslot', arity: 3, run: countKeysInSlot },
   { ...QUERY, name: 'getkeysinslot', arity: 4, tips: VARIES, run: getKeysInSlot },
@@ -157,22 +188,38 @@ const subcommands: readonly CommandDeclaration[] = [
     ['INFO', 'Gives the state of the cluster.'],
     ['LINKS', 'Lists the connections to other nodes, of which there are none.'],
     ['MYID', 'Gives the name of this node.'],
+    ['MYSHARDID', 'Gives the name of its shard.'],
+    ['SLOT-STATS (SLOTSRANGE <first> <last> | ORDERBY KEY-COUNT [LIMIT <count>] [ASC|DESC])', 'Counts keys by slot.'],
     ['KEYSLOT <key>', 'Gives the slot of a key.'],
     ['COUNTKEYSINSLOT <slot>', 'Counts the keys in a slot.'],
     ['GETKEYSINSLOT <slot> <count>', 'Lists keys in a slot.'],
   ]),
 ];
 
+const ALLOWED_WHILE_LOADING: readonly (readonly [Since, names: string])[] = [
+  ['redis-7.2', 'shards slots'],
+  ['redis-8.8 valkey-8', 'info myid myshardid nodes'],
+  ['redis-8.8', 'count-failure-reports keyslot links replicas slaves'],
+];
+
+function withRevisions(declaration: CommandDeclaration): CommandDeclaration {
+  const { name, flags } = declaration;
+  if (name === 'replicate') return { ...declaration, revisions: [{ since: 'valkey-9', arity: -3 }] };
+  const [since] = ALLOWED_WHILE_LOADING.find(([, names]) => names.split(' ').includes(name)) ?? [];
+  return since === undefined ? declaration : { ...declaration, revisions: [{ since, flags: `${flags} loading` }] };
+}
+
 function readModeCommand(name: string, isReadOnly: boolean): CommandDeclaration {
   const run: Handler = (client) => {
     client.isReadOnly = isReadOnly;
     return OK;
   };
-  return onlyInCluster({ name, arity: 1, flags: 'loading stale fast', categories: 'connection', run });
+  const revisions = [{ since: 'valkey-8', run }] as const;
+  return onlyInCluster({ name, arity: 1, flags: 'loading stale fast', categories: 'connection', revisions, run });
 }
 
 export const clusterCommands: readonly CommandDeclaration[] = [
-  { name: 'cluster', arity: -2, subcommands: subcommands.map(onlyInCluster) },
+  { name: 'cluster', arity: -2, subcommands: subcommands.map(withRevisions).map(onlyInCluster) },
   { ...readModeCommand('readonly', true), traits: ['greeting'] },
   readModeCommand('readwrite', false),
   // It admits the next command to a slot that is being imported. Every slot is here already.

@@ -1,86 +1,53 @@
 import type { Client } from '../../engine/client.js';
-import type { CommandDeclaration } from '../../engine/command.js';
+import type { CommandDeclaration, Handler, Revision } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { ErrorReply, error, OK, type Reply, verbatim } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
-import { ArgumentCursor, integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
+import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
-import { type ClientType, describeClient, typeOfClient } from './client-info.js';
+import { ON_ALL_NODES } from '../kit/tips.js';
+import { clientsMatching } from './client-filters.js';
+import { describeClient } from './client-info.js';
 import { trackingSubcommands } from './tracking.js';
 
 const OWN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OWN_FLAGS}`;
 const UNBLOCKED = new ErrorReply('UNBLOCKED client unblocked via CLIENT UNBLOCK');
 
-export function setClientName(client: Client, name: Bytes): void {
-  if (/[^!-~]/.test(name)) throw error('Client names cannot contain spaces, newlines or special characters.');
-  client.name = name;
+const hasSpecialCharacter = (text: Bytes): boolean => /[^!-~]/.test(text);
+
+export function checkedClientName(name: Bytes): Bytes {
+  if (hasSpecialCharacter(name)) throw error('Client names cannot contain spaces, newlines or special characters.');
+  return name;
 }
 
-function clientTypeArg(arg: Bytes): ClientType {
-  const type = lowerAscii(arg);
-  if (type === 'normal' || type === 'master' || type === 'replica' || type === 'pubsub') return type;
-  if (type === 'slave') return 'replica';
-  throw error(`Unknown client type '${excerpt(arg, arg.length)}'`);
+function setInfo(client: Client, [, , attribute, value]: Bytes[]): Reply {
+  const isName = isKeyword(attribute, 'lib-name');
+  if (!isName && !isKeyword(attribute, 'lib-ver'))
+    return error(`Unrecognized option '${excerpt(attribute, attribute.length)}'`);
+  if (hasSpecialCharacter(value)) return error(`${attribute} cannot contain spaces, newlines or special characters.`);
+  client[isName ? 'libraryName' : 'libraryVersion'] = value;
+  return OK;
 }
 
 const listing = (clients: Client[]): Reply => verbatim(clients.map((client) => `${describeClient(client)}\n`).join(''));
 
-function list({ engine }: Client, args: Bytes[]): Reply {
-  if (args.length === 2) return listing([...engine.clients.values()]);
-  if (args.length === 4 && isKeyword(args[2], 'type')) {
-    const type = clientTypeArg(args[3]);
-    return listing([...engine.clients.values()].filter((other) => typeOfClient(other) === type));
-  }
+function list(client: Client, args: Bytes[]): Reply {
+  const { clients, compat } = client.engine;
+  if (args.length === 2 || compat.has('valkey-8')) return listing(clientsMatching(client, args, false));
+  if (args.length === 4 && isKeyword(args[2], 'type')) return listing(clientsMatching(client, args, false));
   if (args.length === 3 || !isKeyword(args[2], 'id')) return SYNTAX_ERROR;
-  return listing(args.slice(3).flatMap((id) => engine.clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
-}
-
-type ClientFilter = (other: Client) => boolean;
-
-function killFilter(client: Client, option: string, value: Bytes): ClientFilter {
-  switch (option) {
-    case 'id': {
-      const id = rangedIntegerArg(value, 1, INT64_MAX, error('client-id should be greater than 0'));
-      return (other) => other.id === id;
-    }
-    case 'type': {
-      const type = clientTypeArg(value);
-      return (other) => typeOfClient(other) === type;
-    }
-    case 'addr':
-      return (other) => other.link.address === value;
-    case 'laddr':
-      return (other) => other.link.localAddress === value;
-    case 'user':
-      if (partsOf(client).access.named(value) === undefined) throw error(`No such user '${value}'`);
-      return (other) => other.userName === value;
-    case 'skipme':
-      if (isKeyword(value, 'yes')) return (other) => other !== client;
-      if (isKeyword(value, 'no')) return () => true;
-  }
-  throw SYNTAX_ERROR;
-}
-
-function killMatching({ engine }: Client, filters: ClientFilter[]): number {
-  const victims = [...engine.clients.values()].filter((other) => filters.every((filter) => filter(other)));
-  for (const victim of victims) victim.link.close();
-  return victims.length;
+  return listing(args.slice(3).flatMap((id) => clients.get(integerArg(id, error('Invalid client ID'))) ?? []));
 }
 
 function kill(client: Client, args: Bytes[]): Reply {
-  if (args.length === 3) {
-    return killMatching(client, [killFilter(client, 'addr', args[2])]) > 0 ? OK : error('No such client');
-  }
-  // An option that is given twice counts once, with its last value.
-  const filters = new Map([['skipme', killFilter(client, 'skipme', 'yes')]]);
-  for (const cursor = new ArgumentCursor(args, 2); cursor.remaining > 0; ) {
-    const option = cursor.keyword();
-    filters.set(option, killFilter(client, option, cursor.next()));
-  }
-  return killMatching(client, [...filters.values()]);
+  const isByAddress = args.length === 3;
+  const victims = clientsMatching(client, isByAddress ? args.toSpliced(2, 0, 'addr') : args, !isByAddress);
+  for (const victim of victims) victim.link.close();
+  if (!isByAddress) return victims.length;
+  return victims.length > 0 ? OK : error('No such client');
 }
 
 function unblock({ engine }: Client, args: Bytes[]): Reply {
@@ -108,7 +75,8 @@ function pause(client: Client, args: Bytes[]): Reply {
   const timeoutMs = integerArg(args[2], error('timeout is not an integer or out of range'));
   if (timeoutMs < 0) return error('timeout is negative');
   const untilMs = client.nowMs + timeoutMs;
-  // In Redis, an end beyond 64 bits wraps around into the past.
+  if (untilMs >= INT64_MAX && client.engine.compat.pauseOverflows) return error('timeout is out of range');
+  // In Redis 7.0, an end beyond 64 bits wraps around into the past.
   if (timeoutMs > 0 && untilMs <= INT64_MAX) client.engine.pause.start(untilMs, mode === 'all');
   return OK;
 }
@@ -118,10 +86,35 @@ function unpause({ engine }: Client): Reply {
   return OK;
 }
 
-function setNoEvict(client: Client, args: Bytes[]): Reply {
-  if (!isKeyword(args[2], 'on') && !isKeyword(args[2], 'off')) return SYNTAX_ERROR;
-  client.isUnevictable = isKeyword(args[2], 'on');
+const switchHandler =
+  (turn: (client: Client, isOn: boolean) => void): Handler =>
+  (client, args) => {
+    if (!isKeyword(args[2], 'on') && !isKeyword(args[2], 'off')) return SYNTAX_ERROR;
+    turn(client, isKeyword(args[2], 'on'));
+    return OK;
+  };
+
+const setNoEvict = switchHandler((client, isOn) => {
+  client.isUnevictable = isOn;
+});
+
+/** Unknown capabilities are passed over, so that a newer client can name them. */
+function setCapabilities(client: Client, args: Bytes[]): Reply {
+  client.takesRedirects ||= args.slice(2).some((arg) => isKeyword(arg, 'redirect'));
   return OK;
+}
+
+/** Valkey 9 lets a client finish connecting beside a busy script. */
+const ALLOWED_WHEN_BUSY = 'caching capa getname getredir id no-evict no-touch reply setinfo setname'.split(' ');
+
+function asSubcommand(declaration: CommandDeclaration): CommandDeclaration {
+  const { name, flags, revisions = [] } = declaration;
+  const later: Revision = { since: 'valkey-9', flags: `${flags} allow_busy${name === 'reply' ? ' no_multi' : ''}` };
+  return {
+    ...declaration,
+    categories: 'connection',
+    revisions: ALLOWED_WHEN_BUSY.includes(name) ? [...revisions, later] : revisions,
+  };
 }
 
 const subcommands: readonly CommandDeclaration[] = [
@@ -141,11 +134,12 @@ const subcommands: readonly CommandDeclaration[] = [
   },
   {
     name: 'setname',
+    revisions: ON_ALL_NODES,
     arity: 3,
     flags: OWN_FLAGS,
     traits: ['own-connection', 'greeting', 'remembered'],
     run(client, args) {
-      setClientName(client, args[2]);
+      client.name = checkedClientName(args[2]);
       return OK;
     },
   },
@@ -164,15 +158,50 @@ const subcommands: readonly CommandDeclaration[] = [
   { name: 'pause', arity: -3, flags: ADMIN_FLAGS, run: pause },
   { name: 'unpause', arity: 2, flags: ADMIN_FLAGS, run: unpause },
   { name: 'no-evict', arity: 3, flags: ADMIN_FLAGS, traits: ['greeting', 'remembered'], run: setNoEvict },
+  {
+    name: 'no-touch',
+    since: 'redis-7.2',
+    arity: 3,
+    flags: OWN_FLAGS,
+    traits: ['greeting', 'remembered'],
+    run: switchHandler((client, isOn) => partsOf(client).untouching.set(client, isOn)),
+  },
+  {
+    name: 'setinfo',
+    since: 'redis-7.2',
+    arity: 4,
+    flags: OWN_FLAGS,
+    revisions: ON_ALL_NODES,
+    traits: ['own-connection', 'greeting'],
+    run: setInfo,
+  },
+  {
+    name: 'capa',
+    since: 'valkey-8',
+    arity: -3,
+    flags: OWN_FLAGS,
+    traits: ['own-connection', 'greeting'],
+    run: setCapabilities,
+  },
+  {
+    name: 'import-source',
+    since: 'valkey-8',
+    arity: 3,
+    flags: OWN_FLAGS,
+    // The setting `import-mode` is never on.
+    run: (_client, args) => (isKeyword(args[2], 'off') ? OK : error('Server is not in import mode')),
+  },
   ...trackingSubcommands,
   helpSubcommand('client', [
     ['ID', 'Gives the number of this connection.'],
     ['GETNAME', 'Gives the name of this connection.'],
     ['SETNAME <name>', 'Names this connection.'],
+    ['SETINFO (LIB-NAME|LIB-VER) <value>', 'Says which library this connection uses.'],
+    ['NO-TOUCH (ON|OFF)', 'Keeps the commands of this connection from counting as uses of a key.'],
     ['INFO', 'Describes this connection.'],
     ['LIST [TYPE (NORMAL|MASTER|REPLICA|PUBSUB) | ID <id> ...]', 'Describes connections, one a line.'],
     ['KILL <ip:port>', 'Closes the connection from that address.'],
-    ['KILL (ID|TYPE|USER|ADDR|LADDR|SKIPME) <value> ...', 'Closes the connections that match every filter.'],
+    ['KILL (ID|TYPE|USER|ADDR|LADDR|SKIPME|MAXAGE) <value> ...', 'Closes the connections that match every filter.'],
     ['UNBLOCK <id> [TIMEOUT|ERROR]', 'Ends the wait of a connection in a blocking command.'],
     ['REPLY (ON|OFF|SKIP)', 'Turns replies on or off, or drops the next one.'],
     ['PAUSE <milliseconds> [WRITE|ALL]', 'Holds all requests, or those that may write, for that long.'],
@@ -192,5 +221,5 @@ export const clientCommand: CommandDeclaration = {
   name: 'client',
   arity: -2,
   traits: ['remembered'],
-  subcommands: subcommands.map((subcommand) => ({ ...subcommand, categories: 'connection' })),
+  subcommands: subcommands.map(asSubcommand),
 };

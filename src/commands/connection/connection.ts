@@ -31,6 +31,7 @@ export const connectionCommands: readonly CommandDeclaration[] = [
   },
   {
     name: 'select',
+    revisions: [{ since: 'valkey-9', flags: 'loading stale fast undoable allow_busy' }],
     arity: 2,
     flags: 'loading stale fast undoable',
     categories: 'connection',

@@ -6,8 +6,9 @@ import { ErrorReply, error, fieldMap, OK, type Reply } from '../../protocol/repl
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, integerArg, isKeyword } from '../kit/arguments.js';
 import { partsOf } from '../kit/parts.js';
+import { introducesAsValkey } from '../kit/product.js';
 import { REDACTED, redactFrom } from '../kit/redaction.js';
-import { setClientName } from './clients.js';
+import { checkedClientName } from './clients.js';
 
 function logIn(client: Client, commandName: Bytes, userName: Bytes, password: Bytes): void {
   if (partsOf(client).access.logIn(client, userName, password, commandName)) return;
@@ -30,28 +31,41 @@ function hello(client: Client, args: Bytes[]): Reply {
   const notAVersion = error('Protocol version is not an integer or out of range');
   const protocol = args.length > 1 ? integerArg(args[1], notAVersion) : client.protocol;
   if (protocol !== 2 && protocol !== 3) return new ErrorReply('NOPROTO unsupported protocol version');
+  const { engine } = client;
+  const { compat, settings } = engine;
+  let [credentials, name]: [Bytes[]?, Bytes?] = [];
+  const applyOptions = (): void => {
+    if (credentials !== undefined) logIn(client, args[0], credentials[0], credentials[1]);
+    if (name !== undefined && (client.isAuthenticated || !compat.helloChecksFirst)) client.name = name;
+    credentials = name = undefined;
+  };
   for (const cursor = new ArgumentCursor(args, 2); cursor.remaining > 0; ) {
     const option = cursor.next();
-    if (isKeyword(option, 'auth') && cursor.remaining >= 2) logIn(client, args[0], cursor.next(), cursor.next());
-    else if (isKeyword(option, 'setname') && cursor.remaining >= 1) setClientName(client, cursor.next());
+    if (isKeyword(option, 'auth') && cursor.remaining >= 2) credentials = cursor.take(2);
+    else if (isKeyword(option, 'setname') && cursor.remaining >= 1) name = checkedClientName(cursor.next());
     else return error(`Syntax error in HELLO option '${excerpt(option, option.length)}'`);
+    if (!compat.helloChecksFirst) applyOptions();
   }
+  applyOptions();
   if (!client.isAuthenticated) {
+    const usage = `HELLO ${compat.helloChecksFirst ? '<proto> ' : ''}AUTH <user> <pass>`;
     return new ErrorReply(
-      'NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO AUTH <user> <pass> ' +
+      `NOAUTH HELLO must be called with the client already authenticated, otherwise the ${usage} ` +
         'option can be used to authenticate the client and select the RESP protocol version at the same time',
     );
   }
   client.protocol = protocol;
-  const { compat, settings } = client.engine;
+  const isValkey = introducesAsValkey(engine);
+  const zone = compat.product === 'valkey' ? settings['availability-zone'] : '';
   return fieldMap({
-    server: compat.product,
-    version: compat.version,
+    server: isValkey ? 'valkey' : 'redis',
+    version: isValkey ? compat.version : compat.redisVersion,
     proto: protocol,
     id: client.id,
     mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
     role: settings.replicaof === undefined ? 'master' : 'replica',
     modules: [],
+    ...(zone !== '' && { availability_zone: zone }),
   });
 }
 

@@ -10,13 +10,14 @@ export function helpSubcommand(
   categories?: string,
 ): CommandDeclaration {
   const heading = `${name.toUpperCase()} <subcommand> [<arg> [value] [opt] ...]. Subcommands are:`;
-  const lines = (): string[] =>
-    [...entries, ['HELP', 'Prints this help.']].flatMap(([usage, meaning]) => [usage, `    ${meaning}`]);
+  const help = [...entries, ['HELP', 'Prints this help.'] as const];
+  const lines = (): string[] => help.flatMap(([usage, meaning]) => [usage, `    ${meaning}`]);
   return {
     name: 'help',
     arity: 2,
     flags: 'loading stale undoable',
     categories,
+    help,
     run: () => [heading, ...lines()].map(status),
   };
 }

@@ -7,6 +7,7 @@ import type { LatencyMonitor } from '../../features/diagnostics/latency.js';
 import type { Monitors } from '../../features/diagnostics/monitors.js';
 import type { SlowLog } from '../../features/diagnostics/slow-log.js';
 import type { Doctor } from '../../features/doctor/doctor.js';
+import type { Untouching } from '../../features/memory/untouching.js';
 import type { PubSub } from '../../features/pubsub/pubsub.js';
 import type { Tracking } from '../../features/tracking/tracking.js';
 import type { Libraries } from '../../scripting/libraries.js';
@@ -18,6 +19,7 @@ export interface Parts {
   readonly access: AccessControl;
   readonly pubsub: PubSub;
   readonly tracking: Tracking;
+  readonly untouching: Untouching;
   readonly doctor: Doctor;
   readonly activity: Activity;
   readonly slowLog: SlowLog;

@@ -3,7 +3,7 @@ import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, wrongArity } from '../../engine/errors.js';
 import type { AclFile } from '../../engine/ports.js';
-import { CATEGORIES, commandsInCategory } from '../../features/acl/categories.js';
+import { categoriesIn, commandsInCategory } from '../../features/acl/categories.js';
 import { hasSeparator } from '../../features/acl/rule-error.js';
 import type { Selector } from '../../features/acl/selector.js';
 import { DEFAULT_USER, groupRules, User } from '../../features/acl/user.js';
@@ -14,6 +14,7 @@ import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
 import { redactFrom } from '../kit/redaction.js';
+import { ON_ALL_NODES } from '../kit/tips.js';
 
 const OPEN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OPEN_FLAGS}`;
@@ -40,6 +41,7 @@ const selectorFields = (selector: Selector): Reply[] =>
     commands: selector.commands.describe(),
     keys: selector.describeKeys(),
     channels: selector.describeChannels(),
+    ...(selector.commands.table.compat.has('valkey-9') && { databases: 'alldbs' }),
   }).flat();
 
 function getUser(client: Client, args: Bytes[]): Reply {
@@ -57,7 +59,7 @@ function deleteUsers(client: Client, args: Bytes[]): Reply {
 
 function listCategory({ engine }: Client, args: Bytes[]): Reply {
   if (args.length > 3) return subcommandSyntaxError(args);
-  if (args.length === 2) return [...CATEGORIES];
+  if (args.length === 2) return [...categoriesIn(engine.commands)];
   const commands = commandsInCategory(engine.commands, lowerAscii(args[2]));
   return commands?.map(({ name }) => name) ?? error(`Unknown category '${excerpt(args[2])}'`);
 }
@@ -70,18 +72,25 @@ function showLog(client: Client, args: Bytes[]): Reply {
     return OK;
   }
   const limit = args.length === 3 ? Math.max(0, integerArg(args[2])) : DEFAULT_LOG_COUNT;
-  return log.entries.slice(0, limit).map(({ count, reason, context, object, userName, atMs, clientInfo }) => {
-    const age = double((client.nowMs - atMs) / 1000);
-    return fieldMap({
-      count,
-      reason,
-      context,
-      object,
-      username: userName,
-      'age-seconds': age,
-      'client-info': clientInfo,
+  return log.entries
+    .slice(0, limit)
+    .map(({ id, firstAtMs, count, reason, context, object, userName, atMs, clientInfo }) => {
+      const age = double((client.nowMs - atMs) / 1000);
+      return fieldMap({
+        count,
+        reason,
+        context,
+        object,
+        username: userName,
+        'age-seconds': age,
+        'client-info': clientInfo,
+        ...(client.engine.compat.laterAcl && {
+          'entry-id': id,
+          'timestamp-created': Math.floor(firstAtMs),
+          'timestamp-last-updated': Math.floor(atMs),
+        }),
+      });
     });
-  });
 }
 
 function dryRun(client: Client, args: Bytes[]): Reply {
@@ -95,7 +104,7 @@ function dryRun(client: Client, args: Bytes[]): Reply {
   if (denial === undefined) return OK;
   const { reason, index } = denial;
   const action = reason === 'command' ? `run the '${command.name}'` : `access the '${request[index]}'`;
-  return `This user has no permissions to ${action} ${reason}`;
+  return `${client.engine.compat.laterAcl ? `User ${user.name}` : 'This user'} has no permissions to ${action} ${reason}`;
 }
 
 function generatePassword(_client: Client, args: Bytes[]): Reply {
@@ -114,10 +123,11 @@ function generatePassword(_client: Client, args: Bytes[]): Reply {
 function aclFileOf({ engine }: Client): AclFile {
   const file = engine.ports.aclFile;
   if (file !== undefined) return file;
+  const redis = engine.compat.product === 'redis' ? 'Redis ' : '';
   throw error(
-    'This Redis instance is not configured to use an ACL file. You may want to specify users via the ACL SETUSER ' +
-      'command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store ' +
-      'users in the Redis configuration.',
+    `This ${redis}instance is not configured to use an ACL file. You may want to specify users via the ACL SETUSER ` +
+      `command and then issue a CONFIG REWRITE (assuming you have a ${redis}configuration file set) in order to store ` +
+      `users in the ${redis}configuration.`,
   );
 }
 
@@ -144,9 +154,9 @@ export const aclCommand: CommandDeclaration = {
   name: 'acl',
   arity: -2,
   subcommands: [
-    { name: 'setuser', arity: -3, flags: ADMIN_FLAGS, redact: redactFrom(2), run: setUser },
+    { name: 'setuser', arity: -3, revisions: ON_ALL_NODES, flags: ADMIN_FLAGS, redact: redactFrom(2), run: setUser },
     { name: 'getuser', arity: 3, flags: `${ADMIN_FLAGS} undoable`, run: getUser },
-    { name: 'deluser', arity: -3, flags: ADMIN_FLAGS, run: deleteUsers },
+    { name: 'deluser', arity: -3, revisions: ON_ALL_NODES, flags: ADMIN_FLAGS, run: deleteUsers },
     { name: 'list', arity: 2, flags: `${ADMIN_FLAGS} undoable`, run: (client) => partsOf(client).access.describeAll() },
     {
       name: 'users',
@@ -160,7 +170,7 @@ export const aclCommand: CommandDeclaration = {
     { name: 'dryrun', arity: -4, flags: `${ADMIN_FLAGS} undoable`, redact: redactFrom(4), run: dryRun },
     { name: 'genpass', arity: -2, flags: `${OPEN_FLAGS} undoable`, run: generatePassword },
     { name: 'load', arity: 2, flags: ADMIN_FLAGS, run: load },
-    { name: 'save', arity: 2, flags: ADMIN_FLAGS, run: save },
+    { name: 'save', arity: 2, revisions: ON_ALL_NODES, flags: ADMIN_FLAGS, run: save },
     helpSubcommand('acl', [
       ['SETUSER <username> [<rule> ...]', 'Applies rules to a user, which is created if need be.'],
       ['GETUSER <username>', 'Describes one user.'],

@@ -1,26 +1,9 @@
-// Declarations, in the forms of COMMAND INFO and COMMAND DOCS.
+// Declarations, in the form of COMMAND INFO.
 
 import { type Command, FLAG } from '../../engine/command.js';
 import type { KeySpec } from '../../engine/key-specs.js';
 import { categoriesOf } from '../../features/acl/categories.js';
-import { fieldMap, map, type Reply, set, status } from '../../protocol/reply.js';
-
-const GROUP_BY_CATEGORY: Readonly<Record<string, string>> = {
-  string: 'string',
-  list: 'list',
-  set: 'set',
-  sortedset: 'sorted-set',
-  hash: 'hash',
-  bitmap: 'bitmap',
-  hyperloglog: 'hyperloglog',
-  geo: 'geo',
-  stream: 'stream',
-  keyspace: 'generic',
-  pubsub: 'pubsub',
-  connection: 'connection',
-  transaction: 'transactions',
-  scripting: 'scripting',
-};
+import { fieldMap, type Reply, set, status } from '../../protocol/reply.js';
 
 export const statusSet = (words: readonly string[]): Reply => set(words.map(status));
 
@@ -79,29 +62,3 @@ export function infoOf(command: Command): Reply {
     subcommands.length > 0 ? subcommands.map(infoOf) : set([]),
   ];
 }
-
-/** The family of a command, as far as its ACL categories tell. */
-export function groupOf(command: Command): string {
-  const root = command.parent ?? command;
-  const { categories } = subcommandsOf(root)[0] ?? root;
-  if (root.name === 'cluster') return 'cluster';
-  const groups = Object.keys(GROUP_BY_CATEGORY).filter((category) => categories.has(category));
-  // A command of several types, such as SORT, belongs to none of them.
-  return groups.length > 1 ? 'generic' : (GROUP_BY_CATEGORY[groups[0]] ?? 'server');
-}
-
-/** Declarations hold no prose and no argument names, so the summary says only what they do hold. */
-export function docsOf(command: Command): Reply {
-  const subcommands = subcommandsOf(command);
-  const count = Math.abs(command.arity) - (command.parent ? 2 : 1);
-  const takes = `Takes ${count}${command.arity < 0 ? ' or more' : ''} argument${count === 1 && command.arity > 0 ? '' : 's'}`;
-  return fieldMap({
-    summary: `${takes}. ACL categories: ${categoriesOf(command).join(', ')}`,
-    group: groupOf(command),
-    arguments: [],
-    ...(subcommands.length > 0 && { subcommands: docsByName(subcommands) }),
-  });
-}
-
-export const docsByName = (commands: readonly Command[]): Reply =>
-  map(commands.flatMap((command) => [command.name, docsOf(command)]));

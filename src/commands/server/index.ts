@@ -3,13 +3,14 @@ import { ATOMIS_VERSION } from '../../engine/version.js';
 import { verbatim } from '../../protocol/reply.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
+import { introducesAsValkey } from '../kit/product.js';
 import { configCommand } from './config.js';
 import { debugCommand } from './debug.js';
 import { infoCommand } from './info.js';
 import { latencyCommand } from './latency.js';
 import { memoryCommand } from './memory.js';
 import { monitorCommand } from './monitor.js';
-import { slowlogCommand } from './slowlog.js';
+import { commandlogCommand, slowlogCommand } from './slowlog.js';
 
 export const operationCommands: readonly CommandDeclaration[] = [
   configCommand,
@@ -19,6 +20,7 @@ export const operationCommands: readonly CommandDeclaration[] = [
   memoryCommand,
   monitorCommand,
   slowlogCommand,
+  commandlogCommand,
   {
     name: 'time',
     arity: 1,
@@ -37,7 +39,9 @@ export const operationCommands: readonly CommandDeclaration[] = [
     flags: 'readonly fast',
     run({ engine }, args) {
       if (args.length > 2 && isKeyword(args[1], 'version')) integerArg(args[2]);
-      return verbatim(`Atomis ${ATOMIS_VERSION}, as Redis ver. ${engine.compat.redisVersion}\n`);
+      const { version, redisVersion } = engine.compat;
+      const server = introducesAsValkey(engine) ? `Valkey ver. ${version}` : `Redis ver. ${redisVersion}`;
+      return verbatim(`Atomis ${ATOMIS_VERSION}, as ${server}\n`);
     },
   },
   {

@@ -1,7 +1,7 @@
+import type { Since } from '../../config/releases.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
-import { fragmentationOf, usedMemoryBytes } from '../../engine/memory.js';
 import type { InfoFields, InfoSection } from '../../engine/ports.js';
 import { ATOMIS_VERSION } from '../../engine/version.js';
 import { commandCount } from '../../features/diagnostics/activity.js';
@@ -9,79 +9,134 @@ import { type Reply, verbatim } from '../../protocol/reply.js';
 import type { Database } from '../../store/database.js';
 import { type Bytes, bytesFromText, lowerAscii } from '../../support/bytes.js';
 import { type Parts, partsOf } from '../kit/parts.js';
+import { introducesAsValkey } from '../kit/product.js';
+import { commandStats, latencyStats, slowLogTotals } from './info-commands.js';
+import { defaultFields } from './info-defaults.js';
+import { humanSize, memoryFigures, ratio } from './memory-figures.js';
 
 const TTL_SAMPLES = 64;
 const SECONDS_PER_DAY = 86_400;
+const LRU_CLOCK_SECONDS = 2 ** 24;
+const TICKS_PER_SECOND = 10;
 
-function humanSize(byteCount: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(byteCount, 1)) / 10), 5);
-  return power === 0 ? `${byteCount}B` : `${(byteCount / 1024 ** power).toFixed(2)}${'BKMGTP'[power]}`;
-}
+const sizeFields = (name: string, byteCount: number): InfoFields => ({
+  [name]: byteCount,
+  [`${name}_human`]: humanSize(byteCount),
+});
 
-const sizeFields = (name: string, byteCount: number | undefined): InfoFields =>
-  byteCount === undefined ? {} : { [name]: byteCount, [`${name}_human`]: humanSize(byteCount) };
+const since = ({ compat }: Engine, first: Since, fields: InfoFields): InfoFields => (compat.has(first) ? fields : {});
+
+const percent = (part: number, whole: number): string => `${(ratio(part, whole) * 100).toFixed(2)}%`;
+
+const excessFields = (name: string, whole: number, part: number): InfoFields => ({
+  [`${name}_ratio`]: ratio(whole, part).toFixed(2),
+  [`${name}_bytes`]: whole - part,
+});
 
 function server(engine: Engine, { activity }: Parts): InfoFields {
   const { compat, platform, settings } = engine;
   const { runId, startedAtMs } = activity;
   const uptimeSeconds = Math.floor((platform.monotonicMs() - startedAtMs) / 1000);
   const usage = platform.process?.();
+  const port = engine.ports.sockets?.port ?? 0;
   return {
     redis_version: compat.redisVersion,
-    ...(compat.product === 'valkey' && { server_name: 'valkey', valkey_version: compat.version }),
+    ...since(engine, 'valkey-8', {
+      server_name: 'valkey',
+      valkey_version: compat.version,
+      valkey_release_stage: 'ga',
+      clients_hz: TICKS_PER_SECOND,
+      availability_zone: settings['availability-zone'],
+    }),
+    atomicvar_api: compat.product === 'redis' ? 'none' : undefined,
     atomis_version: ATOMIS_VERSION,
-    redis_mode: settings['cluster-enabled'] ? 'cluster' : 'standalone',
+    [introducesAsValkey(engine) ? 'server_mode' : 'redis_mode']: settings['cluster-enabled'] ? 'cluster' : 'standalone',
     os: usage?.system,
     arch_bits: 64,
     process_id: usage?.id,
     process_supervised: 'no',
     run_id: runId,
-    tcp_port: engine.ports.sockets?.port ?? 0,
+    tcp_port: port,
     server_time_usec: Math.floor(engine.unit.nowMs * 1000),
     uptime_in_seconds: uptimeSeconds,
     uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),
-    hz: 10,
+    hz: TICKS_PER_SECOND,
+    configured_hz: settings.hz,
+    lru_clock: Math.floor(engine.coarseNowMs / 1000) % LRU_CLOCK_SECONDS,
     config_file: bytesFromText(engine.ports.configFile?.path ?? ''),
+    ...since(engine, 'redis-7.2', {
+      listener0:
+        port > 0 ? `name=tcp,${settings.bind.map((address) => `bind=${address},`).join('')}port=${port}` : undefined,
+    }),
   };
 }
 
-function clients({ clients: all, blocking, dispatcher, settings }: Engine, { tracking }: Parts): InfoFields {
+function clients(engine: Engine, { tracking }: Parts): InfoFields {
+  const { blocking, dispatcher, pause, settings, watches } = engine;
+  const all = [...engine.clients.values()];
+  const largest = (buffer: 'inputBytes' | 'outputBytes'): number =>
+    all.reduce((most, { link }) => Math.max(most, link[buffer]), 0);
   return {
-    connected_clients: [...all.values()].filter(({ kind }) => kind === 'normal' || kind === 'primary').length,
+    connected_clients: all.filter(({ kind }) => kind === 'normal' || kind === 'primary').length,
     maxclients: settings.maxclients,
+    client_recent_max_input_buffer: largest('inputBytes'),
+    client_recent_max_output_buffer: largest('outputBytes'),
     blocked_clients: blocking.clients.size + dispatcher.postponedClients.length,
     clients_in_timeout_table: [...blocking.clients].filter(({ wait }) => wait?.cancelAlarm !== undefined).length,
     tracking_clients: tracking.trackers.size,
+    ...since(engine, 'redis-7.2', { total_blocking_keys: blocking.keys.size }),
+    ...since(engine, 'redis-7.4 valkey-8', {
+      pubsub_clients: all.filter(({ subscriptionCount }) => subscriptionCount > 0).length,
+      watching_clients: all.filter((client) => client.watches.length > 0).length,
+      total_watched_keys: watches.keys.size,
+    }),
+    ...since(engine, 'valkey-8', {
+      paused_reason: pause.isActive ? 'client_pause' : 'none',
+      paused_actions: pause.isActive ? (pause.holdsReads ? 'all' : 'write') : 'none',
+      paused_timeout_milliseconds: Math.max(0, Math.round((pause.untilMs ?? 0) - engine.unit.nowMs)),
+    }),
   };
 }
 
-function memory(engine: Engine, { activity, scripts, libraries }: Parts): InfoFields {
-  const { platform, settings, store } = engine;
+function memory(engine: Engine, { activity, scripts, libraries }: Parts, client: Client): InfoFields {
+  const { platform, settings } = engine;
   const heap = platform.heap?.();
-  const { dataBytes, usedBytes, heldBytes } = store.account;
+  const bytes = memoryFigures(client);
   return {
-    ...sizeFields('used_memory', usedMemoryBytes(engine)),
-    ...sizeFields('used_memory_rss', platform.process?.().residentBytes),
-    ...sizeFields('used_memory_peak', activity.peakMemoryBytes),
-    used_memory_overhead: usedMemoryBytes(engine) - dataBytes,
-    used_memory_dataset: dataBytes,
-    allocator_allocated: usedBytes,
-    allocator_active: heldBytes,
-    allocator_frag_ratio: fragmentationOf(store.account).toFixed(2),
-    allocator_frag_bytes: heldBytes - usedBytes,
-    ...sizeFields('total_system_memory', heap?.machineBytes),
+    ...sizeFields('used_memory', bytes.used),
+    ...sizeFields('used_memory_rss', bytes.resident),
+    ...sizeFields('used_memory_peak', bytes.peak),
+    ...since(engine, 'redis-8.2', { used_memory_peak_time: Math.floor(activity.peakAtMs / 1000) }),
+    used_memory_peak_perc: percent(bytes.used, bytes.peak),
+    used_memory_overhead: bytes.used - bytes.dataset,
+    used_memory_startup: bytes.startup,
+    used_memory_dataset: bytes.dataset,
+    used_memory_dataset_perc: percent(bytes.dataset, Math.max(bytes.allocated, 1)),
+    allocator_allocated: bytes.allocated,
+    allocator_active: bytes.active,
+    allocator_resident: bytes.active,
+    ...excessFields('allocator_frag', bytes.active, bytes.allocated),
+    ...excessFields('allocator_rss', bytes.active, bytes.active),
+    ...excessFields('rss_overhead', bytes.resident, bytes.active),
+    ...excessFields('mem_fragmentation', bytes.resident, bytes.used),
+    ...sizeFields('total_system_memory', heap?.machineBytes ?? 0),
     ...sizeFields('maxmemory', settings.maxmemory),
     maxmemory_policy: settings['maxmemory-policy'],
+    used_memory_scripts_eval: bytes.scripts,
+    used_memory_functions: bytes.functions,
+    ...sizeFields('used_memory_scripts', bytes.scripts + bytes.functions),
     number_of_cached_scripts: scripts.size,
     number_of_functions: libraries.functionCount,
     number_of_libraries: libraries.all.length,
+    mem_replication_backlog: bytes.backlog,
+    mem_total_replication_buffers: bytes.backlog + bytes.replicas,
+    mem_clients_slaves: bytes.replicas,
+    mem_clients_normal: bytes.clients,
+    mem_aof_buffer: bytes.logBuffer,
+    mem_allocator: 'atomis',
     heap_used: heap?.usedBytes,
     heap_limit: heap?.limitBytes,
     heap_external: heap?.externalBytes,
-    // Buffers are not in used_memory to begin with.
-    mem_not_counted_for_evict: 0,
-    // Deleting is never put off, so whoever waits for this to reach 0 need not wait.
-    lazyfree_pending_objects: 0,
   };
 }
 
@@ -99,6 +154,10 @@ function stats(engine: Engine, { activity, scripts, pubsub, tracking }: Parts): 
     total_net_output_bytes: counts.outputBytes,
     instantaneous_input_kbps: (perSecond.inputBytes / 1024).toFixed(2),
     instantaneous_output_kbps: (perSecond.outputBytes / 1024).toFixed(2),
+    instantaneous_input_repl_kbps: (perSecond.replicationInputBytes / 1024).toFixed(2),
+    instantaneous_output_repl_kbps: (perSecond.replicationOutputBytes / 1024).toFixed(2),
+    total_reads_processed: counts.reads,
+    total_writes_processed: counts.writes,
     rejected_connections: counts.connectionsRejected,
     expired_keys: counts.expiredKeys,
     evicted_keys: counts.evictedKeys,
@@ -107,6 +166,16 @@ function stats(engine: Engine, { activity, scripts, pubsub, tracking }: Parts): 
     keyspace_misses: counts.keyspaceMisses,
     total_error_replies: counts.errorReplies,
     client_output_buffer_limit_disconnections: counts.outputLimitDisconnections,
+    ...since(engine, 'redis-7.2', {
+      acl_access_denied_auth: counts.denials.auth,
+      acl_access_denied_cmd: counts.denials.command,
+      acl_access_denied_key: counts.denials.key,
+      acl_access_denied_channel: counts.denials.channel,
+    }),
+    ...since(engine, 'redis-7.4 valkey-8', {
+      client_query_buffer_limit_disconnections: counts.inputLimitDisconnections,
+    }),
+    ...since(engine, 'redis-8.8', slowLogTotals(counts)),
     transaction_commits: counts.transactionCommits,
     transaction_aborts: counts.transactionAborts,
     rollbacks: counts.rollbacks,
@@ -122,20 +191,6 @@ function stats(engine: Engine, { activity, scripts, pubsub, tracking }: Parts): 
 function cpu({ platform }: Engine): InfoFields {
   const usage = platform.process?.();
   return { used_cpu_sys: usage?.systemCpuSeconds.toFixed(6), used_cpu_user: usage?.userCpuSeconds.toFixed(6) };
-}
-
-function commandStats({ commands, stats: counts }: Engine): InfoFields {
-  const fields: InfoFields = {};
-  for (const { id, name } of commands.all) {
-    // A call is counted as it starts, and this one has not ended.
-    const calls = counts.calls[id] - (name === 'info' ? 1 : 0);
-    const [rejected, failed] = [counts.rejectedCalls[id], counts.failedCalls[id]];
-    if (calls + rejected + failed === 0) continue;
-    const meanMicros = (counts.timedMs[id] * 1000) / Math.max(counts.timedCalls[id], 1);
-    const time = `usec=${Math.round(meanMicros * calls)},usec_per_call=${meanMicros.toFixed(2)}`;
-    fields[`cmdstat_${name}`] = `calls=${calls},${time},rejected_calls=${rejected},failed_calls=${failed}`;
-  }
-  return fields;
 }
 
 function errorStats(engine: Engine): InfoFields {
@@ -165,26 +220,31 @@ function keyspace({ store, unit }: Engine): InfoFields {
 }
 
 /** In the order shown. The fields of sockets and files come through `Ports.info`. */
-const SECTIONS: Record<InfoSection, (engine: Engine, parts: Parts) => InfoFields> = {
+const SECTIONS: Record<InfoSection, (engine: Engine, parts: Parts, client: Client) => InfoFields> = {
   server,
   clients,
   memory,
-  persistence: () => ({
-    loading: false,
-    async_loading: false,
-    rdb_bgsave_in_progress: false,
-    aof_enabled: false,
-    aof_rewrite_in_progress: false,
+  persistence: () => ({}),
+  threads: ({ clients: all, stats: counts }) => ({
+    io_thread_0: `clients=${all.size},reads=${counts.reads},writes=${counts.writes}`,
   }),
   stats,
-  replication: () => ({ role: 'master' }),
+  replication: () => ({}),
   cpu,
+  hotkeys: () => ({}),
   modules: () => ({}),
   commandstats: commandStats,
   errorstats: errorStats,
-  latencystats: () => ({}),
+  latencystats: latencyStats,
   cluster: ({ settings }) => ({ cluster_enabled: settings['cluster-enabled'] }),
   keyspace,
+  keysizes: () => ({}),
+};
+
+const LATER_SECTIONS: Partial<Record<InfoSection, Since>> = {
+  threads: 'redis-8.0',
+  keysizes: 'redis-8.0',
+  hotkeys: 'redis-8.6',
 };
 
 const SECTION_NAMES = Object.keys(SECTIONS) as InfoSection[];
@@ -194,7 +254,8 @@ const DEFAULT_SECTIONS: InfoSection[] = SECTION_NAMES.filter(
 
 function sectionText(client: Client, section: InfoSection): Bytes {
   const { engine } = client;
-  const fields = Object.assign(SECTIONS[section](engine, partsOf(client)), engine.ports.info?.[section]?.());
+  const fields = Object.assign(SECTIONS[section](engine, partsOf(client), client), engine.ports.info?.[section]?.());
+  for (const [name, value] of Object.entries(defaultFields(engine.compat, section))) fields[name] ??= value;
   let text = `# ${section === 'cpu' ? 'CPU' : section[0].toUpperCase() + section.slice(1)}\r\n`;
   for (const name in fields) {
     const value = fields[name];
@@ -211,7 +272,8 @@ function sectionsNamed(words: Bytes[]): InfoSection[] {
 
 function info(client: Client, args: Bytes[]): Reply {
   const sections = args.length > 1 ? sectionsNamed(args.slice(1).map(lowerAscii)) : DEFAULT_SECTIONS;
-  return verbatim(sections.map((section) => sectionText(client, section)).join('\r\n'));
+  const known = sections.filter((section) => client.engine.compat.has(LATER_SECTIONS[section] ?? 'redis-7.0'));
+  return verbatim(known.map((section) => sectionText(client, section)).join('\r\n'));
 }
 
 export const infoCommand: CommandDeclaration = {

@@ -9,19 +9,30 @@ import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { matchesGlob } from '../../support/glob.js';
 import { ArgumentCursor } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
-import { docsByName, infoOf, statusSet } from './command-info.js';
+import { docsByName } from './command-docs.js';
+import { infoOf, statusSet } from './command-info.js';
 
-const topLevel = ({ engine }: Client): Command[] => engine.commands.all.filter(({ parent }) => parent === undefined);
+const topLevel = ({ engine }: Client): Command[] => engine.commands.reachable;
+
+/** Takes a name such as `get` or `config|get`, as `rename-command` has left it. */
+function reachableAs({ engine }: Client, fullName: Bytes): Command | undefined {
+  const parts = fullName.split('|');
+  const command = engine.commands.resolve(parts);
+  return parts.length === (command?.parent ? 2 : 1) ? command : undefined;
+}
 
 /** The commands that the arguments name, or all of them. */
 const chosenCommands = (client: Client, args: Bytes[]): (Command | undefined)[] =>
-  args.length > 2 ? args.slice(2).map((name) => client.engine.commands.withFullName(name)) : topLevel(client);
+  args.length > 2 ? args.slice(2).map((name) => reachableAs(client, name)) : topLevel(client);
 
 const info: Handler = (client, args) =>
   chosenCommands(client, args).map((command) => (command ? infoOf(command) : null));
 
 const docs: Handler = (client, args) =>
-  docsByName(chosenCommands(client, args).filter((command) => command !== undefined));
+  docsByName(
+    client.engine.compat,
+    chosenCommands(client, args).filter((command) => command !== undefined),
+  );
 
 function filtered(table: CommandTable, kind: string, value: Bytes): readonly Command[] {
   if (kind === 'aclcat') return commandsInCategory(table, lowerAscii(value)) ?? [];
@@ -35,7 +46,8 @@ function list({ engine }: Client, args: Bytes[]): Reply {
   let commands: readonly Command[] = engine.commands.all;
   while (cursor.accept('filterby')) commands = filtered(engine.commands, cursor.keyword(), cursor.next());
   cursor.expectEnd();
-  return commands.map(({ name }) => name);
+  const reachable = new Set(engine.commands.reachable);
+  return commands.filter((command) => reachable.has(command.parent ?? command)).map(({ name }) => name);
 }
 
 /** The keys of the request that follows COMMAND GETKEYS. */
@@ -57,7 +69,7 @@ function keysOfRequest({ engine }: Client, args: Bytes[]): { key: Bytes; flags: 
 
 const shared = { flags: 'loading stale undoable', categories: 'connection' };
 const unordered = { ...shared, arity: -2, tips: 'nondeterministic_output_order' };
-const ofRequest = { ...shared, arity: -4 };
+const ofRequest = { ...shared, arity: -4, revisions: [{ since: 'redis-7.2', arity: -3 }] } as const;
 
 export const commandCommand: CommandDeclaration = {
   ...unordered,
@@ -80,7 +92,7 @@ export const commandCommand: CommandDeclaration = {
       [
         ['COUNT', 'Counts the commands.'],
         ['INFO [<name> ...]', 'Gives the arity, flags and key positions of these commands, or of all.'],
-        ['DOCS [<name> ...]', 'Gives the group and subcommands of these commands, or of all.'],
+        ['DOCS [<name> ...]', 'Gives the arguments and first release of these commands, or of all.'],
         ['LIST [FILTERBY (ACLCAT|PATTERN|MODULE) <value>]', 'Lists the names of commands and subcommands.'],
         ['GETKEYS <command> <arg> ...', 'Finds the keys in a request.'],
         ['GETKEYSANDFLAGS <command> <arg> ...', 'Finds the keys in a request, and how each is used.'],

@@ -64,7 +64,9 @@ function shutdown(client: Client, args: Bytes[]): Outcome {
     return lifetime?.abortShutdown() ? OK : error('No shutdown in progress.');
   }
   const isContradictory = words.includes('save') && words.includes('nosave');
-  if (isContradictory || !words.every((word) => SHUTDOWN_OPTIONS.includes(word))) return SYNTAX_ERROR;
+  // SAFE and FAILOVER concern the other nodes of a cluster, and there are none.
+  const known = engine.compat.has('valkey-9') ? [...SHUTDOWN_OPTIONS, 'safe', 'failover'] : SHUTDOWN_OPTIONS;
+  if (isContradictory || !words.every((word) => known.includes(word))) return SYNTAX_ERROR;
   if (engine.dispatcher.busyError !== undefined && !words.includes('nosave')) return engine.dispatcher.busyError;
   if (lifetime === undefined) return error('this instance cannot be shut down by a command');
   if (words.includes('save') && !words.includes('force')) filesOf(client);

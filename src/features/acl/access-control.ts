@@ -21,6 +21,11 @@ const SCRIPTED_REASONS = {
   channel: "can't publish to the channel mentioned in the command",
 };
 
+const denialText = ({ userName }: Client, { name }: Command, reason: Denial['reason']): Bytes =>
+  reason === 'command'
+    ? `User ${userName} has no permissions to run the '${name}' command`
+    : `No permissions to access a ${reason}`;
+
 function passwordRules(password: Bytes): Bytes[] {
   return password === '' ? ['nopass'] : ['resetpass', `>${password}`];
 }
@@ -136,6 +141,7 @@ export class AccessControl implements Guard {
     if (!client.isAuthenticated && this.engine.requiresAuth && (command.flags & FLAG.no_auth) === 0) return NO_AUTH;
     const reason = this.check(client, command, args);
     if (reason === undefined) return undefined;
+    if (this.engine.compat.laterAcl) return new ErrorReply(`NOPERM ${denialText(client, command, reason)}`);
     const action =
       reason === 'command' ? `run the '${command.name}' command` : `access one of the ${reason}s used as arguments`;
     return new ErrorReply(`NOPERM this user has no permissions to ${action}`);
@@ -152,6 +158,8 @@ export class AccessControl implements Guard {
 
   admitScripted(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined {
     const reason = this.check(client, command, args);
+    if (reason && this.engine.compat.laterAcl)
+      return error(`ACL failure in script: ${denialText(client, command, reason)}`);
     return reason && error(`The user executing the script ${SCRIPTED_REASONS[reason]}`);
   }
 

@@ -1,8 +1,11 @@
+import { absentModuleOf } from '../../engine/absent-commands.js';
 import type { Command } from '../../engine/command.js';
 import type { CommandTable } from '../../engine/command-table.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
-import { CATEGORIES, commandsInCategory } from './categories.js';
+import { categoriesIn, commandsInCategory } from './categories.js';
 import { BAD_SYNTAX, hasSeparator, RuleError, UNKNOWN_NAME } from './rule-error.js';
+
+const MODULE_CATEGORIES = '@json @search @timeseries @bloom @cuckoo @cms @topk @tdigest'.split(' ');
 
 /** Which commands a selector admits: the outcome of its `+` and `-` rules. */
 export class CommandRules {
@@ -13,8 +16,10 @@ export class CommandRules {
   private startsFromAll = false;
   /** Rules written for Redis may name these. A denial is kept, so that a saved file stays safe for a server that has them. */
   private deniedAbsent = new Set<string>();
+  /** The rules since the last `@all`, without those that a later one replaced. */
+  private given: readonly Bytes[] = [];
 
-  constructor(private readonly table: CommandTable) {
+  constructor(readonly table: CommandTable) {
     this.isAllowed = table.all.map(() => false);
   }
 
@@ -28,6 +33,7 @@ export class CommandRules {
     copy.firstArguments = new Map(this.firstArguments);
     copy.startsFromAll = this.startsFromAll;
     copy.deniedAbsent = new Set(this.deniedAbsent);
+    copy.given = this.given;
     return copy;
   }
 
@@ -46,13 +52,22 @@ export class CommandRules {
     }
     const commands = this.commandsNamed(name);
     if (commands !== undefined) for (const command of commands) this.set(command, isAllowing);
-    else if (this.table.absent.has(name)) this.deniedAbsent[isAllowing ? 'delete' : 'add'](name);
+    else if (this.table.absent.has(name) || this.isOfAbsentModule(name))
+      this.deniedAbsent[isAllowing ? 'delete' : 'add'](name);
     else if (isAllowing && name[0] !== '@' && name.includes('|')) this.allowFirstArgument(target);
     else throw new RuleError(UNKNOWN_NAME);
+    const isReplaced = (rule: Bytes): boolean => rule.slice(1) === name || rule.startsWith(`${name}|`, 1);
+    this.given =
+      name === '@all' ? [] : [...this.given.filter((rule) => !isReplaced(rule)), (isAllowing ? '+' : '-') + name];
+  }
+
+  describe(): Bytes {
+    if (!this.table.compat.laterAcl) return this.summarise();
+    return [this.startsFromAll ? '+@all' : '-@all', ...this.given].join(' ');
   }
 
   /** Short rules with the same outcome: a starting point, the categories that fit best, and then the exceptions. */
-  describe(): Bytes {
+  private summarise(): Bytes {
     const described = new CommandRules(this.table);
     const rules: Bytes[] = [];
     const add = (isAllowing: boolean, target: Bytes): void => {
@@ -68,6 +83,13 @@ export class CommandRules {
     }
     for (const name of this.deniedAbsent) add(false, name);
     return rules.join(' ');
+  }
+
+  /** The ACL files of Redis 8 name the categories and commands of the modules that it is shipped with. */
+  private isOfAbsentModule(name: Bytes): boolean {
+    const { compat } = this.table;
+    if (hasSeparator(name)) return false;
+    return MODULE_CATEGORIES.includes(name) ? compat.has('redis-8.0') : absentModuleOf(compat, name) !== undefined;
   }
 
   private commandsNamed(name: Bytes): readonly Command[] | undefined {
@@ -99,7 +121,10 @@ export class CommandRules {
   private fittingCategories(): string[] {
     const unexplained = new Set(this.table.all.filter(({ id }) => this.isAllowed[id] !== this.startsFromAll));
     if (unexplained.size === 0) return [];
-    const categories = CATEGORIES.map((name) => ({ name, members: commandsInCategory(this.table, name)! }));
+    const categories = categoriesIn(this.table).map((name) => ({
+      name,
+      members: commandsInCategory(this.table, name)!,
+    }));
     const chosen: string[] = [];
     for (;;) {
       const [best] = categories

@@ -7,7 +7,9 @@ const GROUPING_MS = 60_000;
 const GROUPING_DEPTH = 10;
 
 export interface DenialEntry {
+  readonly id: number;
   readonly count: number;
+  readonly firstAtMs: number;
   readonly reason: Denial['reason'] | 'auth';
   readonly context: 'toplevel' | 'multi' | 'lua';
   readonly object: Bytes;
@@ -25,12 +27,14 @@ function contextOf(client: Client): DenialEntry['context'] {
 export class DenialLog {
   /** The latest first. */
   entries: DenialEntry[] = [];
+  private nextId = 0;
 
   constructor(private readonly describeClient: (client: Client) => Bytes) {}
 
   add(client: Client, reason: DenialEntry['reason'], object: Bytes, userName: Bytes): void {
     const { entries } = this;
-    const { clock, settings } = client.engine;
+    const { clock, settings, stats } = client.engine;
+    stats.denials[reason]++;
     const atMs = clock.nowMs();
     const context = contextOf(client);
     const isRepeated = (entry: DenialEntry): boolean =>
@@ -40,9 +44,13 @@ export class DenialLog {
       entry.userName === userName &&
       atMs - entry.atMs <= GROUPING_MS;
     const position = entries.slice(0, GROUPING_DEPTH).findIndex(isRepeated);
-    const count = position < 0 ? 1 : entries.splice(position, 1)[0].count + 1;
+    const {
+      id = this.nextId++,
+      count = 0,
+      firstAtMs = atMs,
+    }: Partial<DenialEntry> = position < 0 ? {} : entries.splice(position, 1)[0];
     const clientInfo = this.describeClient(client.caller ?? client);
-    entries.unshift({ count, reason, context, object, userName, atMs, clientInfo });
+    entries.unshift({ id, count: count + 1, firstAtMs, reason, context, object, userName, atMs, clientInfo });
     entries.length = Math.min(entries.length, settings['acllog-max-len']);
   }
 }

@@ -77,7 +77,9 @@ export class Selector {
     else if (rule[0] === '+' || rule[0] === '-') this.commands.apply(rule[0] === '+', rule.slice(1));
     else if (rule[0] === '~' || rule[0] === '%') this.addKeyPattern(rule);
     else if (rule[0] === '&') this.addChannelPattern(rule.slice(1));
-    else throw new RuleError(BAD_SYNTAX);
+    else if (!this.commands.table.compat.has('valkey-9') || !/^(alldbs$|resetdbs$|db=)/.test(word))
+      throw new RuleError(BAD_SYNTAX);
+    else if (word !== 'alldbs') throw new RuleError('Atomis cannot limit a user to some databases');
   }
 
   allowsCommand(command: Command, firstArgument: Bytes | undefined): boolean {

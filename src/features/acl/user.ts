@@ -46,10 +46,12 @@ export class User {
     readonly name: Bytes,
   ) {
     this.selectors = [this.newSelector()];
+    if (engine.compat.laterAcl) this.payloadFlag = 'sanitize-payload';
   }
 
   get flags(): string[] {
-    const flags = [this.isEnabled ? 'on' : 'off', this.takesAnyPassword ? 'nopass' : undefined, this.payloadFlag];
+    const payloadFlag = this.engine.compat.has('valkey-9') ? undefined : this.payloadFlag;
+    const flags = [this.isEnabled ? 'on' : 'off', this.takesAnyPassword ? 'nopass' : undefined, payloadFlag];
     return flags.filter((flag) => flag !== undefined);
   }
 

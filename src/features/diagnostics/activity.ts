@@ -9,9 +9,17 @@ interface Totals {
   readonly commands: number;
   readonly inputBytes: number;
   readonly outputBytes: number;
+  readonly replicationInputBytes: number;
+  readonly replicationOutputBytes: number;
 }
 
-const NOTHING: Totals = { commands: 0, inputBytes: 0, outputBytes: 0 };
+const NOTHING: Totals = {
+  commands: 0,
+  inputBytes: 0,
+  outputBytes: 0,
+  replicationInputBytes: 0,
+  replicationOutputBytes: 0,
+};
 
 export const commandCount = (stats: Stats): number => stats.calls.reduce((sum, calls) => sum + calls, 0);
 
@@ -20,7 +28,9 @@ export class Activity {
   readonly startedAtMs: number;
   /** Over the last whole second. */
   perSecond = NOTHING;
+  peakAtMs = 0;
   private peak = 0;
+  private shardId: string | undefined = undefined;
   private nodeId: string | undefined = undefined;
   private id: string | undefined = undefined;
   private totals = NOTHING;
@@ -41,6 +51,11 @@ export class Activity {
     return this.nodeId;
   }
 
+  get clusterShardId(): string {
+    this.shardId ??= randomId(this.engine.platform);
+    return this.shardId;
+  }
+
   get peakMemoryBytes(): number {
     this.notePeak();
     return this.peak;
@@ -52,13 +67,22 @@ export class Activity {
   }
 
   private notePeak(): void {
-    this.peak = Math.max(this.peak, usedMemoryBytes(this.engine));
+    const usedBytes = usedMemoryBytes(this.engine);
+    if (usedBytes <= this.peak) return;
+    this.peak = usedBytes;
+    this.peakAtMs = this.engine.coarseNowMs;
   }
 
   private sample(): void {
     const { stats, platform } = this.engine;
     const nowMs = platform.monotonicMs();
-    const totals = { commands: commandCount(stats), inputBytes: stats.inputBytes, outputBytes: stats.outputBytes };
+    const totals = {
+      commands: commandCount(stats),
+      inputBytes: stats.inputBytes,
+      outputBytes: stats.outputBytes,
+      replicationInputBytes: stats.replication.total_net_repl_input_bytes,
+      replicationOutputBytes: stats.replication.total_net_repl_output_bytes,
+    };
     // CONFIG RESETSTAT makes a total go down.
     const rateOf = (name: keyof Totals): number =>
       (Math.max(0, totals[name] - this.totals[name]) * 1000) / Math.max(1, nowMs - this.sampledAtMs);
@@ -66,6 +90,8 @@ export class Activity {
       commands: rateOf('commands'),
       inputBytes: rateOf('inputBytes'),
       outputBytes: rateOf('outputBytes'),
+      replicationInputBytes: rateOf('replicationInputBytes'),
+      replicationOutputBytes: rateOf('replicationOutputBytes'),
     };
     this.totals = totals;
     this.sampledAtMs = nowMs;

@@ -4,16 +4,14 @@ import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { type Bytes, sliceBytes } from '../../support/bytes.js';
 
-const MAX_ARGUMENTS = 32;
-const MAX_ARGUMENT_BYTES = 128;
 /** Quick commands are not timed, unless the threshold is so low that they could reach it. */
 const QUICK_MICROS = 1000;
 
-function abridged(args: readonly Bytes[]): Bytes[] {
-  const keptCount = args.length > MAX_ARGUMENTS ? MAX_ARGUMENTS - 1 : args.length;
+function abridged(args: readonly Bytes[], maxCount: number, maxBytes: number): Bytes[] {
+  const keptCount = args.length > maxCount ? maxCount - 1 : args.length;
   const kept = args.slice(0, keptCount).map((arg) => {
-    const excess = arg.length - MAX_ARGUMENT_BYTES;
-    return excess > 0 ? `${sliceBytes(arg, 0, MAX_ARGUMENT_BYTES)}... (${excess} more bytes)` : arg;
+    const excess = arg.length - maxBytes;
+    return excess > 0 ? `${sliceBytes(arg, 0, maxBytes)}... (${excess} more bytes)` : arg;
   });
   return keptCount < args.length ? [...kept, `... (${args.length - keptCount} more arguments)`] : kept;
 }
@@ -48,12 +46,22 @@ export class SlowLog {
   }
 
   private note(client: Client, command: Command, args: Bytes[], durationMs: number): void {
-    const { settings, clock } = this.engine;
+    const { settings, clock, stats } = this.engine;
     const thresholdMicros = settings['slowlog-log-slower-than'];
     if (thresholdMicros < 0 || durationMs * 1000 < thresholdMicros) return;
     if (command.flags & FLAG.skip_slowlog || client.kind === 'replay') return;
+    const { count = 0, totalMs = 0, longestMs = 0 } = stats.slowCalls[command.id] ?? {};
+    stats.slowCalls[command.id] = {
+      count: count + 1,
+      totalMs: totalMs + durationMs,
+      longestMs: Math.max(longestMs, durationMs),
+    };
     const id = this.nextId++;
-    const words = abridged(command.declaration.redact?.(args) ?? args);
+    const words = abridged(
+      command.declaration.redact?.(args) ?? args,
+      settings['slowlog-entry-max-argc'],
+      settings['slowlog-entry-max-string-len'],
+    );
     const address = client.kind === 'script' ? '?:0' : client.link.address;
     this.entries.set(id, [
       id,

@@ -20,6 +20,7 @@ const MAX_SAMPLES = 64;
 export class Eviction {
   /** As it was when the running request was admitted. What a script frees or takes does not change it. */
   private isOutOfMemory = false;
+  private stopStamping: (() => void) | undefined = undefined;
   private readonly continueSoon = coalesced(
     (run) => this.engine.platform.setTimer(() => this.engine.dispatcher.whenIdle(run), 0, false),
     () => this.engine.isClosed || this.makeRoom(),
@@ -48,10 +49,22 @@ export class Eviction {
   applySettings(): void {
     const { settings, store, guards } = this.engine;
     store.recency.countsFrequency = settings['maxmemory-policy'].endsWith('lfu');
+    store.recency.ignoresReads = settings['maxmemory-policy'].endsWith('lrm');
+    this.stopStamping?.();
+    this.stopStamping = store.recency.ignoresReads ? this.stampWrites() : undefined;
     store.recency.logFactor = settings['lfu-log-factor'];
     store.recency.decayMinutes = settings['lfu-decay-time'];
     guards.set(this.guard, settings.maxmemory > 0);
     if (this.isOverLimit()) this.continueSoon();
+  }
+
+  private stampWrites(): () => void {
+    const { store, unit } = this.engine;
+    return unit.changesCommitted.listen((changes) => {
+      for (const { dbIndex, key, cause } of changes) {
+        if (cause === 'write') store.databases[dbIndex].setStamp(key, store.recency.newStamp());
+      }
+    });
   }
 
   private isOverLimit(): boolean {
@@ -117,6 +130,8 @@ export class Eviction {
     switch (settings['maxmemory-policy']) {
       case 'allkeys-lru':
       case 'volatile-lru':
+      case 'allkeys-lrm':
+      case 'volatile-lrm':
         return store.recency.idleSecondsOf(db.stampOf(key));
       case 'allkeys-lfu':
       case 'volatile-lfu':

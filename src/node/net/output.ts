@@ -61,6 +61,8 @@ export class Output {
     const answerCount = this.unflushedAnswers;
     this.unflushedAnswers = 0;
     engine.stats.outputBytes += byteCount;
+    engine.stats.writes++;
+    this.client.sentBytes += byteCount;
     if (this.isOverLimit()) this.cutOff('it passed client-output-buffer-limit');
     else if (engine.barrier.isOpen) this.send();
     else this.hold(this.writer.take(), byteCount, answerCount);

@@ -57,12 +57,15 @@ export class Session extends RequestPump implements Receiver {
     if (this.isClosing) return;
     const { engine, parser } = this;
     engine.stats.inputBytes += length;
+    engine.stats.reads++;
+    this.client.receivedBytes += length;
     this.client.lastActiveAtMs = engine.coarseNowMs;
     parser.feed(chunk, length);
     this.pump();
     parser.release();
     if (parser.pendingBytes + (this.client.transaction?.bytes ?? 0) > engine.settings['client-query-buffer-limit']) {
       engine.log('warning', `Closing the client at ${this.address}: its requests passed client-query-buffer-limit.`);
+      engine.stats.inputLimitDisconnections++;
       this.refuse(error('requests waiting to run passed client-query-buffer-limit'));
     } else if (parser.pendingBytes >= LARGE_INPUT_BYTES && engine.memory.isMemoryLow(0, 2 * parser.pendingBytes)) {
       // What waits is copied twice more: into one buffer, and then into strings.

@@ -1,5 +1,5 @@
 // Each command's name, the release that brought it (and the one that deprecated it), and its arguments in the notation
-// of notation.ts. An indented line continues the one above. It is plain text, so importing it costs nothing.
+// of argument-notation.ts. An indented line continues the one above. It is text, parsed when first asked for.
 
 /** By the group that COMMAND DOCS names. */
 export const SIGNATURES: Readonly<Record<string, string>> = {
@@ -17,7 +17,6 @@ setbit 2.2 key offset:int value:int`,
   cluster: `
 asking 3.0
 cluster 3.0
-clusterscan 9.1 cursor [MATCH>match-pattern:glob] [COUNT>count:int] [TYPE>type] [SLOT>slot:int]
 cluster|addslots 3.0 slot:int...
 cluster|addslotsrange 7.0 range{start-slot:int end-slot:int}...
 cluster|bumpepoch 3.0
@@ -296,7 +295,6 @@ info 1.0 [section...]
 lastsave 1.0
 latency 2.8.13
 latency|doctor 2.8.13
-latency|graph 2.8.13 event
 latency|help 2.8.13
 latency|histogram 7.0 [command...]
 latency|history 2.8.13 event
