@@ -15,13 +15,19 @@ const constantClasses = {
   renderChunk: (code) => code.replace(/^var (?=[\w$]+ = class\b)/gm, 'const '),
 };
 
+/** Inside the command's bundle, the explorer would split the engine over several chunks. */
+const explorerApart = {
+  name: 'explorer-apart',
+  resolveId: (id) => (id === '../testing/shell/index.js' ? { id: '../shell.js', external: true } : null),
+};
+
 const bundle = (input, format, extension, chunkFolder) =>
   build({
     input,
     // Jest cannot require an ES module.
     external: (id) => external(id) && !(format === 'cjs' && id.startsWith('@noble/hashes')),
     platform: 'node',
-    plugins: [constantClasses],
+    plugins: [constantClasses, explorerApart],
     output: {
       dir: 'dist',
       format,
@@ -32,7 +38,7 @@ const bundle = (input, format, extension, chunkFolder) =>
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  bundle({ ...libraries, vitest: 'src/setup/vitest.ts' }, 'esm', 'js', 'chunks'),
+  bundle({ ...libraries, vitest: 'src/setup/vitest.ts', shell: 'src/testing/shell/index.ts' }, 'esm', 'js', 'chunks'),
   // On its own, since V8 does not fold a constant that one chunk exports to another.
   bundle({ cli: 'src/cli/main.ts' }, 'esm', 'js', 'cli'),
   bundle({ ...libraries, jest: 'src/setup/jest.ts' }, 'cjs', 'cjs', 'chunks'),

@@ -7,7 +7,7 @@ import { UsageError } from './subcommand.js';
 const PASSED_ON = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR2'] as const;
 const STANDARD_INPUT = 0;
 /** As in a shell, a command that a signal ended has this status plus the signal's number. */
-const SIGNALLED = 128;
+export const SIGNALLED = 128;
 
 /** A terminal sends these to the command too, and many test runners take a second one for "skip the clean-up". */
 const cameFromKeyboard = (signal: NodeJS.Signals): boolean =>

@@ -6,6 +6,11 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: 'run a command beside a throwaway server',
     load: async () => (await import('./exec.js')).exec,
   },
+  explore: {
+    usage: '[--setup CMD] --actor CMD... [--check CMD] [--faults] [--replay SCHEDULE]',
+    summary: 'find races between programs in any language',
+    load: async () => (await import('./explore.js')).exploreCommands,
+  },
   playground: {
     usage: '[--port N]',
     summary: 'serve the playground to your browser',
