@@ -3,6 +3,7 @@ import { commandTableOf } from './commands/index.js';
 import type { Parts } from './commands/kit/parts.js';
 import { IgnoredSettings } from './config/ignored.js';
 import { inMemorySettings, SETTING_NAMES, type Settings } from './config/settings.js';
+import { checkKeyspaceEvents } from './config/special-kinds.js';
 import { compatOf } from './engine/compat.js';
 import { Engine } from './engine/engine.js';
 import type { Platform } from './engine/platform.js';
@@ -74,7 +75,9 @@ export class WiredEngine extends Engine implements Parts {
   }
 
   private applySettings(): void {
-    this.unit.onEvent = keyspaceNotifier(this.pubsub, this.settings['notify-keyspace-events']);
+    const letters = this.settings['notify-keyspace-events'];
+    if (letters !== '') checkKeyspaceEvents(this.settings.compat, letters);
+    this.unit.onEvent = keyspaceNotifier(this.pubsub, letters);
     this.eviction.applySettings();
     this.slowLog.applySettings();
     this.latency.applySettings();

@@ -10,7 +10,7 @@ export interface SourceFile {
   readonly skippedLines: number;
 }
 
-const SCRIPT_FAILURE = / script: \S+, on @(user_(?:script|function):\d+)\.$/;
+const SCRIPT_FAILURE = / script: (?:\S+, )?on @(user_(?:script|function):\d+)\.$/;
 const PLACE = /\(user_(?:script|function):(\d+)\)$/;
 /** The failure is known already, so a slow server does not hold it back for longer. */
 const PATIENCE_MS = 500;

@@ -1,6 +1,7 @@
 import { type Bytes, bytesFromText, bytesToText, lowerAscii } from '../support/bytes.js';
 import { parseInt64 } from '../support/integers.js';
 import { BYTES, checked, type Kind, oneOf, parseSize, reject, TEXT } from './kinds.js';
+import { type Release, releaseHas } from './releases.js';
 
 export interface SavePoint {
   readonly seconds: number;
@@ -89,14 +90,28 @@ export const OUTPUT_LIMITS: Kind<OutputLimits> = {
 
 const EVENTS_OF_A = 'g$lshzxetd';
 
-/** The letters that are switched on, in a fixed order and with `A` spelled out. */
+const LATER_EVENTS = { o: 'redis-8.2', c: 'redis-8.2', a: 'redis-8.8' } as const;
+
+/** Throws if the release lacks one of the letters. */
+export function checkKeyspaceEvents(release: Release, letters: string): void {
+  const later = Object.entries(LATER_EVENTS).filter(([, since]) => releaseHas(release, since));
+  const known = `Ag$lshzxeKEtmdn${later.map(([letter]) => letter).join('')}`;
+  const listed = releaseHas(release, 'redis-8.8') ? `${known}STIV` : known;
+  if ([...letters].some((letter) => !listed.includes(letter)))
+    reject(`Invalid event class character. Use '${listed}'.`);
+  if (/[STIV]/.test(letters)) reject('Atomis does not have notifications of subkeys (S, T, I and V)');
+}
+
+/** The letters that are switched on, in a fixed order and with `A` spelled out. Others follow, for the check above. */
 export const KEYSPACE_EVENTS: Kind<string> = {
   parse([word]) {
-    if (/[^Ag$lshzxeKEtmdn]/.test(word)) reject("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.");
     const letters = word.includes('A') ? word + EVENTS_OF_A : word;
-    return [...`${EVENTS_OF_A}nKEm`].filter((letter) => letters.includes(letter)).join('');
+    return (
+      [...`${EVENTS_OF_A}anocKEm`].filter((letter) => letters.includes(letter)).join('') +
+      word.replace(/[Ag$lshzxetdanocKEm]/g, '')
+    );
   },
-  // Redis does not show `n` beside `A`.
+  // Redis does not show `n`, `o` or `c` beside `A`.
   print: (letters) => (letters.startsWith(EVENTS_OF_A) ? `A${letters.replace(/[^KEm]/g, '')}` : letters),
 };
 

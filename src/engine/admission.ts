@@ -7,13 +7,10 @@ import type { ScriptTraits } from './guards.js';
 
 // Whether a command may run, at each of the four places where one can start. Each check gives the refusal, if any.
 
-const NOT_IN_TRANSACTION = error('Command not allowed inside a transaction');
 const DEBUG_NOT_ALLOWED = error(
   'DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local ' +
     'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
 );
-const WRONG_ARITY = error('Wrong number of args calling Redis command from script');
-const BARRED = error('This Redis command is not allowed from script');
 const READ_ONLY_SCRIPT = error('Write commands are not allowed from read-only scripts.');
 const WRITES_UNDER_RO = error('Can not execute a script with write flag using *_ro command.');
 
@@ -32,7 +29,10 @@ export function admitRequest(
   if (client.isTrusted) return undefined;
   const { flags } = command;
   if (flags & FLAG.protected && !allowsDebug(client)) return DEBUG_NOT_ALLOWED;
-  if (flags & FLAG.no_multi && client.transaction !== undefined) return NOT_IN_TRANSACTION;
+  if (flags & FLAG.no_multi && client.transaction !== undefined) {
+    const subject = client.engine.compat.multiRefusalNamesCommand ? `Command '${command.name}'` : 'Command';
+    return error(`${subject} not allowed inside a transaction`);
+  }
   const guards = client.engine.guards.active;
   if (guards.length > 0) {
     const flagsOfCall = command.flagsOfCall(client, args);
@@ -80,8 +80,12 @@ export function admitScripted(
 ): ErrorReply | undefined {
   const { engine } = client;
   const { flags } = command;
-  if (!command.accepts(args.length)) return WRONG_ARITY;
-  if (flags & FLAG.noscript) return BARRED;
+  if (!command.accepts(args.length))
+    return error(
+      `Wrong number of args calling ${engine.compat.unbrandedScriptErrors ? '' : 'Redis '}command from script`,
+    );
+  if (flags & FLAG.noscript)
+    return error(`This ${engine.compat.valkeyBarsCommand ? 'Valkey' : 'Redis'} command is not allowed from script`);
   const breaksReadOnly = (flags & (FLAG.write | FLAG.may_replicate)) !== 0 && script.has('no-writes');
   const guards = engine.guards.active;
   for (let index = 0; index < guards.length && !client.caller!.isTrusted; index++) {

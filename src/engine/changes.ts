@@ -6,12 +6,56 @@ import type { Since } from '../config/releases.js';
  */
 export const CHANGES = {
   // Keys, strings and bitmaps
+  /** BITCOUNT and BITPOS read their range before they look the key up. */
+  bitRangeReadFirst: 'redis-7.4 valkey-8',
+  /** BITCOUNT takes a start with no end. */
+  bitCountToEnd: 'valkey-8',
+  /** BITOP takes DIFF, DIFF1, ANDOR and ONE. */
+  bitSetOperators: 'redis-8.2',
+  /** A scan's cursor may start with spaces, and may not be empty or negative. */
+  unsignedCursors: 'redis-7.4 valkey-8',
+  /** SCAN refuses a TYPE that does not exist. */
+  scanChecksType: 'valkey-8',
+  /** A string has the encoding `embstr` if it fits in 64 bytes together with its key. */
+  embedsKeys: 'redis-8.2 valkey-8',
+  /** Or in 128 bytes. */
+  embedsMore: 'valkey-9',
+  /** The error for an unknown command speaks of arguments only if there are some. */
+  bareUnknownCommand: 'redis-8.6',
 
   // Lists, sets, sorted sets and geo
-  /** ZRANK and ZREVRANK take WITHSCORE. */
-  rankWithScore: 'redis-7.2',
+  /** Doubles have about as few digits as read back the same, and no longer 17. */
+  shortDoubles: 'redis-7.2',
+  /** So do coordinates, which had 17 decimals. */
+  shortCoordinates: 'redis-8.0 valkey-9',
+  /** A double may not be hexadecimal, and a bound of scores may not start with a space. */
+  decimalDoubles: 'valkey-9',
+  /** Small lists and sets have the encoding `listpack`. */
+  packedListsAndSets: 'redis-7.2',
+  /** LPOS's rank may not be -2^63. */
+  negatableRanks: 'redis-7.2',
+  /** Nor may LREM's count. */
+  negatableCounts: 'redis-7.4 valkey-8',
+  /** A timeout that ends past 64 bits of milliseconds is refused as out of range. */
+  boundedTimeouts: 'redis-7.2',
+  /** A blocked command is run again when it is served, so its pop counts towards save points. */
+  servedByRerun: 'redis-7.2',
+  /** ZUNION and ZINTER take AGGREGATE COUNT. */
+  aggregateCount: 'redis-8.8',
+  /** ZSCAN takes NOSCORES. */
+  scanNoScores: 'valkey-8',
+  /** GEOSEARCH takes BYPOLYGON. */
+  geoPolygons: 'valkey-9',
+  /** A search around a member that is missing names it. */
+  geoNamesMember: 'valkey-9',
 
   // Transactions and pub/sub
+  /** The refusal of a command inside MULTI names it. */
+  multiRefusalNamesCommand: 'valkey-9',
+  /** A message that a connection causes reaches it after the reply, and no longer before or inside it. */
+  ownMessagesLast: 'redis-7.2',
+  /** There are the keyspace events `overwritten` and `type_changed`. */
+  overwriteEvents: 'redis-8.2',
 
   // Hashes, and conditions on strings
   /** HSCAN takes NOVALUES. */
@@ -40,6 +84,12 @@ export const CHANGES = {
   pauseOverflows: 'redis-7.2',
 
   // Scripting
+  /** Errors about a script's calls do not say "Redis". */
+  unbrandedScriptErrors: 'valkey-8',
+  /** The error for a command that scripts may not call says "Valkey". */
+  valkeyBarsCommand: 'valkey-9',
+  /** The place of an error in an EVAL script has no SHA. */
+  namelessScriptErrors: 'valkey-9',
 } as const satisfies Record<string, Since>;
 
 export type Change = keyof typeof CHANGES;

@@ -30,6 +30,8 @@ export interface Link {
   onStillPending?(): void;
   /** Something that no command asked for: a message, a MONITOR line, a replication stream. */
   send(reply: Reply): void;
+  /** `send`, behind the reply to a request that is running. Only a link whose replies and pushes share a stream has it. */
+  sendAfterReply?(reply: Reply): void;
   /** Ends the connection after what was already sent, and after the reply to a command that is running. */
   close(): void;
 }

@@ -96,6 +96,7 @@ export class CommandTable {
       return error(`unknown ${name}: Atomis does not have ${missing}`);
     }
     if (this.named(args[0])) return error(`unknown subcommand '${excerpt(args[1])}'. Try ${upperAscii(args[0])} HELP.`);
+    if (args.length === 1 && this.compat.bareUnknownCommand) return error(`unknown command '${excerpt(args[0])}'`);
     let quoted = '';
     for (let index = 1; index < args.length && quoted.length < QUOTED_ARGUMENTS_LENGTH; index++) {
       quoted += `'${excerpt(args[index], QUOTED_ARGUMENTS_LENGTH - quoted.length)}' `;

@@ -1,4 +1,6 @@
 import { isValkey, RELEASES, type Release, releaseHas, type Since } from '../config/releases.js';
+import { formatG } from '../support/float-text.js';
+import { formatShort } from '../support/short-float.js';
 import { CHANGES, type Change } from './changes.js';
 
 /** Valkey reports this as `redis_version` for ever, since clients choose their commands by it. */
@@ -12,6 +14,8 @@ export interface Compat extends Readonly<Record<Change, boolean>> {
   readonly version: string;
   /** As INFO and scripts give it. */
   readonly redisVersion: string;
+  /** The text of a score, or of any other double in a reply. */
+  readonly formatDouble: (value: number) => string;
   /** Too slow for the path of a request, which reads a change by its name. */
   has(since: Since): boolean;
 }
@@ -27,6 +31,7 @@ function describe(release: Release): Compat {
     product: isValkey(release) ? 'valkey' : 'redis',
     version: RELEASES[release],
     redisVersion: isValkey(release) ? VALKEY_AS_REDIS : RELEASES[release],
+    formatDouble: changes.shortDoubles ? formatShort : (value) => formatG(value, 17),
     has,
   };
 }

@@ -30,6 +30,7 @@ export class Execution {
     /** The first error undoes everything. */
     private readonly isAtomic: boolean,
   ) {
+    transaction.replies = this.replies;
     this.execCommand = client.command;
     this.firstDbIndex = client.dbIndex;
     this.firstWriteCount = client.engine.unit.writeCount;

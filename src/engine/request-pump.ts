@@ -65,6 +65,11 @@ export abstract class RequestPump implements Link {
     client.engine.disconnect(client);
   }
 
+  /** A request is running, or has just ended after a wait and is not yet answered. */
+  protected get isAnswering(): boolean {
+    return this.client.isRunning || (this.pendingRequest !== undefined && this.client.pending === undefined);
+  }
+
   /** Runs requests until none is left, one is pending, or the connection closes. */
   protected pump(): void {
     const { client } = this;

@@ -1,4 +1,4 @@
-import { ErrorReply } from '../protocol/reply.js';
+import { ErrorReply, ListReply, PinnedReply, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import { BATCH_BYTES, PackedRows } from '../support/packed-rows.js';
 import type { Client } from './client.js';
@@ -17,6 +17,8 @@ export class Transaction {
   bytes = 0;
   /** Set by a command that could not be queued. */
   refusal: Abort | undefined = undefined;
+  /** Those of the commands that EXEC has run so far. */
+  replies: Reply[] | undefined = undefined;
   private batches: PackedRows<[Command, ...Bytes[]]>[] | undefined = undefined;
   private packedBytes = 0;
 
@@ -64,6 +66,31 @@ export class Transaction {
     this.requests = [];
     this.packedBytes = this.bytes;
   }
+}
+
+/** Before HELLO changes the protocol: what EXEC has answered so far keeps the old one. */
+export function pinReplies({ transaction, link, protocol }: Client): void {
+  const replies = link.sendAfterReply === undefined ? [] : (transaction?.replies ?? []);
+  for (let at = replies.length - 1; at >= 0 && !(replies[at] instanceof PinnedReply); at--) {
+    replies[at] = new PinnedReply(replies[at], protocol);
+  }
+}
+
+/** A reply inside EXEC's, with the messages that come before it. */
+class Interrupted extends ListReply {}
+
+/** Gives what delivers a message at the commit, to a client whose own command may be the one that is running. */
+export function messengerTo({ transaction, link, engine }: Client): (message: Reply) => void {
+  if (engine.compat.ownMessagesLast && link.sendAfterReply !== undefined)
+    return (message) => link.sendAfterReply!(message);
+  const replies = link.sendAfterReply && transaction?.replies;
+  if (replies === undefined) return (message) => link.send(message);
+  const position = replies.length;
+  return (message) => {
+    const reply = replies[position];
+    if (reply instanceof Interrupted) reply.items.splice(-1, 0, message);
+    else replies[position] = new Interrupted('sequence', [message, reply]);
+  };
 }
 
 export const discardedBecauseOf = ({ message }: ErrorReply): ErrorReply =>

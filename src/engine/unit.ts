@@ -15,7 +15,19 @@ export const TO_REPLICAS = 2;
 export const TO_ALL: number = TO_AOF | TO_REPLICAS;
 
 export type EventClass =
-  'generic' | 'string' | 'list' | 'set' | 'hash' | 'zset' | 'stream' | 'expired' | 'evicted' | 'miss' | 'new';
+  | 'generic'
+  | 'string'
+  | 'list'
+  | 'set'
+  | 'hash'
+  | 'zset'
+  | 'stream'
+  | 'expired'
+  | 'evicted'
+  | 'miss'
+  | 'new'
+  | 'overwritten'
+  | 'type_changed';
 
 /** `swap` is a key that SWAPDB brought in, and `flush` one that it or a flush only took away. */
 export type ChangeCause = 'write' | 'expiry' | 'eviction' | 'flush' | 'swap';

@@ -1,6 +1,6 @@
 import { CR, LF, ZERO } from '../support/ascii.js';
 import { type Bytes, writeBytes } from '../support/bytes.js';
-import type { ProtocolVersion, Reply, TaggedReply } from './reply.js';
+import { PinnedReply, type ProtocolVersion, type Reply, type TaggedReply } from './reply.js';
 
 const SMALLEST_SLAB_BYTES = 512;
 const STEADY_SLAB_BYTES = 8 * 1024;
@@ -102,7 +102,7 @@ export class ReplyWriter {
         this.text(reply.text);
         break;
       case 'sequence':
-        for (const item of reply.items) this.write(item, protocol);
+        for (const item of reply.items) this.write(item, reply instanceof PinnedReply ? reply.protocol : protocol);
         break;
       default: {
         const { kind, items } = reply;

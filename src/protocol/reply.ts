@@ -1,5 +1,5 @@
 import { type Bytes, mapBytes } from '../support/bytes.js';
-import { formatG } from '../support/float-text.js';
+import { formatShort } from '../support/short-float.js';
 
 export type ProtocolVersion = 2 | 3;
 
@@ -43,12 +43,11 @@ export class DoubleReply {
 
   constructor(
     readonly value: number,
-    /** For the few replies that Redis does not print with 17 significant digits. */
-    private readonly ownText?: Bytes,
+    private readonly format: (value: number) => Bytes,
   ) {}
 
   get text(): Bytes {
-    return this.ownText ?? formatG(this.value, 17);
+    return this.format(this.value);
   }
 }
 
@@ -58,6 +57,16 @@ export class ListReply {
     readonly kind: 'map' | 'set' | 'push' | 'sequence',
     readonly items: Reply[],
   ) {}
+}
+
+/** A reply inside EXEC's that keeps its protocol, although a later HELLO in the transaction chose another. */
+export class PinnedReply extends ListReply {
+  constructor(
+    reply: Reply,
+    readonly protocol: ProtocolVersion,
+  ) {
+    super('sequence', [reply]);
+  }
 }
 
 export interface NullArrayReply {
@@ -74,7 +83,9 @@ export const status = (text: Bytes): TextReply => new TextReply('status', withou
 export const verbatim = (text: Bytes, format = 'txt'): TextReply => new TextReply('verbatim', `${format}:${text}`);
 export const bigNumber = (digits: Bytes): TextReply => new TextReply('big-number', withoutLineBreaks(digits));
 export const raw = (encoded: Bytes): TextReply => new TextReply('raw', encoded);
-export const double = (value: number, text?: Bytes): DoubleReply => new DoubleReply(value, text);
+/** `format` is as a rule the `formatDouble` of the instance's compat. */
+export const double = (value: number, format: (value: number) => Bytes = formatShort): DoubleReply =>
+  new DoubleReply(value, format);
 export const map = (keysAndValues: Reply[]): ListReply => new ListReply('map', keysAndValues);
 export function fieldMap(...groups: Record<string, Reply>[]): Reply {
   const items: Reply[] = [];

@@ -54,7 +54,10 @@ export class ReplyConverter {
   private hasHitDepth = false;
   private checkBelowBytes = 0;
 
-  constructor(private readonly isMemoryLow: (pendingBytes: number) => boolean) {}
+  constructor(
+    private readonly isMemoryLow: (pendingBytes: number) => boolean,
+    private readonly formatDouble: (value: number) => Bytes,
+  ) {}
 
   /** `protocol` is the one that the script chose, which decides how booleans come out. Undefined if it does not fit. */
   convert(value: LuaValue, protocol: ProtocolVersion): Reply | undefined {
@@ -112,7 +115,7 @@ export class ReplyConverter {
     const ok = table.getField('ok');
     if (typeof ok === 'string') return status(cString(this.value(ok, depth) as Bytes));
     const number = table.getField('double');
-    if (typeof number === 'number') return double(number);
+    if (typeof number === 'number') return double(number, this.formatDouble);
     const digits = table.getField('big_number');
     if (typeof digits === 'string') return bigNumber(this.value(digits, depth) as Bytes);
     const text = table.getField('verbatim_string');

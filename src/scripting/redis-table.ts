@@ -1,4 +1,5 @@
 import type { Command } from '../engine/command.js';
+import type { Compat } from '../engine/compat.js';
 import { LOG_LEVELS } from '../engine/platform.js';
 import { TO_ALL, TO_AOF, TO_REPLICAS } from '../engine/unit.js';
 import {
@@ -14,7 +15,6 @@ import {
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
 import { castToInt } from '../support/casts.js';
-import { formatG } from '../support/float-text.js';
 import { trimLineBreaks } from './from-lua.js';
 import type { Runner } from './runner.js';
 import type { Sandbox } from './sandbox.js';
@@ -29,14 +29,16 @@ const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
 export const scriptError = (message: Bytes): LuaError => new LuaError(errorTable(`ERR ${message}`));
 
 /** Turns numbers into text in place. Gives the complaint if the values make no request. */
-function makeRequest(values: LuaValue[]): Bytes | undefined {
+function makeRequest(values: LuaValue[], compat: Compat): Bytes | undefined {
   for (let index = 0; index < values.length; index++) {
     const value = values[index];
     if (typeof value === 'string') continue;
-    if (typeof value !== 'number') return 'Lua redis lib command arguments must be strings or integers';
-    values[index] = formatG(value, 17);
+    if (typeof value !== 'number')
+      return `${compat.unbrandedScriptErrors ? 'Command' : 'Lua redis lib command'} arguments must be strings or integers`;
+    values[index] = value === 0 && compat.shortDoubles ? '0' : compat.formatDouble(value);
   }
-  return values.length === 0 ? 'Please specify at least one argument for this redis lib call' : undefined;
+  if (values.length > 0) return undefined;
+  return `Please specify at least one argument for this ${compat.unbrandedScriptErrors ? '' : 'redis lib '}call`;
 }
 
 /** What both a running script and a loading library have in their `redis` table. */
@@ -70,7 +72,7 @@ function createCall(vm: LuaVm, runner: Runner, raisesErrors: boolean): LuaFuncti
     return failure;
   };
   const call = (command: Command | undefined, values: LuaValue[]): LuaValue => {
-    const complaint = makeRequest(values);
+    const complaint = makeRequest(values, runner.engine.compat);
     if (complaint !== undefined) return fail(errorTable(`ERR ${complaint}`));
     const args = values as Bytes[];
     vm.burn(FUEL_PER_COMMAND);
@@ -136,7 +138,7 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
     REPL_REPLICA: TO_REPLICAS,
     REPL_ALL: TO_ALL,
     acl_check_cmd(...values: LuaValue[]) {
-      const complaint = makeRequest(values);
+      const complaint = makeRequest(values, runner.engine.compat);
       if (complaint !== undefined) throw scriptError(complaint);
       const command = engine.commands.resolve(values as Bytes[]);
       if (command === undefined) throw scriptError('Invalid command passed to redis.acl_check_cmd()');

@@ -24,7 +24,8 @@ const SLICE_MS = 10;
 /** Even a quick command can take long on a huge value, so the clock is read after this many. */
 const MOST_UNTIMED_CALLS = 16;
 
-const UNKNOWN_COMMAND = error('Unknown Redis command called from script');
+const unknownCommand = ({ compat }: Engine): ErrorReply =>
+  error(`Unknown ${compat.unbrandedScriptErrors ? '' : 'Redis '}command called from script`);
 const NOT_BUSY = new ErrorReply('NOTBUSY No scripts in execution right now.');
 const UNKILLABLE = new ErrorReply(
   'UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait the ' +
@@ -58,7 +59,10 @@ export class Runner implements LuaHost, ScriptTraits {
   private firstWriteCount = 0;
   private isKilled = false;
   private savepoint: Savepoint | undefined = undefined;
-  private readonly converter = new ReplyConverter((pendingBytes) => this.isMemoryLow(pendingBytes));
+  private readonly converter = new ReplyConverter(
+    (pendingBytes) => this.isMemoryLow(pendingBytes),
+    (value) => this.engine.compat.formatDouble(value),
+  );
   private readonly watcher: ScriptWatcher;
 
   constructor(
@@ -116,7 +120,7 @@ export class Runner implements LuaHost, ScriptTraits {
   /** Runs a command for the script. `command` is undefined if there is no such command. */
   call(command: Command | undefined, args: Bytes[]): Reply {
     const { dispatcher } = this.engine;
-    if (command === undefined) return dispatcher.countRefusal(command, UNKNOWN_COMMAND);
+    if (command === undefined) return dispatcher.countRefusal(command, unknownCommand(this.engine));
     const refusal = admitScripted(this.client, command, args, this);
     if (refusal !== undefined) return this.unlessOutOfMemory(dispatcher.countRefusal(command, refusal));
     if (command.flags & FLAG.write) this.hasWritten = true;
@@ -207,7 +211,8 @@ export class Runner implements LuaHost, ScriptTraits {
     const { value, source, line } = failure;
     const { name, sandbox } = this.script!;
     const table = value instanceof LuaTable ? value : errorTable(`ERR ${describe(sandbox.vm, value)}`);
-    const reply = errorOfTable(table, ` script: ${name}, on ${source}:${line}.`);
+    const isNameless = this.engine.compat.namelessScriptErrors && source === '@user_script';
+    const reply = errorOfTable(table, ` script: ${isNameless ? '' : `${name}, `}on ${source}:${line}.`);
     reply.traceback = tracebackOf(failure, this.files);
     const caller = this.client.caller!;
     caller.lastScriptFailure = { script: name, reply, abortBefore: caller.lastAbort };

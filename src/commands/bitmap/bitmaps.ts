@@ -16,7 +16,7 @@ import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { family, READS, READS_AND_UPDATES } from '../kit/family.js';
 import { asString, findString, read, storeResult } from '../kit/lookup.js';
 import { editable, fromStart, longestString, spanArgs } from '../kit/strings.js';
-import { combine } from './operators.js';
+import { combine, isOperator, isSetOperator } from './operators.js';
 
 const BAD_OFFSET = error('bit offset is not an integer or out of range');
 const BAD_BIT = error('bit is not an integer or out of range');
@@ -92,13 +92,17 @@ function onesOf(bytes: Uint8Array): number {
 }
 
 function countBits(client: Client, args: Bytes[]): number {
-  const value = findString(client, args[1]);
-  if (value === undefined) return 0;
-  if (args.length === 2) return onesOf(viewOfString(value));
-  if (args.length !== 4 && args.length !== 5) throw SYNTAX_ERROR;
-  const { start, end, isBackwards } = spanArgs(args[2], args[3]);
-  if (isBackwards) return 0;
-  const [from, to] = bitRange(value, start, end, unitArg(args[4]));
+  if (args.length === 2) return onesOf(viewOfString(findString(client, args[1]) ?? ''));
+  const { bitRangeReadFirst, bitCountToEnd } = client.engine.compat;
+  const early = bitRangeReadFirst ? undefined : findString(client, args[1]);
+  if (!bitRangeReadFirst && early === undefined) return 0;
+  if (args.length > 5 || (args.length === 3 && !bitCountToEnd)) throw SYNTAX_ERROR;
+  const { start, end, isBackwards } = spanArgs(args[2], args[3] ?? '-1');
+  if (isBackwards && !bitRangeReadFirst) return 0;
+  const unitBits = unitArg(args[4]);
+  const value = early ?? findString(client, args[1]);
+  if (value === undefined || isBackwards) return 0;
+  const [from, to] = bitRange(value, start, end, unitBits);
   if (from >= to) return 0;
   const bytes = viewOfString(value, from >>> 3, Math.ceil(to / 8));
   const before = bytes[0] >>> (8 - (from & 7));
@@ -122,12 +126,17 @@ function skipBytes(value: AnyString, start: number, end: number, filler: number)
 function findBit(client: Client, args: Bytes[]): number {
   const bit = integerArg(args[2]);
   if (bit !== 0 && bit !== 1) throw error('The bit argument must be 1 or 0.');
-  const value = findString(client, args[1]);
-  if (value === undefined) return bit === 1 ? -1 : 0;
+  const { bitRangeReadFirst } = client.engine.compat;
+  const whenMissing = bit === 1 ? -1 : 0;
+  const early = bitRangeReadFirst ? undefined : findString(client, args[1]);
+  if (!bitRangeReadFirst && early === undefined) return whenMissing;
   if (args.length > 6) throw SYNTAX_ERROR;
   const start = integerArg(args[3] ?? '0');
   const unitBits = unitArg(args[5]);
-  const [from, to] = bitRange(value, start, integerArg(args[4] ?? '-1'), unitBits);
+  const end = integerArg(args[4] ?? '-1');
+  const value = early ?? findString(client, args[1]);
+  if (value === undefined) return whenMissing;
+  const [from, to] = bitRange(value, start, end, unitBits);
   for (let offset = from; offset < to; offset++) {
     if ((offset & 7) === 0) offset = 8 * skipBytes(value, offset >>> 3, Math.ceil(to / 8), bit === 1 ? 0 : 255);
     if (offset < to && bitAt(value, offset) === bit) return offset;
@@ -138,11 +147,14 @@ function findBit(client: Client, args: Bytes[]): number {
 
 function bitOperation(client: Client, args: Bytes[]): number {
   const name = lowerAscii(args[1]);
-  if (name !== 'and' && name !== 'or' && name !== 'xor' && name !== 'not') throw SYNTAX_ERROR;
+  if (!isOperator(name) || (isSetOperator(name) && !client.knows('bitSetOperators'))) throw SYNTAX_ERROR;
+  if (isSetOperator(name) && name !== 'one' && args.length < 5) {
+    throw error(`BITOP ${name.toUpperCase()} must be called with at least two source keys.`);
+  }
   if (name === 'not' && args.length !== 4) throw error('BITOP NOT must be called with a single source key.');
   const sources = args.slice(3).map((key) => asString(read(client, key)) ?? '');
   const length = sources.reduce<number>((longest, source) => Math.max(longest, lengthOfString(source)), 0);
-  requireRoomToStore(client, 2 * length);
+  requireRoomToStore(client, (isSetOperator(name) ? 4 : 2) * length);
   const result = combine(name, sources, length);
   return storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
 }

@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
+import { pinReplies } from '../../engine/transaction.js';
 import { DEFAULT_USER } from '../../features/acl/user.js';
 import { ErrorReply, error, fieldMap, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -54,6 +55,7 @@ function hello(client: Client, args: Bytes[]): Reply {
         'option can be used to authenticate the client and select the RESP protocol version at the same time',
     );
   }
+  pinReplies(client);
   client.protocol = protocol;
   const isValkey = introducesAsValkey(engine);
   const zone = compat.product === 'valkey' ? settings['availability-zone'] : '';

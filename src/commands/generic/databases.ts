@@ -57,7 +57,7 @@ function listKeys(client: Client, args: Bytes[]): Reply {
 
 function scanKeys(client: Client, args: Bytes[]): Reply {
   const { db } = client;
-  const cursor = cursorArg(args[1]);
+  const cursor = cursorArg(client, args[1]);
   const { count, pattern, type } = scanOptions(client, args, 2, true);
   const found: Bytes[] = [];
   const next = db.keys.scan(cursor, count, (position) => {
@@ -80,6 +80,8 @@ function randomKey(client: Client): Reply {
   }
   return null;
 }
+
+const SCAN_TIPS = `${RANDOM_OUTPUT} request_policy:special`;
 
 const flusher = (name: string, run: Handler): CommandDeclaration => ({
   name,
@@ -109,12 +111,20 @@ export const databaseCommands: readonly CommandDeclaration[] = family('keyspace'
     tips: `request_policy:all_shards ${UNORDERED_OUTPUT}`,
     run: listKeys,
   },
-  { name: 'scan', arity: -2, flags: 'readonly', tips: `${RANDOM_OUTPUT} request_policy:special`, run: scanKeys },
+  {
+    name: 'scan',
+    arity: -2,
+    flags: 'readonly',
+    tips: SCAN_TIPS,
+    revisions: [{ since: 'redis-7.2', tips: `${SCAN_TIPS} response_policy:special` }],
+    run: scanKeys,
+  },
   {
     name: 'randomkey',
     arity: 1,
     flags: 'readonly',
     tips: `request_policy:all_shards ${RANDOM_OUTPUT}`,
+    revisions: [{ since: 'redis-7.2', tips: `request_policy:all_shards response_policy:special ${RANDOM_OUTPUT}` }],
     run: randomKey,
   },
 ]);

@@ -12,6 +12,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { addInt64, INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { deleteAndLog } from '../kit/expiry.js';
+import { announceReplaced, typeToReplace } from '../kit/lookup.js';
 
 const KEY_EXISTS = new ErrorReply('BUSYKEY Target key name already exists.');
 const LARGEST_FREQUENCY = 255;
@@ -74,10 +75,12 @@ function restore(client: Client, args: Bytes[]): Reply {
     if (db.peek(key) !== undefined) deleteAndLog(client, key, 1);
     return OK;
   }
+  const oldType = typeToReplace(client, db, key);
   db.delete(key);
   db.set(key, value, expiresAtMs);
   restoreUsage(engine.store, db, key, options);
   client.changed(key, 'generic', 'restore', 1);
+  announceReplaced(client, key, oldType, value);
   if (expiresAtMs !== undefined && !isAbsolute) client.propagate([...args.with(2, `${expiresAtMs}`), 'ABSTTL']);
   return OK;
 }

@@ -10,7 +10,7 @@ import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
 import { ArgumentCursor, int32Arg } from '../kit/arguments.js';
 import { family, INSPECTS, READS, READS_AND_UPDATES, TAKES } from '../kit/family.js';
-import { inspect, read } from '../kit/lookup.js';
+import { announceReplaced, inspect, read, typeToReplace } from '../kit/lookup.js';
 import { databaseAt } from './databases.js';
 
 const SAME_OBJECT = error('source and destination objects are the same');
@@ -51,11 +51,14 @@ function relocate(source: Database, from: Bytes, target: Database, to: Bytes): v
 }
 
 function rename(client: Client, [, from, to]: Bytes[], replaces: boolean): boolean {
-  if (client.lookup(from) === undefined) throw NO_SUCH_KEY;
+  const value = client.lookup(from);
+  if (value === undefined) throw NO_SUCH_KEY;
   if (from === to || (!replaces && client.lookup(to) !== undefined)) return false;
+  const oldType = typeToReplace(client, client.db, to);
   relocate(client.db, from, client.db, to);
   client.changed(from, 'generic', 'rename_from', 0);
   client.changed(to, 'generic', 'rename_to', 1);
+  announceReplaced(client, to, oldType, value);
   return true;
 }
 
@@ -82,8 +85,10 @@ function copy(client: Client, args: Bytes[]): number {
   const value = read(client, from);
   if (value === undefined || (!replaces && target.get(to) !== undefined)) return 0;
   requireRoomToStore(client, client.db.bytesOf(from));
+  const oldType = typeToReplace(client, target, to);
   place(target, to, typeof value === 'object' ? value.clone() : value, client.db.expiresAtMs(from));
   client.changed(to, 'generic', 'copy_to', 1, target.index);
+  announceReplaced(client, to, oldType, value, target.index);
   return 1;
 }
 

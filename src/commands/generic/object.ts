@@ -3,13 +3,33 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { keyAt } from '../../engine/key-specs.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import type { Value } from '../../store/value.js';
-import { encodingOf } from '../../store/value.js';
+import { encodingOf, typeOfValue } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import { RANDOM_OUTPUT } from '../kit/family.js';
 import { helpSubcommand } from '../kit/help.js';
 
 const SWITCHING_NOTE =
   'Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.';
+
+/** What Redis needs beside the bytes of a key and of its string, where one block holds both. */
+const EMBEDDING_BYTES = 23;
+const EXPIRY_BYTES = 8;
+const LONG_KEY_LENGTH = 32;
+
+function encoding(value: Value, { db, engine: { compat } }: Client, key: Bytes): string {
+  const name = encodingOf(value);
+  if (name === 'listpack' && !compat.packedListsAndSets) {
+    const type = typeOfValue(value);
+    return type === 'set' ? 'hashtable' : type === 'list' ? 'quicklist' : name;
+  }
+  if (typeof value !== 'string' || name === 'int' || !compat.embedsKeys) return name;
+  const isLongKey = key.length >= LONG_KEY_LENGTH;
+  const holdsExpiry =
+    compat.product === 'valkey' && (compat.embedsMore || !isLongKey) && db.expiresAtMs(key) !== undefined;
+  // The larger block has a shorter header.
+  const room = (compat.embedsMore ? (isLongKey ? 134 : 136) : 64) - EMBEDDING_BYTES - (holdsExpiry ? EXPIRY_BYTES : 0);
+  return key.length + value.length <= room ? 'embstr' : 'raw';
+}
 
 function idleTime(_value: Value, { db, engine }: Client, key: Bytes): Reply {
   const { recency } = engine.store;
@@ -44,7 +64,7 @@ export const objectCommands: readonly CommandDeclaration[] = [
     name: 'object',
     arity: -2,
     subcommands: [
-      property('encoding', encodingOf),
+      property('encoding', encoding),
       property('freq', frequency),
       property('idletime', idleTime),
       property('refcount', () => 1),

@@ -106,16 +106,16 @@ function elementsOf(source: Source, start: number, end: number): Bytes[] {
 }
 
 /** As C reads it: after any white space, up to a zero byte, and with no text at all as zero. */
-function scoreOf(weight: Bytes | null): number {
+function scoreOf(client: Client, weight: Bytes | null): number {
   if (weight === null || weight === '' || weight[0] === '\0') return 0;
-  return doubleArg(/^[\t-\r ]|\0/.test(weight) ? weight.replace(/^[\t-\r ]+|\0.*/gs, '') : weight, BAD_SCORE);
+  return doubleArg(client, /^[\t-\r ]|\0/.test(weight) ? weight.replace(/^[\t-\r ]+|\0.*/gs, '') : weight, BAD_SCORE);
 }
 
 const compare = <Key>(left: Key, right: Key): number => (left < right ? -1 : left > right ? 1 : 0);
 
-function sorted(elements: Bytes[], { by, isAlpha, isDescending }: Options): Bytes[] {
+function sorted(client: Client, elements: Bytes[], { by, isAlpha, isDescending }: Options): Bytes[] {
   const weights = by === undefined ? elements : elements.map(by);
-  const scores = isAlpha ? [] : weights.map(scoreOf);
+  const scores = isAlpha ? [] : weights.map((weight) => scoreOf(client, weight));
   const ascending = (left: number, right: number): number => {
     if (!isAlpha) return compare(scores[left], scores[right]) || compare(elements[left], elements[right]);
     const [first, second] = [weights[left], weights[right]];
@@ -140,10 +140,11 @@ function select(client: Client, source: Source, options: Options): Bytes[] {
   );
   if (!options.isUnsorted) {
     const elements = elementsOf(source, 0, size);
-    if (needsOrder && options.isAlpha && options.by && source.encoding !== 'intset') elements.sort();
-    return sorted(elements, options).slice(start, end);
+    if (needsOrder && options.isAlpha && options.by && !source.isIntegers) elements.sort();
+    return sorted(client, elements, options).slice(start, end);
   }
-  if (needsOrder) return sorted(source.toArray(), { ...options, by: undefined, isAlpha: true }).slice(start, end);
+  if (needsOrder)
+    return sorted(client, source.toArray(), { ...options, by: undefined, isAlpha: true }).slice(start, end);
   const isReversed = options.isDescending && !(source instanceof SetValue);
   return isReversed ? elementsOf(source, size - end, size - start).reverse() : elementsOf(source, start, end);
 }

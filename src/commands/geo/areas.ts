@@ -15,7 +15,7 @@ import {
 
 const EARTH_RADIUS_METERS = 6372797.560856;
 const HALF_EQUATOR_METERS = 20037726.37;
-const RADIANS_PER_DEGREE = Math.PI / 180;
+export const RADIANS_PER_DEGREE: number = Math.PI / 180;
 /** Members are read in batches, so that a search with ANY can stop early in a crowded cell. */
 const BATCH_SIZE = 256;
 
@@ -38,6 +38,16 @@ export interface Shape {
   readonly halfWidth: number;
   readonly halfHeight: number;
   readonly metersPerUnit: number;
+  /** Narrows a circle to a polygon. */
+  readonly outline?: Outline;
+}
+
+type Bounds = readonly [min: number, max: number];
+
+interface Outline {
+  readonly longitudes: Bounds;
+  readonly latitudes: Bounds;
+  encloses(point: Point): boolean;
 }
 
 export interface Place {
@@ -64,6 +74,7 @@ export function metersBetween(from: Point, to: Point, math: Trigonometry = Math)
 
 /** Gives undefined for a point outside the shape. */
 function metersWithin(center: Point, shape: Shape, point: Point): number | undefined {
+  if (shape.outline !== undefined) return shape.outline.encloses(point) ? metersBetween(center, point) : undefined;
   const reach = shape.halfWidth * shape.metersPerUnit;
   if (!shape.isBox) {
     const meters = metersBetween(center, point);
@@ -78,7 +89,7 @@ function metersWithin(center: Point, shape: Shape, point: Point): number | undef
 class Extent {
   constructor(
     private readonly center: number,
-    private readonly reach: number,
+    private readonly bounds: Bounds,
     private readonly max: number,
   ) {}
 
@@ -90,16 +101,16 @@ class Extent {
 
   outgrowsNeighbours(count: number): boolean {
     return (
-      edgeOf(this.cell(count, 1) + 1, this.max, count) < this.center + this.reach ||
-      edgeOf(this.cell(count, -1), this.max, count) > this.center - this.reach
+      edgeOf(this.cell(count, 1) + 1, this.max, count) < this.bounds[1] ||
+      edgeOf(this.cell(count, -1), this.max, count) > this.bounds[0]
     );
   }
 
   /** Whether it ends inside the centre's cell, on the side of `step`. */
   stopsShortOf(count: number, step: number): boolean {
     const cell = this.cell(count, 0);
-    if (step > 0) return edgeOf(cell + 1, this.max, count) > this.center + this.reach;
-    return step < 0 && edgeOf(cell, this.max, count) < this.center - this.reach;
+    if (step > 0) return edgeOf(cell + 1, this.max, count) > this.bounds[1];
+    return step < 0 && edgeOf(cell, this.max, count) < this.bounds[0];
   }
 }
 
@@ -120,8 +131,16 @@ function coveringRanges(center: Point, shape: Shape): [number, number][] {
   const latitudeReach = (shape.metersPerUnit * shape.halfHeight) / EARTH_RADIUS_METERS / RADIANS_PER_DEGREE;
   const squeeze = Math.cos(radians(latitude < 0 ? latitude - latitudeReach : latitude + latitudeReach));
   const longitudeReach = (shape.metersPerUnit * shape.halfWidth) / EARTH_RADIUS_METERS / squeeze / RADIANS_PER_DEGREE;
-  const columns = new Extent(longitude, longitudeReach, MAX_LONGITUDE);
-  const rows = new Extent(latitude, latitudeReach, MAX_LATITUDE);
+  const columns = new Extent(
+    longitude,
+    shape.outline?.longitudes ?? [longitude - longitudeReach, longitude + longitudeReach],
+    MAX_LONGITUDE,
+  );
+  const rows = new Extent(
+    latitude,
+    shape.outline?.latitudes ?? [latitude - latitudeReach, latitude + latitudeReach],
+    MAX_LATITUDE,
+  );
   let count = 1 << depthFor(center, shape);
   if (count > 2 && (columns.outgrowsNeighbours(count) || rows.outgrowsNeighbours(count))) count /= 2;
 

@@ -21,20 +21,22 @@ export function unitArg(arg: Bytes): number {
   return meters;
 }
 
-export function readPoint(cursor: ArgumentCursor): Point {
-  const [longitude, latitude] = cursor.take(2).map((arg) => doubleArg(arg));
+export function readPoint(client: Client, cursor: ArgumentCursor): Point {
+  const [longitude, latitude] = cursor.take(2).map((arg) => doubleArg(client, arg));
   if (Math.abs(longitude) <= MAX_LONGITUDE && Math.abs(latitude) <= MAX_LATITUDE) return { longitude, latitude };
   throw error(`invalid longitude,latitude pair ${formatF(longitude, 6)},${formatF(latitude, 6)}`);
 }
 
 export const distanceReply = (distance: number): Reply => formatF(distance, 4);
 
-function coordinateReply(degrees: number): Reply {
+function coordinateReply(client: Client, degrees: number): Reply {
+  if (client.engine.compat.shortCoordinates) return double(degrees);
   const text = formatF(degrees, 17).replace(/\.?0+$/, '');
-  return double(Number(text), text);
+  return double(Number(text), () => text);
 }
 
-export const pointReply = ({ longitude, latitude }: Point): Reply => [longitude, latitude].map(coordinateReply);
+export const pointReply = ({ longitude, latitude }: Point, client: Client): Reply =>
+  [longitude, latitude].map((degrees) => coordinateReply(client, degrees));
 
 export function pointOfMember(zset: SortedSetValue | undefined, member: Bytes): Point | undefined {
   const score = zset?.scoreOf(member);
@@ -54,7 +56,7 @@ function addPlaces(client: Client, args: Bytes[]): Reply {
   if (cursor.remaining % 3 !== 0 || (addsOnly && movesOnly)) return SYNTAX_ERROR;
   const zadd = args.slice(0, cursor.position);
   zadd[0] = 'zadd';
-  while (cursor.remaining > 0) zadd.push(`${scoreOfPoint(readPoint(cursor))}`, cursor.next());
+  while (cursor.remaining > 0) zadd.push(`${scoreOfPoint(readPoint(client, cursor))}`, cursor.next());
   const reply = addMembers(client, zadd);
   if (client.writeReport !== 0) client.propagate(zadd);
   return reply;
@@ -70,12 +72,12 @@ function distance(client: Client, args: Bytes[]): Reply {
 }
 
 const describing =
-  (describe: (point: Point) => Reply, missing: Reply): Handler =>
+  (describe: (point: Point, client: Client) => Reply, missing: Reply): Handler =>
   (client, args) => {
     const zset = find(client, args[1], SortedSetValue);
     return args.slice(2).map((member) => {
       const point = pointOfMember(zset, member);
-      return point === undefined ? missing : describe(point);
+      return point === undefined ? missing : describe(point, client);
     });
   };
 

@@ -1,36 +1,43 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
-import { SYNTAX_ERROR } from '../../engine/errors.js';
+import { excerpt, SYNTAX_ERROR } from '../../engine/errors.js';
 import { type KeyUse, keyAt, keysAfter } from '../../engine/key-specs.js';
 import { ENTRY_BYTES, requireRoom } from '../../engine/room.js';
 import { error, type Reply } from '../../protocol/reply.js';
 import { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
 import * as trigonometry from '../../support/math/trigonometry.js';
-import { ArgumentCursor, doubleArg, integerArg, isKeyword } from '../kit/arguments.js';
+import { ArgumentCursor, doubleArg, int32Arg, integerArg, isKeyword } from '../kit/arguments.js';
 import { family, OVERWRITES, READS } from '../kit/family.js';
 import { asKind, read, storeResult } from '../kit/lookup.js';
 import { metersBetween, type Place, placesWithin, type Shape } from './areas.js';
 import { type Point, pointOfScore } from './cells.js';
 import { distanceReply, pointOfMember, pointReply, readPoint, unitArg } from './geo.js';
+import { polygonOf } from './polygon.js';
 
 const BAD_RADIUS = error('need numeric radius');
 const BAD_WIDTH = error('need numeric width');
 const BAD_HEIGHT = error('need numeric height');
 
-function readCircle(cursor: ArgumentCursor): Shape {
+function readCircle(client: Client, cursor: ArgumentCursor): Shape {
   const [size, unit] = cursor.take(2);
-  const radius = doubleArg(size, BAD_RADIUS);
+  const radius = doubleArg(client, size, BAD_RADIUS);
   if (radius < 0) throw error('radius cannot be negative');
   return { isBox: false, halfWidth: radius, halfHeight: radius, metersPerUnit: unitArg(unit) };
 }
 
-function readBox(cursor: ArgumentCursor): Shape {
+function readBox(client: Client, cursor: ArgumentCursor): Shape {
   const sizes = cursor.take(3);
-  const width = doubleArg(sizes[0], BAD_WIDTH);
-  const height = doubleArg(sizes[1], BAD_HEIGHT);
+  const width = doubleArg(client, sizes[0], BAD_WIDTH);
+  const height = doubleArg(client, sizes[1], BAD_HEIGHT);
   if (width < 0 || height < 0) throw error('height or width cannot be negative');
   return { isBox: true, halfWidth: width / 2, halfHeight: height / 2, metersPerUnit: unitArg(sizes[2]) };
+}
+
+function readVertices(client: Client, cursor: ArgumentCursor): Point[] {
+  const count = int32Arg(cursor.next(), error('invalid number of vertices'));
+  if (count < 3 || 2 * count > cursor.remaining) throw error('GEOSEARCH BYPOLYGON must have at least 3 vertices');
+  return Array.from({ length: count }, () => readPoint(client, cursor));
 }
 
 /** One search. The GEORADIUS and GEOSEARCH commands differ only in how they fill it in. */
@@ -61,7 +68,13 @@ class Search {
 
   centerOnMember(member: Bytes): void {
     this.center = pointOfMember(this.zset, member);
-    if (this.center === undefined && this.zset !== undefined) throw error('could not decode requested zset member');
+    if (this.center !== undefined || this.zset === undefined) return;
+    const { geoNamesMember } = this.client.engine.compat;
+    throw error(
+      geoNamesMember
+        ? `member ${excerpt(member, member.length)} does not exist`
+        : 'could not decode requested zset member',
+    );
   }
 
   /** Reads the rest of an option that all the commands have. */
@@ -126,7 +139,7 @@ class Search {
     if (this.withDistance) reply.push(distanceReply(this.distanceOf(place)));
     if (this.withScore)
       reply.push(place.score > Number.MAX_SAFE_INTEGER ? BigInt(place.score) : Math.trunc(place.score));
-    if (this.withPoint) reply.push(pointReply(pointOfScore(place.score)));
+    if (this.withPoint) reply.push(pointReply(pointOfScore(place.score), this.client));
     return reply;
   }
 }
@@ -135,9 +148,9 @@ function searchRadius(client: Client, args: Bytes[], isByMember: boolean, maySto
   const search = new Search(client, args[1]);
   const cursor = new ArgumentCursor(args, 2);
   if (isByMember) search.centerOnMember(cursor.next());
-  else search.center = readPoint(cursor);
+  else search.center = readPoint(client, cursor);
   if (search.center === undefined) cursor.take(2);
-  else search.shape = readCircle(cursor);
+  else search.shape = readCircle(client, cursor);
   while (cursor.remaining > 0) {
     const keyword = cursor.keyword();
     if (mayStore && (keyword === 'store' || keyword === 'storedist')) {
@@ -154,21 +167,29 @@ function searchArea(client: Client, args: Bytes[], isStoring: boolean): Reply {
   const targetKey = isStoring ? cursor.next() : undefined;
   const search = new Search(client, cursor.next());
   search.targetKey = targetKey;
+  const hasPolygons = client.knows('geoPolygons');
+  // A polygon gives both the centre and the shape.
   let from: string | undefined;
+  let by: string | undefined;
   while (cursor.remaining > 0) {
     const keyword = cursor.keyword();
     if ((keyword === 'frommember' || keyword === 'fromlonlat') && keyword === (from ?? keyword)) {
       from = keyword;
       if (keyword === 'frommember') search.centerOnMember(cursor.next());
-      else search.center = readPoint(cursor);
-    } else if (keyword === 'byradius' && search.shape?.isBox !== true) search.shape = readCircle(cursor);
-    else if (keyword === 'bybox' && search.shape?.isBox !== false) search.shape = readBox(cursor);
-    else if (keyword === 'storedist' && isStoring) search.storesDistance = true;
+      else search.center = readPoint(client, cursor);
+    } else if ((keyword === 'byradius' || keyword === 'bybox') && keyword === (by ?? keyword)) {
+      by = keyword;
+      search.shape = (keyword === 'bybox' ? readBox : readCircle)(client, cursor);
+    } else if (hasPolygons && keyword === 'bypolygon' && cursor.remaining > 1 && keyword === (from ?? by ?? keyword)) {
+      from = by = keyword;
+      [search.center, search.shape] = polygonOf(readVertices(client, cursor));
+    } else if (keyword === 'storedist' && isStoring) search.storesDistance = true;
     else search.readOption(keyword, cursor);
   }
   search.checkStoring('GEOSEARCHSTORE');
   if (from === undefined) throw error(`exactly one of FROMMEMBER or FROMLONLAT can be specified for ${args[0]}`);
-  if (search.shape === undefined) throw error(`exactly one of BYRADIUS and BYBOX can be specified for ${args[0]}`);
+  const shapes = hasPolygons ? 'BYRADIUS, BYBOX and BYPOLYGON' : 'BYRADIUS and BYBOX';
+  if (by === undefined) throw error(`exactly one of ${shapes} can be specified for ${args[0]}`);
   return search.run('geosearchstore');
 }
 

@@ -1,3 +1,4 @@
+import type { Client } from '../../engine/client.js';
 import { NOT_A_FLOAT, NOT_AN_INTEGER, SYNTAX_ERROR } from '../../engine/errors.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
 import { type Bytes, intern, lowerAscii } from '../../support/bytes.js';
@@ -33,10 +34,13 @@ const NOT_POSITIVE = error('value is out of range, must be positive');
 export const nonNegativeArg = (arg: Bytes, failure: ErrorReply = NOT_POSITIVE): number =>
   rangedIntegerArg(arg, 0, INT64_MAX, failure);
 
+export const isRefusedAsHexadecimal = (client: Client, arg: Bytes): boolean =>
+  client.engine.compat.decimalDoubles && !client.isTrusted && /x/i.test(arg);
+
 /** Refuses NaN, and digits that overflow to infinity or underflow to zero. */
-export function doubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): number {
+export function doubleArg(client: Client, arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): number {
   const value = parseDouble(arg);
-  if (value === undefined || Number.isNaN(value)) throw failure;
+  if (value === undefined || Number.isNaN(value) || isRefusedAsHexadecimal(client, arg)) throw failure;
   if (!Number.isFinite(value) && !/inf/i.test(arg)) throw failure;
   if (value === 0 && arg.length > 1 && /^[^ep]*[1-9]/i.test(arg)) throw failure;
   return value;
@@ -49,8 +53,11 @@ export function longDoubleArg(arg: Bytes, failure: ErrorReply = NOT_A_FLOAT): Lo
 }
 
 /** A blocking command's timeout in seconds, as milliseconds. 0 waits for ever, and so does a time too far off to count. */
-export function timeoutArg(arg: Bytes, nowMs: number): number {
+export function timeoutArg(arg: Bytes, { engine, nowMs }: Client): number {
   const timeoutMs = toMilliseconds(longDoubleArg(arg, error('timeout is not a float or out of range')));
+  // A time past 64 bits has become the lowest integer.
+  const isTooFar = timeoutMs === -(2 ** 63) ? arg[0] !== '-' : timeoutMs + nowMs >= 2 ** 63;
+  if (isTooFar && engine.compat.boundedTimeouts) throw error('timeout is out of range');
   if (timeoutMs < 0) throw error('timeout is negative');
   return timeoutMs > 0 && timeoutMs + nowMs <= Number.MAX_SAFE_INTEGER ? timeoutMs : 0;
 }

@@ -2,9 +2,11 @@ import type { Client } from '../../engine/client.js';
 import { WRONG_TYPE } from '../../engine/errors.js';
 import { requireRoomForBytes } from '../../engine/room.js';
 import type { EventClass } from '../../engine/unit.js';
+import type { Database, KEEP_EXPIRY } from '../../store/database.js';
 import { type AnyString, bytesOfString, isString } from '../../store/types/string/string.js';
-import type { Container, Value } from '../../store/value.js';
+import { type Container, typeOfValue, type Value, type ValueType } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
+import type { Int64 } from '../../support/integers.js';
 
 type ContainerClass<Kind extends Container> = new () => Kind;
 
@@ -42,6 +44,32 @@ export function create<Kind extends Container>(client: Client, key: Bytes, kind:
   return created;
 }
 
+/** What a key holds before it is replaced. It is looked up only if an event may tell of that. */
+export function typeToReplace({ engine }: Client, db: Database, key: Bytes): ValueType | undefined {
+  const old = engine.unit.onEvent !== undefined && engine.compat.overwriteEvents ? db.peek(key) : undefined;
+  return old === undefined ? undefined : typeOfValue(old);
+}
+
+export function announceReplaced(
+  client: Client,
+  key: Bytes,
+  oldType: ValueType | undefined,
+  value: Value,
+  dbIndex?: number,
+): void {
+  if (oldType === undefined) return;
+  client.announce(key, 'overwritten', 'overwritten', dbIndex);
+  if (oldType !== typeOfValue(value)) client.announce(key, 'type_changed', 'type_changed', dbIndex);
+}
+
+/** Stores a value that takes the place of whatever the key held. */
+export function overwrite(client: Client, key: Bytes, value: Value, expiry?: Int64 | typeof KEEP_EXPIRY): void {
+  const { db } = client;
+  const oldType = typeToReplace(client, db, key);
+  db.set(key, value, expiry);
+  announceReplaced(client, key, oldType, value);
+}
+
 /** Ends a command that stores its result, as `count` changes. An empty one deletes the key instead. Gives the size. */
 export function storeResult(
   client: Client,
@@ -52,7 +80,7 @@ export function storeResult(
   count: number,
 ): number {
   if (result.size > 0) {
-    client.db.set(key, result);
+    overwrite(client, key, result);
     client.changed(key, eventClass, event, count);
   } else if (client.db.delete(key)) client.changed(key, 'generic', 'del', 1);
   return result.size;

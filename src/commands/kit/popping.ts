@@ -1,6 +1,6 @@
 // What the commands that pop from the first of several keys share, for lists and sorted sets alike.
 import type { Client } from '../../engine/client.js';
-import type { Outcome } from '../../engine/command.js';
+import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import { error, NULL_ARRAY, type Reply } from '../../protocol/reply.js';
 import type { Container } from '../../store/value.js';
@@ -21,6 +21,12 @@ export interface MultiPop {
   readonly isFirstEnd: boolean;
   readonly count: number;
 }
+
+/** Redis 7.0 bars the older blocking commands from scripts. Later servers let them answer at once. */
+export const blockingFlags = (flags: string): Pick<CommandDeclaration, 'flags' | 'revisions'> => ({
+  flags: `${flags} noscript`,
+  revisions: [{ since: 'redis-7.2', flags }],
+});
 
 export const keyCountArg = (arg: Bytes): number => rangedIntegerArg(arg, 1, INT64_MAX, BAD_KEY_COUNT);
 

@@ -47,8 +47,8 @@ export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): R
     options |= option;
   }
   checkAddOptions(options, args.length - first);
-  const scores = [doubleArg(args[first])];
-  for (let at = first + 2; at < args.length; at += 2) scores.push(doubleArg(args[at]));
+  const scores = [doubleArg(client, args[first])];
+  for (let at = first + 2; at < args.length; at += 2) scores.push(doubleArg(client, args[at]));
 
   const key = args[1];
   let zset = find(client, key, SortedSetValue);
@@ -71,8 +71,9 @@ export function addMembers(client: Client, args: Bytes[], impliedOptions = 0): R
     }
   }
   if (added + moved > 0) client.changed(key, 'zset', options & INCR ? 'zincr' : 'zadd', added + moved);
-  if (options & INCR) return scoreReply(score);
+  if (options & INCR) return scoreReply(client, score);
   return options & CH ? added + moved : added;
 }
 
-export const scoreReply = (score: number | undefined): Reply => (score === undefined ? null : double(score));
+export const scoreReply = (client: Client, score: number | undefined): Reply =>
+  score === undefined ? null : double(score, client.engine.compat.formatDouble);

@@ -7,8 +7,8 @@ import { requireRoomForRange } from '../../engine/room.js';
 import { error, OK, type Reply } from '../../protocol/reply.js';
 import { ListValue } from '../../store/types/list/list.js';
 import type { Bytes } from '../../support/bytes.js';
-import { INT64_MIN, type Int64 } from '../../support/integers.js';
-import { ArgumentCursor, int64Arg, integerArg, isKeyword, nonNegativeArg } from '../kit/arguments.js';
+import { INT64_MAX, INT64_MIN, type Int64 } from '../../support/integers.js';
+import { ArgumentCursor, int64Arg, integerArg, isKeyword, nonNegativeArg, rangedIntegerArg } from '../kit/arguments.js';
 import { family, INSERTS, INSPECTS, READS, REMOVES, UPDATES } from '../kit/family.js';
 import { find } from '../kit/lookup.js';
 
@@ -103,7 +103,10 @@ function insert(client: Client, [, key, where, pivot, element]: Bytes[]): number
 }
 
 function remove(client: Client, args: Bytes[]): number {
-  const count = integerArg(args[2]);
+  const count =
+    client.engine.compat.negatableCounts && !client.isTrusted
+      ? rangedIntegerArg(args[2], -INT64_MAX)
+      : integerArg(args[2]);
   const list = find(client, args[1], ListValue);
   if (list === undefined) return 0;
   const indexes = indexesOf(list, args[3], count < 0 ? -1 : 1, Math.abs(count) || ALL);
@@ -114,18 +117,20 @@ function remove(client: Client, args: Bytes[]): number {
 }
 
 function positions(client: Client, args: Bytes[]): Reply {
+  const rankArg = (arg: Bytes): Int64 =>
+    client.engine.compat.negatableRanks ? rangedIntegerArg(arg, -INT64_MAX) : int64Arg(arg);
   let rank: Int64 = 1;
   let count: number | undefined;
   let reach = ALL;
   for (const rest = new ArgumentCursor(args, 3); rest.remaining > 0; ) {
-    if (rest.accept('rank')) rank = int64Arg(rest.next());
+    if (rest.accept('rank')) rank = rankArg(rest.next());
     else if (rest.accept('count')) count = nonNegativeArg(rest.next(), NEGATIVE_COUNT) || ALL;
     else if (rest.accept('maxlen')) reach = nonNegativeArg(rest.next(), NEGATIVE_MAXLEN) || ALL;
     else throw SYNTAX_ERROR;
     if (rank === 0) throw ZERO_RANK;
   }
   const list = find(client, args[1], ListValue);
-  // Redis's negation of the lowest rank overflows: the search starts at the tail, and no COUNT is ever reached.
+  // Redis 7.0's negation of the lowest rank overflows: the search starts at the tail, and no COUNT is ever reached.
   if (rank === INT64_MIN) [rank, count] = [-1, count && ALL];
   const indexes = list === undefined ? [] : indexesOf(list, args[2], Number(rank), count ?? 1, reach);
   return count === undefined ? (indexes[0] ?? null) : indexes;

@@ -11,7 +11,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { isKeyword, nonNegativeArg, timeoutArg } from '../kit/arguments.js';
 import { family, INSERTS, MOVES, TAKES } from '../kit/family.js';
 import { find, findOrCreate } from '../kit/lookup.js';
-import { type MultiPop, multiPopArgs, popFirst } from '../kit/popping.js';
+import { blockingFlags, type MultiPop, multiPopArgs, popFirst } from '../kit/popping.js';
 
 const HEAD = true;
 const TAIL = false;
@@ -26,8 +26,9 @@ const pushEvent = (atHead: boolean): string => (atHead ? 'lpush' : 'rpush');
 const popEvent = (atHead: boolean): string => (atHead ? 'lpop' : 'rpop');
 const popCommand = (atHead: boolean): string => (atHead ? 'LPOP' : 'RPOP');
 
-/** Towards save points, Redis does not count one element that goes to a client which was waiting for it. */
-const countOfOnePop = (client: Client): number => (client.wait === undefined ? 1 : 0);
+/** Towards save points, Redis 7.0 does not count one element that goes to a client which was waiting for it. */
+const countOfOnePop = (client: Client): number =>
+  client.wait === undefined || client.engine.compat.servedByRerun ? 1 : 0;
 
 function push(client: Client, args: Bytes[], list: ListValue | undefined, atHead: boolean): number {
   if (list === undefined) return 0;
@@ -61,13 +62,13 @@ function pop(client: Client, args: Bytes[], atHead: boolean): Reply {
 }
 
 const popOrWait = (client: Client, args: Bytes[], atHead: boolean): Outcome =>
-  popFirst(client, args.slice(1, -1), ListValue, timeoutArg(args[args.length - 1], client.nowMs), (key, list) => {
+  popFirst(client, args.slice(1, -1), ListValue, timeoutArg(args[args.length - 1], client), (key, list) => {
     client.propagate([popCommand(atHead), key]);
     return [key, takeOne(client, key, list, atHead)];
   });
 
 function popFromAny(client: Client, { keys, isFirstEnd, count }: MultiPop, timeout?: Bytes): Outcome {
-  const timeoutMs = timeout === undefined ? undefined : timeoutArg(timeout, client.nowMs);
+  const timeoutMs = timeout === undefined ? undefined : timeoutArg(timeout, client);
   return popFirst(client, keys, ListValue, timeoutMs, (key, list) => {
     client.propagate([popCommand(isFirstEnd), key, `${Math.min(count, list.size)}`]);
     return [key, takeMany(client, key, list, isFirstEnd, count)];
@@ -86,7 +87,7 @@ function move(client: Client, args: Bytes[], source: ListValue | undefined, from
 
 /** It is logged as `plainName`, without its timeout. */
 function moveOrWait(client: Client, args: Bytes[], plainName: string, fromHead: boolean, toHead: boolean): Outcome {
-  const timeoutMs = timeoutArg(args[args.length - 1], client.nowMs);
+  const timeoutMs = timeoutArg(args[args.length - 1], client);
   const outcome = popFirst(client, [args[1]], ListValue, timeoutMs, (_key, source) => {
     const element = move(client, args, source, fromHead, toHead);
     client.propagate([plainName, ...args.slice(1, -1)]);
@@ -121,7 +122,7 @@ const endCommands = (letter: string, atHead: boolean): CommandDeclaration[] => [
   {
     name: `b${letter}pop`,
     arity: -3,
-    flags: 'write noscript blocking quick',
+    ...blockingFlags('write blocking quick'),
     keys: [keyRange(1, -2, 'RW access delete')],
     run: (client, args) => popOrWait(client, args, atHead),
   },
@@ -165,14 +166,14 @@ export const queueCommands: readonly CommandDeclaration[] = family('list', [
   {
     name: 'brpoplpush',
     arity: 4,
-    flags: 'write denyoom noscript blocking quick',
+    ...blockingFlags('write denyoom blocking quick'),
     keys: MOVES,
     run: (client, args) => moveOrWait(client, args, 'RPOPLPUSH', TAIL, HEAD),
   },
   {
     name: 'blmove',
     arity: 6,
-    flags: 'write denyoom noscript blocking quick',
+    ...blockingFlags('write denyoom blocking quick'),
     keys: MOVES,
     run: (client, args) => moveOrWait(client, args, 'LMOVE', endArg(args[3]), endArg(args[4])),
   },

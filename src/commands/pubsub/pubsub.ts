@@ -45,6 +45,7 @@ function subscriptionCommands(prefix: string, kind: TopicKind): CommandDeclarati
       ...shared,
       name: `${prefix}subscribe`,
       arity: -2,
+      revisions: [{ since: 'redis-8.8', flags: `${shared.flags} denyoom` }],
       run(client, args) {
         if (isSharded && !client.canBlock) return error("SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
         return changeSubscriptions(client, kind, 'add', args.slice(1));

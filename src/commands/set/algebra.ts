@@ -5,7 +5,7 @@ import { countedKeys, keyAt, keyRange } from '../../engine/key-specs.js';
 import { gather, requireRoomForCopy, requireRoomForElements } from '../../engine/room.js';
 import { error, set as setReply } from '../../protocol/reply.js';
 import { Dict } from '../../store/dict.js';
-import { inListingOrder, SetValue } from '../../store/types/set/set.js';
+import { SetValue } from '../../store/types/set/set.js';
 import { ignore } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, nonNegativeArg } from '../kit/arguments.js';
@@ -29,16 +29,17 @@ function setsAt(client: Client, keys: Bytes[]): SetValue[] {
   });
 }
 
-/** Visits the wanted members, up to a limit, and gives their number. */
+/** Visits the wanted members in the order of SMEMBERS, up to a limit, and gives their number. */
 function select(
   set: SetValue,
   isWanted: (member: Bytes) => boolean,
   visit: (member: Bytes) => void,
   limit = set.size,
 ): number {
+  const ascending = visit !== ignore && set.isIntegers ? set.toArray() : undefined;
   let count = 0;
   for (let at = 0; at < set.size && count < limit; at++) {
-    const member = set.keyAt(at);
+    const member = ascending?.[at] ?? set.keyAt(at);
     if (!isWanted(member)) continue;
     visit(member);
     count++;
@@ -52,7 +53,7 @@ function intersection(sets: SetValue[], visit: (member: Bytes) => void, limit?: 
 }
 
 function allMembers(sets: SetValue[], visit: (member: Bytes) => void): void {
-  for (const set of new Set(sets)) for (let at = 0; at < set.size; at++) visit(set.keyAt(at));
+  for (const set of new Set(sets)) select(set, () => true, visit);
 }
 
 function difference([first, ...rest]: SetValue[], visit: (member: Bytes) => void): void {
@@ -69,20 +70,37 @@ function toSet(operation: Operation, sets: SetValue[]): SetValue {
   return result;
 }
 
+/** Where Redis finds it cheaper, it copies the first set and removes the others, which shows in a small one's order. */
+function isBuiltByRemoval([first, ...rest]: SetValue[]): boolean {
+  const sizes = [first, ...rest].map(({ size }) => size).filter((size) => size > 0);
+  return first.isPacked && Math.floor((first.size * sizes.length) / 2) > sizes.reduce((sum, size) => sum + size, 0);
+}
+
 function store(client: Client, operation: Operation, sets: SetValue[], bound: Bound): SetValue {
   requireRoomForCopy(client, [...new Set(sets)], bound);
-  return toSet(operation, sets);
+  if (operation === difference && isBuiltByRemoval(sets)) {
+    const result = toSet(allMembers, sets.slice(0, 1));
+    for (const member of result.toArray()) if (sets.some((set, at) => at > 0 && set.has(member))) result.delete(member);
+    return result;
+  }
+  const result = toSet(operation, sets);
+  if (operation !== intersection || !result.isPacked || result.isIntegers) return result;
+  // Redis does not sort the integers that lead a mixed intersection.
+  const inOrder = new SetValue();
+  inOrder.fixOrder();
+  operation(sets, (member) => inOrder.add(member));
+  return inOrder;
 }
 
 function list(client: Client, operation: Operation, sets: SetValue[], bound: Bound): Bytes[] {
-  if (operation === allMembers) {
-    const union = store(client, operation, sets, bound);
-    requireRoomForElements(client, union, union.size);
-    return union.toArray();
+  if (operation === allMembers || (operation === difference && (sets[0].isPacked || sets[0].isIntegers))) {
+    const result = store(client, operation, sets, bound);
+    requireRoomForElements(client, result, result.size);
+    return result.toArray();
   }
   const members: Bytes[] = [];
   operation(sets, (member) => gather(client, members, member));
-  return inListingOrder(members);
+  return members;
 }
 
 function countIntersection(client: Client, args: Bytes[]): number {
@@ -119,6 +137,7 @@ const listingAndStoring = (
     arity: -3,
     flags: 'write denyoom',
     keys: [keyAt(1, targetFlags), keyRange(2, -1, 'RO access')],
+    revisions: [{ since: 'redis-7.2', keys: [keyAt(1, 'OW update'), keyRange(2, -1, 'RO access')] }],
     run(client, args) {
       const result = store(client, operation, setsAt(client, args.slice(2)), bound);
       return storeResult(client, args[1], result, 'set', `${name}store`, 1);

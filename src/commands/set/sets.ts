@@ -104,7 +104,7 @@ function testMembers(client: Client, args: Bytes[]): Reply {
 const scanMembers = (client: Client, args: Bytes[]): Reply =>
   scanCollection(client, args, () => {
     const set = find(client, args[1], SetValue);
-    return set && { entries: set, whole: set.encoding === 'intset' ? set.toArray() : undefined };
+    return set && { entries: set, whole: set.isPacked || set.isIntegers ? set.toArray() : undefined };
   });
 
 export const setCommands: readonly CommandDeclaration[] = family('set', [

@@ -33,6 +33,8 @@ const AGGREGATES = new Map<string, Aggregate>([
 /** A sorted set, a set (whose members all score 1) or a missing key, by position. */
 class Source {
   weight = 1;
+  /** Every member scores 1, as in a set. */
+  isCounted = false;
   readonly members: SetValue | SortedSetValue;
 
   constructor(value: Value | undefined) {
@@ -40,7 +42,7 @@ class Source {
   }
 
   scoreAt(position: number): number {
-    return this.weight * (this.members instanceof SetValue ? 1 : this.members.scoreAt(position));
+    return this.weight * (this.isCounted || this.members instanceof SetValue ? 1 : this.members.scoreAt(position));
   }
 }
 
@@ -66,16 +68,20 @@ function readQuery(client: Client, args: Bytes[], start: number, options: readon
     if (!options.includes(keyword)) throw SYNTAX_ERROR;
     if (keyword === 'withscores') query.withScores = true;
     else if (keyword === 'limit') query.limit = nonNegativeArg(cursor.next(), BAD_LIMIT) || Infinity;
-    else if (keyword === 'aggregate') query.aggregate = aggregateArg(cursor.keyword());
-    else for (const [at, weight] of cursor.take(keyCount).entries()) sources[at].weight = doubleArg(weight, BAD_WEIGHT);
+    else if (keyword === 'aggregate') readAggregate(client, query, cursor.keyword());
+    else
+      for (const [at, weight] of cursor.take(keyCount).entries())
+        sources[at].weight = doubleArg(client, weight, BAD_WEIGHT);
   }
   return query;
 }
 
-function aggregateArg(name: string): Aggregate {
-  const aggregate = AGGREGATES.get(name);
+function readAggregate(client: Client, query: Query, name: string): void {
+  const isCounted = name === 'count' && client.knows('aggregateCount');
+  const aggregate = isCounted ? sum : AGGREGATES.get(name);
   if (aggregate === undefined) throw SYNTAX_ERROR;
-  return aggregate;
+  query.aggregate = aggregate;
+  for (const source of query.sources) source.isCounted = isCounted;
 }
 
 /** Scores are combined in this order, which shows in the rounding of a sum. */

@@ -1,9 +1,10 @@
 // The three ways to name a part of a sorted set. Each comes down to a span of ranks.
+import type { Client } from '../../engine/client.js';
 import { error } from '../../protocol/reply.js';
 import type { SortedSetValue } from '../../store/types/sorted-set/sorted-set.js';
 import type { Bytes } from '../../support/bytes.js';
 import { parseDouble } from '../../support/float-text.js';
-import { integerArg } from '../kit/arguments.js';
+import { integerArg, isRefusedAsHexadecimal } from '../kit/arguments.js';
 
 const BAD_SCORE_BOUND = error('min or max is not a float');
 const BAD_LEX_BOUND = error('min or max not valid string range item');
@@ -22,7 +23,7 @@ export interface Interval {
 }
 
 /** Reads the two bounds, and throws if one is malformed. */
-export type IntervalKind = new (min: Bytes, max: Bytes) => Interval;
+export type IntervalKind = new (min: Bytes, max: Bytes, client: Client) => Interval;
 
 const span = (start: number, end: number): Span => (start < end ? { start, end } : { start: 0, end: 0 });
 
@@ -43,13 +44,16 @@ export class RankInterval implements Interval {
 }
 
 /** Looser than a score: it may be empty, start with spaces, or overflow. */
-function scoreBound(arg: Bytes): number {
+function scoreBound(client: Client, arg: Bytes): number {
   if (arg === '-inf') return -Infinity;
   if (arg === '+inf') return Infinity;
   const start = arg[0] === '(' ? 1 : 0;
   if (start === arg.length) return 0;
-  const score = parseDouble(arg, start) ?? parseDouble(arg.slice(start).replace(LEADING_SPACE, ''));
-  if (score === undefined || Number.isNaN(score)) throw BAD_SCORE_BOUND;
+  let score = parseDouble(arg, start);
+  if (score === undefined && (!client.engine.compat.decimalDoubles || client.isTrusted)) {
+    score = parseDouble(arg.slice(start).replace(LEADING_SPACE, ''));
+  }
+  if (score === undefined || isRefusedAsHexadecimal(client, arg) || Number.isNaN(score)) throw BAD_SCORE_BOUND;
   return score;
 }
 
@@ -59,9 +63,9 @@ export class ScoreInterval implements Interval {
   private readonly excludesMin: boolean;
   private readonly excludesMax: boolean;
 
-  constructor(min: Bytes, max: Bytes) {
-    this.min = scoreBound(min);
-    this.max = scoreBound(max);
+  constructor(min: Bytes, max: Bytes, client: Client) {
+    this.min = scoreBound(client, min);
+    this.max = scoreBound(client, max);
     this.excludesMin = min[0] === '(';
     this.excludesMax = max[0] === '(';
   }

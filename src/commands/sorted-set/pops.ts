@@ -10,7 +10,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { nonNegativeArg, timeoutArg } from '../kit/arguments.js';
 import { family, TAKES } from '../kit/family.js';
 import { find } from '../kit/lookup.js';
-import { multiPopArgs, popFirst } from '../kit/popping.js';
+import { blockingFlags, multiPopArgs, popFirst } from '../kit/popping.js';
 import { flatReply, pairsReply, reversed, withScoresReply } from './replies.js';
 
 /** An end of a sorted set, by the name of the command that pops from it, which is also the event's. */
@@ -34,29 +34,29 @@ function pop(client: Client, args: Bytes[], end: End): Reply {
   const zset = find(client, args[1], SortedSetValue);
   if (zset === undefined || count === 0) return [];
   const entries = take(client, args[1], zset, end, count);
-  return hasCount ? withScoresReply(client, entries) : flatReply(entries);
+  return hasCount ? withScoresReply(client, entries) : flatReply(client, entries);
 }
 
 function blockingPop(client: Client, args: Bytes[], end: End): Outcome {
-  const timeoutMs = timeoutArg(args[args.length - 1], client.nowMs);
+  const timeoutMs = timeoutArg(args[args.length - 1], client);
   return popFirst(client, args.slice(1, -1), SortedSetValue, timeoutMs, (key, zset) => {
     client.propagate([end.toUpperCase(), key]);
-    return [key, ...flatReply(take(client, key, zset, end, 1))];
+    return [key, ...flatReply(client, take(client, key, zset, end, 1))];
   });
 }
 
 function multiPop(client: Client, args: Bytes[], isBlocking: boolean): Outcome {
   const { keys, isFirstEnd, count } = multiPopArgs(args, isBlocking ? 2 : 1, 'min', 'max');
   const end = isFirstEnd ? 'zpopmin' : 'zpopmax';
-  const timeoutMs = isBlocking ? timeoutArg(args[1], client.nowMs) : undefined;
+  const timeoutMs = isBlocking ? timeoutArg(args[1], client) : undefined;
   return popFirst(client, keys, SortedSetValue, timeoutMs, (key, zset) => {
     client.propagate([end.toUpperCase(), key, `${Math.min(count, zset.size)}`]);
-    return [key, pairsReply(take(client, key, zset, end, count))];
+    return [key, pairsReply(client, take(client, key, zset, end, count))];
   });
 }
 
 const POPS = { arity: -2, flags: 'write fast', keys: TAKES };
-const BLOCKS = { arity: -3, flags: 'write noscript blocking fast', keys: [keyRange(1, -2, 'RW access delete')] };
+const BLOCKS = { arity: -3, ...blockingFlags('write blocking fast'), keys: [keyRange(1, -2, 'RW access delete')] };
 
 export const sortedSetPopCommands: readonly CommandDeclaration[] = family('sortedset', [
   { name: 'zpopmin', ...POPS, run: (client, args) => pop(client, args, 'zpopmin') },

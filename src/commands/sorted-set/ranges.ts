@@ -24,6 +24,7 @@ class RangeQuery {
 
   /** The bounds stand at `boundsAt`. What the command's name does not fix, its options may choose. */
   constructor(
+    client: Client,
     args: Bytes[],
     boundsAt: number,
     allowsScores: boolean,
@@ -55,7 +56,7 @@ class RangeQuery {
     }
     this.isReversed = isReversed === true;
     const swap = this.isReversed && kind !== RankInterval ? 1 : 0;
-    this.interval = new kind(args[boundsAt + swap], args[boundsAt + 1 - swap]);
+    this.interval = new kind(args[boundsAt + swap], args[boundsAt + 1 - swap], client);
   }
 
   spanIn(zset: SortedSetValue): Span {
@@ -72,7 +73,7 @@ class RangeQuery {
 const listing =
   (kind?: IntervalKind, isReversed?: boolean): Handler =>
   (client, args) => {
-    const query = new RangeQuery(args, 2, true, kind, isReversed);
+    const query = new RangeQuery(client, args, 2, true, kind, isReversed);
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return [];
     const { start, end } = query.spanIn(zset);
@@ -84,7 +85,7 @@ const listing =
   };
 
 function storeRange(client: Client, args: Bytes[]): number {
-  const query = new RangeQuery(args, 3, false);
+  const query = new RangeQuery(client, args, 3, false);
   const source = asKind(read(client, args[2]), SortedSetValue);
   const { start, end } = source === undefined ? { start: 0, end: 0 } : query.spanIn(source);
   if (source !== undefined) requireRoomForCopy(client, [source], () => end - start);
@@ -95,7 +96,7 @@ function storeRange(client: Client, args: Bytes[]): number {
 const counting =
   (kind: IntervalKind): Handler =>
   (client, args) => {
-    const interval = new kind(args[2], args[3]);
+    const interval = new kind(args[2], args[3], client);
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return 0;
     const { start, end } = interval.spanIn(zset, false);
@@ -104,7 +105,7 @@ const counting =
 
 function removal(name: string, kind: IntervalKind): CommandDeclaration {
   const run: Handler = (client, args) => {
-    const interval = new kind(args[2], args[3]);
+    const interval = new kind(args[2], args[3], client);
     const zset = find(client, args[1], SortedSetValue);
     if (zset === undefined) return 0;
     const { start, end } = interval.spanIn(zset, false);

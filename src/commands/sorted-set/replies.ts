@@ -8,14 +8,15 @@ export function reversed(entries: Entries): Entries {
   return entries;
 }
 
-export function flatReply({ members, scores }: Entries): Reply[] {
+export function flatReply(client: Client, { members, scores }: Entries): Reply[] {
+  const { formatDouble } = client.engine.compat;
   const reply: Reply[] = [];
-  for (let at = 0; at < members.length; at++) reply.push(members[at], double(scores[at]));
+  for (let at = 0; at < members.length; at++) reply.push(members[at], double(scores[at], formatDouble));
   return reply;
 }
 
-export const pairsReply = ({ members, scores }: Entries): Reply[] =>
-  members.map((member, at) => [member, double(scores[at])]);
+export const pairsReply = (client: Client, { members, scores }: Entries): Reply[] =>
+  members.map((member, at) => [member, double(scores[at], client.engine.compat.formatDouble)]);
 
 export const withScoresReply = (client: Client, entries: Entries): Reply[] =>
-  client.protocol === 3 ? pairsReply(entries) : flatReply(entries);
+  client.protocol === 3 ? pairsReply(client, entries) : flatReply(client, entries);

@@ -86,7 +86,7 @@ const FLOATS: Arithmetic<FiniteLongDouble> = {
   text: printLongDouble,
   reply(amount) {
     const text = printLongDouble(amount);
-    return double(Number(text), text);
+    return double(Number(text), () => text);
   },
 };
 

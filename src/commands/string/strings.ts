@@ -21,7 +21,7 @@ import {
   type TimeForm,
 } from '../kit/expiry.js';
 import { family, isLogging, OVERWRITES, READS, READS_AND_UPDATES, TAKES, UPDATES } from '../kit/family.js';
-import { asString, copyOut, findString, read } from '../kit/lookup.js';
+import { asString, copyOut, findString, overwrite, read } from '../kit/lookup.js';
 import { COMPARISONS, type Comparison, holds } from './comparisons.js';
 
 /** The options of SET, MSETEX and GETEX. Each may be repeated, but not joined by a rival. */
@@ -79,7 +79,7 @@ const asReply = (value: Value | undefined): Bytes | null =>
 const get = (client: Client, key: Bytes): Bytes | null => asReply(read(client, key));
 
 function store(client: Client, key: Bytes, value: Bytes, expiry?: Int64 | typeof KEEP_EXPIRY): Reply {
-  client.db.set(key, value, expiry);
+  overwrite(client, key, value, expiry);
   client.changed(key, 'string', 'set', 1);
   return OK;
 }
@@ -260,6 +260,7 @@ export const stringCommands: readonly CommandDeclaration[] = family('string', [
     arity: -3,
     flags: 'write denyoom quick',
     tips: 'request_policy:multi_shard response_policy:agg_min',
+    revisions: [{ since: 'redis-7.2', tips: undefined }],
     keys: [keyRange(1, -1, 'OW insert', 2)],
     run: setManyIfAbsent,
   },

@@ -54,12 +54,14 @@ function exec(client: Client, args: Bytes[]): Outcome {
 }
 
 const CONTROL_FLAGS = 'noscript loading stale fast allow_busy';
+const ABORTS_IF_NESTED = [{ since: 'valkey-8', flags: `${CONTROL_FLAGS} unqueued no_multi` }] as const;
 
 export const transactionCommands: readonly CommandDeclaration[] = [
   {
     name: 'multi',
     arity: 1,
     flags: `${CONTROL_FLAGS} unqueued`,
+    revisions: ABORTS_IF_NESTED,
     categories: 'transaction',
     traits: ['own-connection'],
     run(client) {
@@ -93,6 +95,7 @@ export const transactionCommands: readonly CommandDeclaration[] = [
     name: 'watch',
     arity: -2,
     flags: `${CONTROL_FLAGS} unqueued`,
+    revisions: ABORTS_IF_NESTED,
     categories: 'transaction',
     keys: [keyRange(1, -1, 'RO')],
     run(client, args) {

@@ -13,6 +13,8 @@ const LETTERS: Readonly<Record<EventClass, string>> = {
   evicted: 'e',
   miss: 'm',
   new: 'n',
+  overwritten: 'o',
+  type_changed: 'c',
 };
 
 /** Turns the events that `notify-keyspace-events` asks for into messages. */

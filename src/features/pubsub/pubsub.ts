@@ -1,4 +1,5 @@
 import type { Client } from '../../engine/client.js';
+import { messengerTo } from '../../engine/transaction.js';
 import type { Unit } from '../../engine/unit.js';
 import { push } from '../../protocol/reply.js';
 import { Dict } from '../../store/dict.js';
@@ -95,10 +96,10 @@ export class PubSub {
   }
 
   private deliver(clients: ReadonlySet<Client>, parts: Bytes[]): number {
-    const receivers = [...clients];
+    const receivers = Array.from(clients, messengerTo);
     const message = push(parts);
     this.unit.onCommit(() => {
-      for (const receiver of receivers) receiver.link.send(message);
+      for (const send of receivers) send(message);
     });
     return receivers.length;
   }

@@ -28,6 +28,7 @@ export class Session extends RequestPump implements Receiver {
   private readonly lookAhead = new LookAhead(this.parser);
   private isBackedUp = false;
   private hasInputEnded = false;
+  private afterReply: Reply[] | undefined = undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -51,6 +52,12 @@ export class Session extends RequestPump implements Receiver {
     if (this.client.isClosed) return;
     this.output.push(reply);
     this.pumpSoon();
+  }
+
+  sendAfterReply(reply: Reply): void {
+    if (!this.isAnswering) this.send(reply);
+    else if (this.afterReply === undefined) this.afterReply = [reply];
+    else this.afterReply.push(reply);
   }
 
   onData(chunk: Buffer, length: number): void {
@@ -101,6 +108,7 @@ export class Session extends RequestPump implements Receiver {
     if (client.isClosed || client.isRunning) return;
     this.isBackedUp = output.length >= OUTPUT_HIGH_WATER_BYTES;
     super.pump();
+    if (this.afterReply !== undefined) this.releasePushes();
     if (client.isClosed) return;
     const isStarved = client.pending === undefined && !this.isBackedUp;
     // A client that left while blocked must not be handed an element.
@@ -127,10 +135,16 @@ export class Session extends RequestPump implements Receiver {
     const { client } = this;
     if (client.command === undefined && HTTP_WORDS.test(request[0])) this.dropHttp();
     else if (this.passesReplyMode() && client.kind !== 'replica') this.output.answer(reply);
+    if (this.afterReply !== undefined) this.releasePushes();
   }
 
   protected hangUp(): void {
     this.output.end();
+  }
+
+  private releasePushes(): void {
+    for (const reply of this.afterReply!) this.output.push(reply);
+    this.afterReply = undefined;
   }
 
   private hasRoom(): boolean {

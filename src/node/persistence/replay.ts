@@ -20,7 +20,8 @@ export interface AofEnd {
 }
 
 /** A script that ran, and did not fail for want of a command or an option. */
-const OWN_SCRIPT_FAILURE = /^(?!ERR (Unknown Redis command|Wrong number of args|syntax error)).* script: \w+, on /s;
+const OWN_SCRIPT_FAILURE =
+  /^(?!ERR (Unknown (Redis )?command|Wrong number of args|syntax error)).* script: (\w+, )?on /s;
 
 /** Only what succeeded was logged. So a command that fails now would leave other data than there was. */
 function check(reply: Reply): void {

@@ -10,8 +10,8 @@ export const PACKED_TRAILER: Trailer = -1;
 /** Redis keeps longer names and values in its compact forms only if told to. */
 export const LONGEST_COMPACT_STRING = 64;
 /** Where Redis would use a hash table, a body takes only as much as is quick to search. */
-const MOST_OUTGROWN_ENTRIES = 64;
-const LARGEST_OUTGROWN_BYTES = 16 * 1024;
+export const MOST_OUTGROWN_ENTRIES = 64;
+export const LARGEST_OUTGROWN_BYTES = 16 * 1024;
 
 /** Whether the body can take an entry, or stay as it is with `entryCount` 0. Marks it where Redis's form would end. */
 export function hasRoom(body: Body, entryCount: number, growth: number, isCompact: boolean): boolean {

@@ -30,7 +30,7 @@ export type ByType<Context, Result = void> = {
 export const byType = <Context, Result>(handlers: ByType<Context, Result>, context: Context, value: Value): Result =>
   handlers[typeOfValue(value)](context, value as never);
 
-const TYPE_NAMES = Object.keys(OPENERS) as ValueType[];
+export const TYPE_NAMES = Object.keys(OPENERS) as ValueType[];
 const OPENERS_BY_KIND: readonly ((body: Body) => Container)[] = [
   ...Object.values(OPENERS),
   (body) => new ExpiringHash(body),

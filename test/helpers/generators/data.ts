@@ -185,7 +185,11 @@ export const generators = {
   getbit: on('text', (r) => integer(r, 70)),
   bitcount: on('text', bitRange),
   bitpos: on('text', (r) => r.int(0, 1), bitRange),
-  bitop: (r) => [r.pick(['AND', 'OR', 'XOR', 'NOT']), keyOf(r, 'bits'), r.some(1, 3, () => someString(r))],
+  bitop: (r) => [
+    r.pick(['AND', 'OR', 'XOR', 'NOT', 'DIFF', 'DIFF1', 'ANDOR', 'ONE']),
+    keyOf(r, 'bits'),
+    r.some(1, 3, () => someString(r)),
+  ],
   bitfield: on('bits', (r) => r.some(0, 4, () => bitOperation(r))),
   bitfield_ro: on('text', (r) => r.some(0, 3, () => (r.chance(0.9) ? ['GET', bitField(r)] : bitOperation(r)))),
 

@@ -21,12 +21,15 @@ const details = (r) => r.options(3, 'WITHDIST', 'WITHHASH', 'WITHCOORD');
 // No STOREDIST: the last digit of a distance depends on the C library's sine and cosine.
 const detailsOrStore = (r) => (r.chance(0.3) ? ['STORE', key(r)] : details(r));
 
-const area = (r) => [
-  key(r),
-  r.chance(0.5) ? ['FROMMEMBER', word(r)] : ['FROMLONLAT', center(r)],
-  r.chance(0.5) ? ['BYRADIUS', circle(r)] : ['BYBOX', size(r), circle(r)],
-  selection(r),
-];
+const origin = (r) => (r.chance(0.5) ? ['FROMMEMBER', word(r)] : ['FROMLONLAT', center(r)]);
+const extent = (r) => (r.chance(0.5) ? ['BYRADIUS', circle(r)] : ['BYBOX', size(r), circle(r)]);
+
+function polygon(r) {
+  const vertices = r.some(2, 6, () => place(r));
+  return ['BYPOLYGON', vertices.length, vertices];
+}
+
+const area = (r) => [key(r), r.chance(0.25) ? polygon(r) : [origin(r), extent(r)], selection(r)];
 
 export const generators = {
   geoadd: (r) => [key(r), r.options(2, 'NX', 'XX', 'CH'), r.some(1, 3, () => [place(r), word(r)])],

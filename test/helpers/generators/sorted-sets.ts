@@ -29,7 +29,7 @@ const sources = (r) => r.some(1, 3, () => keyOf(r, r.chance(0.75) ? 'zset' : 'se
 function weighted(r) {
   const keys = sources(r);
   const weights = ['WEIGHTS', keys.map(() => score(r))];
-  return [keys.length, keys, r.options(2, weights, ['AGGREGATE', r.pick(['SUM', 'MIN', 'MAX'])])];
+  return [keys.length, keys, r.options(2, weights, ['AGGREGATE', r.pick(['SUM', 'MIN', 'MAX', 'COUNT'])])];
 }
 
 function unweighted(r) {
@@ -44,10 +44,10 @@ export const generators = {
   zcard: (r) => [key(r)],
   zscore: (r) => [key(r), word(r)],
   zmscore: (r) => [key(r), words(r)],
-  zrank: (r) => [key(r), word(r)],
-  zrevrank: (r) => [key(r), word(r)],
+  zrank: (r) => [key(r), word(r), r.maybe('WITHSCORE')],
+  zrevrank: (r) => [key(r), word(r), r.maybe('WITHSCORE')],
   zrandmember: (r) => [key(r), r.maybe(r.int(-4, 4), r.maybe('WITHSCORES'))],
-  zscan: (r) => [key(r), 0, scanOptions(r)],
+  zscan: (r) => [key(r), 0, scanOptions(r), r.chance(0.3) ? r.pick(['NOSCORES', 'NOVALUES']) : []],
 
   zcount: byScore,
   zlexcount: byLex,

@@ -1,4 +1,5 @@
 import type { Bytes } from '../../../support/bytes.js';
+import { parseInt64 } from '../../../support/integers.js';
 import type { Body } from '../../memory/body.js';
 import { Chunk } from '../../memory/chunk.js';
 import { isPackedAt, readPacked } from '../../memory/packing.js';
@@ -8,6 +9,18 @@ import { elementBytes, insertElement, removeElements, seekElement } from './elem
 
 /** A push to the head of a packed list moves all of it. */
 const LARGEST_PACKED_BYTES = 4096;
+const LARGEST_LISTPACK_BYTES = 8192;
+const LISTPACK_FRAME_BYTES = 7;
+/** An integer in one of Redis's listpacks takes two bytes, and one more for each of these sizes that it reaches. */
+const INTEGER_STEPS = [7, 12, 15, 23, 31, 31, 31, 31].map((bits) => 2 ** bits);
+
+function listpackBytes(element: Bytes): number {
+  const { length } = element;
+  const integer = parseInt64(element);
+  if (integer === undefined) return length + (length < 64 ? 2 : length < 126 ? 3 : length < 4096 ? 4 : 7);
+  const reach = integer < 0 ? Math.max(INTEGER_STEPS[0], -Number(integer) - 1) : integer;
+  return 2 + INTEGER_STEPS.filter((step) => reach >= step).length;
+}
 
 export class ListValue implements Container {
   constructor(public body: Body = new Chunk()) {}
@@ -21,7 +34,10 @@ export class ListValue implements Container {
   }
 
   get encoding(): string {
-    return 'quicklist';
+    let byteCount = LISTPACK_FRAME_BYTES;
+    for (let at = 0; at < this.size && byteCount <= LARGEST_LISTPACK_BYTES; at++)
+      byteCount += listpackBytes(this.at(at));
+    return byteCount <= LARGEST_LISTPACK_BYTES ? 'listpack' : 'quicklist';
   }
 
   at(index: number): Bytes {

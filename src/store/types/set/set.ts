@@ -5,7 +5,15 @@ import { Chunk } from '../../memory/chunk.js';
 import { packedBytes, writePacked } from '../../memory/packing.js';
 import { type Positions, scanDown } from '../../memory/positions.js';
 import type { Container } from '../../value.js';
-import { findEntry, hasRoom, LONGEST_COMPACT_STRING, nameAt, removeEntries, type Trailer } from '../entries.js';
+import {
+  findEntry,
+  LARGEST_OUTGROWN_BYTES,
+  LONGEST_COMPACT_STRING,
+  MOST_OUTGROWN_ENTRIES,
+  nameAt,
+  removeEntries,
+  type Trailer,
+} from '../entries.js';
 import { NameTable } from '../name-table.js';
 
 /** Redis lists a set of up to this many integers in ascending order, and programs come to rely on it. */
@@ -13,6 +21,7 @@ const LARGEST_SORTED_SIZE = 512;
 const MOST_COMPACT_MEMBERS = 128;
 const NO_TRAILER: Trailer = 0;
 
+/** A packed set is outgrown once it has held anything but integers. Like Redis, it then keeps the order of arrival. */
 export class SetValue implements Container, Positions {
   constructor(public body: Body = new Chunk()) {}
 
@@ -25,9 +34,22 @@ export class SetValue implements Container, Positions {
   }
 
   get encoding(): string {
+    if (this.isIntegers) return 'intset';
+    let isCompact = this.isPacked;
+    for (let at = 0; isCompact && at < this.size; at++) isCompact = this.keyAt(at).length <= LONGEST_COMPACT_STRING;
+    return isCompact ? 'listpack' : 'hashtable';
+  }
+
+  get isPacked(): boolean {
+    return this.table === undefined;
+  }
+
+  /** Whether it lists its members in ascending order. */
+  get isIntegers(): boolean {
+    if (this.isPacked) return !this.body.isOutgrown;
     let isIntegers = this.size <= LARGEST_SORTED_SIZE;
     for (let at = 0; isIntegers && at < this.size; at++) isIntegers = parseInt64(this.keyAt(at)) !== undefined;
-    return isIntegers ? 'intset' : 'hashtable';
+    return isIntegers;
   }
 
   /** The position of the member, or -1. */
@@ -51,20 +73,32 @@ export class SetValue implements Container, Positions {
   toArray(): Bytes[] {
     const members: Bytes[] = [];
     for (let position = 0, { size } = this; position < size; position++) members.push(this.keyAt(position));
-    return inListingOrder(members);
+    return this.isPacked && this.body.isOutgrown ? members : inListingOrder(members);
   }
 
   /** Gives true if the member is new. */
   add(member: Bytes): boolean {
     if (this.has(member)) return false;
     const { table, body } = this;
-    const growth = packedBytes(member.length);
-    const isCompact = body.count < MOST_COMPACT_MEMBERS && member.length <= LONGEST_COMPACT_STRING;
-    if (table === undefined && hasRoom(body, 1, growth, isCompact)) {
-      const at = body.splice(body.length, 0, growth, 1);
-      writePacked(body.bytes, at, member);
-    } else (table ?? this.unpack()).insertAt(this.size, member);
+    const mostMembers = member.length <= LONGEST_COMPACT_STRING ? MOST_COMPACT_MEMBERS : MOST_OUTGROWN_ENTRIES;
+    if (table !== undefined || body.count >= mostMembers || body.length + member.length > LARGEST_OUTGROWN_BYTES) {
+      (table ?? this.unpack()).insertAt(this.size, member);
+      return true;
+    }
+    if (!body.isOutgrown && parseInt64(member) === undefined) this.fixOrder();
+    this.append(member);
     return true;
+  }
+
+  /** From here on, a packed set keeps the order that it lists now, and new members go last. */
+  fixOrder(): void {
+    const { body, size } = this;
+    if (size > 1) {
+      const members = this.toArray();
+      removeEntries(body, 0, size, NO_TRAILER);
+      for (const member of members) this.append(member);
+    }
+    body.markOutgrown();
   }
 
   delete(member: Bytes): boolean {
@@ -89,6 +123,12 @@ export class SetValue implements Container, Positions {
     return this.body.sync().large as NameTable | undefined;
   }
 
+  private append(member: Bytes): void {
+    const body = this.body.sync();
+    const at = body.splice(body.length, 0, packedBytes(member.length), 1);
+    writePacked(body.bytes, at, member);
+  }
+
   private unpack(): NameTable {
     const table = new NameTable(false);
     for (let at = 0; at < this.size; at++) table.insertAt(at, this.keyAt(at));
@@ -98,7 +138,7 @@ export class SetValue implements Container, Positions {
 }
 
 /** A few integers in ascending order, and any other members as they are. */
-export function inListingOrder(members: Bytes[]): Bytes[] {
+function inListingOrder(members: Bytes[]): Bytes[] {
   if (members.length > LARGEST_SORTED_SIZE) return members;
   const integers: Int64[] = [];
   let isAscending = true;

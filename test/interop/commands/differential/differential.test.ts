@@ -8,7 +8,7 @@ import { startReference } from '../../../helpers/processes.js';
 import { openServer } from '../../../helpers/server.js';
 import { watchEffects, watchReplication } from './observers.js';
 import { expectSame, observe, outcomeOf } from './outcome.js';
-import { CONTEXTS, scenario } from './scenario.js';
+import { CONTEXTS, isComparable, scenario } from './scenario.js';
 import { COMPATS, FIRST_SEED, ROUNDS } from './settings.js';
 
 const COMMANDS_PER_SCENARIO = 12;
@@ -26,7 +26,8 @@ test('every data command has a generator', () => {
 describe.each(COMPATS)('under %s', (compat) => {
   // fields.test.ts has the others.
   const commands = generatedCommands.filter(
-    (name) => name !== SLOW && !(name in fieldGenerators) && commandsOf(compat).named(name),
+    (name) =>
+      name !== SLOW && !(name in fieldGenerators) && commandsOf(compat).named(name) && isComparable(compat, name),
   );
   const repeatable = commands.filter((name) => !OWN_EFFECTS.has(name));
   const background = repeatable.filter((name) => !/^flush|^swapdb/.test(name));
@@ -41,8 +42,8 @@ describe.each(COMPATS)('under %s', (compat) => {
     // SORT ALPHA follows Redis's locale, and a short tick ends its blocking timeouts promptly.
     vi.stubEnv('LC_ALL', 'C');
     const [peer, server] = await Promise.all([startReference(['--hz', '500'], { compat }), openServer({ compat })]);
-    redis = await observe(peer, await watchReplication(peer.port));
-    atomis = await observe(server, watchEffects(server.engine));
+    redis = await observe(peer, await watchReplication(peer.port), compat);
+    atomis = await observe(server, watchEffects(server.engine), compat);
   });
   afterAll(() => Promise.all([redis?.stop(), atomis?.stop()]));
 
@@ -51,7 +52,7 @@ describe.each(COMPATS)('under %s', (compat) => {
       for (let round = 0; round < 2 * ROUNDS; round++) {
         const seed = FIRST_SEED * 1_000_000 + round * groups.length + index;
         const protocol = 2 + (round % 2);
-        const steps = scenario(seed, context, names, background);
+        const steps = scenario(seed, context, names, background, [], compat);
         const [actual, expected] = await Promise.all(
           [atomis, redis].map((server) => outcomeOf(server, steps, protocol)),
         );

@@ -1,6 +1,7 @@
 // What a run leaves behind on a server, apart from its replies: keys, notifications and replicated effects.
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { compatOf } from '../../../../src/engine/compat.js';
 import { readFrame } from '../../../helpers/raw-client.js';
 import { show } from './views.js';
 
@@ -53,8 +54,8 @@ export const changeCountOf = async (client) =>
 const valuesOf = (bytes) => readFrame(bytes).value.map(({ value }) => value);
 
 /** Gives a function that takes the notifications since its last call. */
-export async function watchEvents(subscriber, control) {
-  await control.call('CONFIG', 'SET', 'notify-keyspace-events', 'EAnm');
+export async function watchEvents(subscriber, control, compat) {
+  await control.call('CONFIG', 'SET', 'notify-keyspace-events', compatOf(compat).overwriteEvents ? 'EAnmoc' : 'EAnm');
   await subscriber.call('PSUBSCRIBE', '*');
   return async () => {
     await control.call('PUBLISH', 'end', '');

@@ -5,13 +5,13 @@ import { play } from '../../../helpers/transcript.js';
 import { changeCountOf, keyspaceOf, watchEvents } from './observers.js';
 import { show } from './views.js';
 
-export async function observe(server, takeEffects = () => []) {
+export async function observe(server, takeEffects = () => [], compat = 'redis-7.0') {
   const control = await RawClient.connect(server.port);
   return {
     ...server,
     control,
     takeEffects,
-    takeEvents: await watchEvents(await RawClient.connect(server.port), control),
+    takeEvents: await watchEvents(await RawClient.connect(server.port), control, compat),
   };
 }
 
@@ -19,7 +19,7 @@ export async function outcomeOf(server, steps, protocol) {
   const changesBefore = await changeCountOf(server.control);
   const replies = await play(
     server.port,
-    steps.map(({ step }) => step),
+    steps.map(({ step, inAtomis }) => (server.engine && inAtomis) || step),
     { protocol },
   );
   return {

@@ -1,4 +1,5 @@
 // Turns a seed into steps for test/helpers/transcript.ts, each with the view that its reply is compared in.
+import { REFERENCES } from '../../../helpers/compat.js';
 import { Random, requestFor, seedRequests, spoil, viewOf } from '../../../helpers/generators/index.js';
 import { anyKey } from '../../../helpers/generators/values.js';
 
@@ -8,12 +9,20 @@ const OPEN_WHEN_SPOILED = /scan$|^sort/;
 /** A map that passes through a Lua table comes out in no fixed order. */
 const GIVES_MAP = /^(LCS|XINFO|XREAD|XREADGROUP)$/;
 
+/** Atomis computes as x86-64 does. The other references run on this machine's processor. */
+const computesAlike = (compat) => REFERENCES[compat].endsWith('-x86') || process.arch === 'x64';
+
+export const isComparable = (compat, name) => computesAlike(compat) || !name.endsWith('incrbyfloat');
+
 /** One generated request, and whatever must go with it to keep both servers alike. */
-function callsOf(random, name) {
+function callsOf(random, name, compat) {
   const plain = requestFor(random, name);
+  // Valkey 8.1 cuts this index to 32 bits, and so sets another element.
+  if (compat === 'valkey-8' && name === 'lset') plain[2] = plain[2].slice(0, 9);
   const isSpoiled = random.chance(0.15);
   const args = isSpoiled ? spoil(random, plain) : plain;
   const call = { args, view: isSpoiled && OPEN_WHEN_SPOILED.test(name) ? 'succeeded' : viewOf(name) };
+  if (name.startsWith('geo') && !computesAlike(compat)) call.view = 'rounded';
   // Redis's SORT takes a range error that an earlier command met for its own. A scan clears it.
   if (name.startsWith('sort')) return [{ args: ['SSCAN', 'none', 0] }, call];
   return name === 'spop' && args.length > 1 ? [call, { args: ['DEL', args[1]] }] : [call];
@@ -47,6 +56,18 @@ export const CONTEXTS = {
       calls.map(({ args, view }) => ({ args: ['EVAL', script, 0, ...args], view })),
     );
   },
+
+  // The reference never runs the first transaction, so nothing may tell that Atomis did.
+  'after a rollback'(random, calls, others) {
+    const queued = [...calls, ...others()].map(({ args }) => args);
+    return [
+      ...plainly('b', ['WATCH', anyKey(random), ...calls.at(-1).args.slice(1, 4)]),
+      ...plainly('a', ['MULTI'], ...queued, ['INCRBY', 'never', 'no number']),
+      { step: ['a', 'DISCARD'], inAtomis: ['a', 'EXEC', 'ATOMIC'], view: 'ignored' },
+      ...plainly('b', ['MULTI'], ['EXEC']),
+      ...on('a', random.chance(0.5) ? calls : []),
+    ];
+  },
 };
 
 /** Two connections wait for one list, and get their turn only once a whole transaction has ended. */
@@ -74,14 +95,14 @@ function waitingSteps(random) {
 }
 
 /** Runs each of `names` a few times in one context, amid other commands from `background`. */
-export function scenario(seed, context, names, background, preparation = []) {
+export function scenario(seed, context, names, background, preparation = [], compat = 'redis-7.0') {
   const random = new Random(seed);
-  const others = () => callsOf(random, random.pick(background));
+  const others = () => callsOf(random, random.pick(background), compat);
   const steps = plainly('a', ...seedRequests({ large: random.chance(0.25) }));
   steps.push(...preparation);
   if (context === 'alone') steps.push(...waitingSteps(random));
   for (let turn = 0; turn < 4; turn++) {
-    for (const name of names) steps.push(...CONTEXTS[context](random, callsOf(random, name), others));
+    for (const name of names) steps.push(...CONTEXTS[context](random, callsOf(random, name, compat), others));
     steps.push(...on('c', others()));
   }
   return steps;

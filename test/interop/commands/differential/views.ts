@@ -26,11 +26,14 @@ const VIEWS = {
   days: (frame) => `${frame.value.map(({ value }) => inDays(Number(value)))}`,
   shape: outline,
   rough: (frame) => frame.type + Number(frame.value).toPrecision(2),
+  // Where the processor decides the last digits.
+  rounded: (frame) => exact(frame).replace(/\d+\.\d{10,}(e-\d+)?/g, (digits) => Number(digits).toFixed(8)),
   succeeded: () => 'succeeded',
 };
 
-/** `view` names a comparison, or holds one for each element of the reply. Errors and nulls are always exact. */
+/** `view` names a comparison, or holds one for each element of the reply. Errors and nulls are exact. */
 export function show(frame, view) {
+  if (view === 'ignored') return view;
   if (view === undefined || frame.type === '-' || frame.value === null) return exact(frame);
   if (!Array.isArray(view)) return VIEWS[view](frame);
   return frame.value.map((child, at) => show(child, view[at])).join(' | ');
