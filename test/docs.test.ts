@@ -6,13 +6,18 @@ import { expect, test } from 'vitest';
 
 const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs').map((name) => `docs/${name}`)]
   .filter((path) => path.endsWith('.md'))
-  .map((path) => [path, readFileSync(path, 'utf8')]);
+  .map((path) => [path, readFileSync(path, 'utf8').replaceAll('\r\n', '\n')]);
 
 const samples = pages.flatMap(([path, text]) =>
   [...text.matchAll(/^```js\n(.*?)^```$/gms)].map(([, code], index) => [path, index + 1, code]),
 );
 
 const runNode = (...args) => promisify(execFile)(process.execPath, args);
+
+test('every sample is found', () => {
+  expect(samples.length).toBeGreaterThan(0);
+  expect(samples).toHaveLength(pages.flatMap(([, text]) => text.match(/^\s*```js\b/gm) ?? []).length);
+});
 
 // A sample that leaves something running never exits, and fails by timeout.
 test.concurrent.each(samples)('%s: sample %i runs', async (_path, _position, code) => {

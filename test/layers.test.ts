@@ -110,7 +110,7 @@ test.each(['engine/exports.ts', 'engine/loads.ts', 'unknown/file.ts'])('the impo
 });
 
 test("what runs in a browser may not import Node's modules", () => {
-  const needsNode = (file) => /^(node|embedded|cli|client|testing(?!\/search))\//.test(file);
+  const needsNode = (file) => /^(node|embedded|cli|client|setup|testing(?!\/search))\//.test(file);
   const refused = FILES.filter((file) => isRefused('noNodejsModules', file, FILES.length + 1));
   expect(refused).toEqual(FILES.filter((file) => !needsNode(file)));
 });

@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { MB } from '../config/kinds.js';
 import { machineMemoryBytes, RUNTIME_MB } from '../node/instance/memory.js';
+import { RUNTIME } from '../node/net/runtime.js';
 import type { Configuration } from './configuration.js';
 
 /** Each request's short-lived objects die here. Twice this stays resident, and a collection takes longer in more. */
@@ -47,7 +48,7 @@ export async function launch(entry: URL, configuration: Configuration, onReady: 
     process.on(signal, () => server.postMessage(signal));
   }
   // Somebody who gives options to Node, such as a loader, a debugger or a heap size, means them for the server.
-  await (process.execArgv.length > 0
+  await (process.execArgv.length > 0 || RUNTIME !== 'Node'
     ? serveHere({ configuration, control })
     : serveInThread(entry, { configuration, control }));
 }

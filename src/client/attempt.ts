@@ -82,6 +82,7 @@ export class Attempt {
     } finally {
       session.callbacksRunning--;
       lease.isOver = true;
+      lease.draft.seal();
     }
     if (lease.obstacle) throw lease.obstacle;
   }

@@ -34,3 +34,9 @@ export function checkCommandAllowed(command: string): void {
 export function refuseExec(): never {
   throw reservedCommandError('exec');
 }
+
+export function refuseLateCommand(): never {
+  throw new Error(
+    'This multi was lent to a transact callback, and that run has ended: await all that queues commands before returning',
+  );
+}

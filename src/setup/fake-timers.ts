@@ -1,7 +1,7 @@
 import { settle } from '../embedded/idle.js';
 import { LONGEST_TIMER_MS } from '../engine/clock.js';
 import type { Engine } from '../engine/engine.js';
-import { isFake } from '../node/instance/platform.js';
+import { isFake } from '../node/net/real-timers.js';
 
 /** Clients send and connect with these. They involve no time, so a test loses little if they stay real. */
 export const NEEDED_BY_CLIENTS = ['nextTick', 'queueMicrotask', 'setImmediate', 'clearImmediate'];

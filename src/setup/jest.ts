@@ -1,4 +1,6 @@
 import { TestEnvironment } from 'jest-environment-node';
+import * as testing from '../testing/index.js';
+import { OWN_COPY } from '../testing/own-copy.js';
 import { NEEDED_BY_CLIENTS, orderAfterCommands } from './fake-timers.js';
 import { openForFile, type SetupOptions, type TestGlobals } from './file-instance.js';
 import './global.js';
@@ -24,6 +26,7 @@ export default class AtomisEnvironment extends TestEnvironment {
     const globals = this.global as unknown as TestGlobals;
     const options = this.projectConfig.testEnvironmentOptions.atomis as SetupOptions | undefined;
     this.closeInstance = await openForFile(globals, options, 'advanceTimers');
+    Object.assign(globals.atomis, { [OWN_COPY]: { ...testing } });
     this.spareClients();
     orderAfterCommands(this.fakeTimersModern!, globals);
   }

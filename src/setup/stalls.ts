@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import { timedWaitsOf, trafficOf } from '../embedded/idle.js';
 import type { Engine } from '../engine/engine.js';
-import { isFake } from '../node/instance/platform.js';
+import { isFake } from '../node/net/real-timers.js';
 
 /** Three seconds, which is before a runner gives up on the test. */
 const STALLED_TICKS = 30;

@@ -8,6 +8,7 @@ import type { Guard } from '../engine/guards.js';
 import { ErrorReply } from '../protocol/reply.js';
 import { type Bytes, bytesFromText } from '../support/bytes.js';
 import { expireNow, hasTrait, keysOf } from './commands.js';
+import { counterpartFor } from './own-copy.js';
 import { checkCount } from './settings.js';
 
 /** Which commands a fault strikes. With nothing set, it is the next one that is not part of a handshake. */
@@ -202,6 +203,8 @@ const interceptors = new WeakMap<Atomis, Interceptor>();
  */
 export function faultsOf(db: Atomis): Faults {
   if (db?.engine === undefined) throw new TypeError('faultsOf takes an instance from Atomis.open');
+  const counterpart = counterpartFor(db, 'faultsOf', faultsOf);
+  if (counterpart) return counterpart(db);
   if (!interceptors.has(db)) interceptors.set(db, new Interceptor(db.engine));
   return interceptors.get(db)!;
 }

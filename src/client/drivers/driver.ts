@@ -28,6 +28,9 @@ export interface Draft {
   invoke(method: Method, target: object, args: unknown[]): unknown;
   /** If the value is a pipeline, calls `check` and checks all its commands before any is sent. */
   beforePipelineRuns?(value: object, check: () => void): void;
+  /** From now on, a command that is added to `multi` throws, where it would never be sent. */
+  seal(): void;
+  /** It works after `seal` too. */
   queue(command: string, args: Key[]): void;
   /** Sends MULTI, the queue and EXEC at once. Gives the replies, with errors in place, or null for a conflict. */
   commit(isAtomic: boolean): Promise<unknown[] | null>;

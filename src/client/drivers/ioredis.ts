@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { ignore } from '../../support/async.js';
-import { checkCommandAllowed, refuseExec } from '../checks.js';
+import { checkCommandAllowed, refuseExec, refuseLateCommand } from '../checks.js';
 import { checkIsRead, explainScriptFailure, readOnlyFormOf } from '../reads.js';
 import type { Key } from '../types.js';
 import { type Draft, type Driver, Link, type Method } from './driver.js';
@@ -109,6 +109,7 @@ function readOnlyView(redis: Redis): Redis {
 class IoredisDraft implements Draft {
   readonly multi: Pipeline;
   private readonly exec: Pipeline['exec'];
+  private readonly sendCommand: Pipeline['sendCommand'];
 
   constructor(
     redis: Redis,
@@ -116,6 +117,7 @@ class IoredisDraft implements Draft {
   ) {
     this.multi = redis.multi();
     this.exec = this.multi.exec;
+    this.sendCommand = this.multi.sendCommand;
     this.multi.exec = refuseExec;
     this.multi.execBuffer = refuseExec;
   }
@@ -139,22 +141,34 @@ class IoredisDraft implements Draft {
     };
   }
 
+  seal(): void {
+    this.multi.sendCommand = refuseLateCommand;
+  }
+
   queue(command: string, args: Key[]): void {
-    this.multi.call(command, args);
+    this.queueingWith(this.sendCommand, () => this.multi.call(command, args));
+  }
+
+  private queueingWith<Result>(sendCommand: Pipeline['sendCommand'], work: () => Result): Result {
+    const { multi } = this;
+    const before = multi.sendCommand;
+    multi.sendCommand = sendCommand;
+    try {
+      return work();
+    } finally {
+      multi.sendCommand = before;
+    }
   }
 
   commit(isAtomic: boolean): Promise<unknown[] | null> {
     const { multi } = this;
     for (let index = 1; index < multi._queue.length; index++) checkCommandAllowed(multi._queue[index].name);
-    if (isAtomic) {
-      // The builder takes no arguments for EXEC, which is the only command that it has still to queue.
-      const { sendCommand } = multi;
-      multi.sendCommand = (exec: Command): unknown => {
-        exec.args.push('ATOMIC');
-        return sendCommand.call(multi, exec);
-      };
-    }
-    return this.exec.call(multi).then(unwrapReplies, throwFirstRefusal);
+    // The builder takes no arguments for EXEC, which is the only command that it has still to queue.
+    const sendExec = (exec: Command): unknown => {
+      if (isAtomic) exec.args.push('ATOMIC');
+      return this.sendCommand.call(multi, exec);
+    };
+    return this.queueingWith(sendExec, () => this.exec.call(multi)).then(unwrapReplies, throwFirstRefusal);
   }
 
   commands(): string[] {

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { ignore, reasonOf } from '../../support/async.js';
-import { checkCommandAllowed, isKey, refuseExec } from '../checks.js';
+import { checkCommandAllowed, isKey, refuseExec, refuseLateCommand } from '../checks.js';
 import { checkIsRead, readOnlyFormOf, rethrowScriptFailure } from '../reads.js';
 import type { Key } from '../types.js';
 import { type Draft, Link, type Method, withPrefix } from './driver.js';
@@ -130,8 +130,15 @@ class NodeRedisDraft implements Draft {
     return this.gate.invoke(method, target, args);
   }
 
+  seal(): void {
+    const methods = this.multi as unknown as Record<string, unknown>;
+    methods.addCommand = methods.sendCommand = methods.select = methods.SELECT = refuseLateCommand;
+    // Every other command goes through `addCommand`, but for the client's own scripts.
+    for (const name in (this.conn.options as { scripts?: object }).scripts) methods[name] = refuseLateCommand;
+  }
+
   queue(command: string, args: Key[]): void {
-    this.multi.addCommand([command as Key].concat(args));
+    Object.getPrototypeOf(this.multi).addCommand.call(this.multi, [command as Key].concat(args));
   }
 
   commit(isAtomic: boolean): Promise<unknown[] | null> {

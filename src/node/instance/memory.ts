@@ -1,5 +1,6 @@
 import { MB } from '../../config/kinds.js';
 import type { HeapUsage, ProcessUsage } from '../../engine/platform.js';
+import { RUNTIME } from '../net/runtime.js';
 
 // Node's modules are loaded on first use, since node:v8 alone would add milliseconds to every import of the package.
 const { getBuiltinModule } = process;
@@ -39,13 +40,23 @@ function occupiedBytes(objectBytes: number): number {
   return Math.max(objectBytes, Math.min(pageBytes * PAGE_WEIGHT, objectBytes * WORST_PAGE_WASTE));
 }
 
+const limitsWith = (limitBytes: number): NonNullable<typeof processLimits> => ({
+  limitBytes,
+  machineBytes: machineMemoryBytes(),
+  runtimeBytes: Math.min(RUNTIME_MB * MB, machineMemoryBytes() / 2),
+});
+
+/** Bun's node:v8 walks the whole heap for each answer, and a running script asks often. Its heap has no limit. */
+function heapUsageInBun(): HeapUsage {
+  const { heapUsed, external } = process.memoryUsage();
+  processLimits ??= limitsWith(machineMemoryBytes());
+  return { usedBytes: Math.max(0, heapUsed - external), externalBytes: external, ...processLimits };
+}
+
 export function heapUsage(): HeapUsage {
+  if (RUNTIME === 'Bun') return heapUsageInBun();
   const { used_heap_size, heap_size_limit, external_memory } = getBuiltinModule('node:v8').getHeapStatistics();
-  processLimits ??= {
-    limitBytes: oldGenerationLimitBytes(heap_size_limit),
-    machineBytes: machineMemoryBytes(),
-    runtimeBytes: Math.min(RUNTIME_MB * MB, machineMemoryBytes() / 2),
-  };
+  processLimits ??= limitsWith(oldGenerationLimitBytes(heap_size_limit));
   return { usedBytes: occupiedBytes(used_heap_size), externalBytes: external_memory, ...processLimits };
 }
 

@@ -1,5 +1,6 @@
-import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import type { Bytes } from '../../support/bytes.js';
+import { renamePatientlySync } from '../persistence/rename.js';
 
 /** These files may hold passwords, or their hashes. */
 const OWNER_ONLY = 0o600;
@@ -11,7 +12,7 @@ export function replaceFile(path: string, content: Bytes, mode?: number): void {
   try {
     writeFileSync(draft, content, { encoding: 'latin1', flag: 'wx', mode: OWNER_ONLY, flush: true });
     if (mode !== undefined) chmodSync(draft, mode);
-    renameSync(draft, path);
+    renamePatientlySync(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }

@@ -16,6 +16,7 @@ export interface Place {
 
 /** Node would cut a longer path short, and listen somewhere else. */
 const LONGEST_SOCKET_PATH_BYTES = process.platform === 'linux' ? 107 : 103;
+const WINDOWS_PIPE = /^[\\/]{2}[.?][\\/]pipe[\\/]/i;
 const WILDCARDS = new Map([
   ['*', '0.0.0.0'],
   ['::*', '::'],
@@ -55,6 +56,9 @@ async function removeStaleSocket(path: string): Promise<void> {
 }
 
 async function bindPath(server: Server, path: string, settings: Settings): Promise<void> {
+  if (process.platform === 'win32' && !WINDOWS_PIPE.test(path)) {
+    throw new Error('on Windows it must be a named pipe, such as \\\\.\\pipe\\atomis');
+  }
   if (Buffer.byteLength(path) > LONGEST_SOCKET_PATH_BYTES) {
     throw new Error(`the path is longer than ${LONGEST_SOCKET_PATH_BYTES} bytes`);
   }

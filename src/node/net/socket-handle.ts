@@ -2,6 +2,7 @@
 // test/interop/package.test.ts runs them on each supported Node version.
 import { writeSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
+import { RUNTIME } from './runtime.js';
 
 interface WithHandle {
   _handle: { readonly fd: number } | null;
@@ -15,6 +16,7 @@ const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
  * to sockets that we construct. Its 'data' events carry the shared buffer and the number of bytes in it.
  */
 export function withSharedReadBuffer(accepted: Socket): Socket {
+  if (RUNTIME !== 'Node') return accepted.resume();
   const owner = accepted as unknown as WithHandle;
   const handle = owner._handle;
   owner._handle = null;
@@ -28,9 +30,9 @@ export function withSharedReadBuffer(accepted: Socket): Socket {
   return socket;
 }
 
-/** The descriptor to write to directly, or -1 under TLS and on Windows. */
+/** The descriptor to write to directly, or -1 under TLS, on Windows, and outside Node. */
 export const descriptorOf = (socket: Socket): number =>
-  'encrypted' in socket ? -1 : ((socket as unknown as WithHandle)._handle?.fd ?? -1);
+  RUNTIME !== 'Node' || 'encrypted' in socket ? -1 : ((socket as unknown as WithHandle)._handle?.fd ?? -1);
 
 /** Gives the number of bytes that the kernel took. A full or broken socket takes none, and is left to the stream. */
 export function writeNow(descriptor: number, bytes: Buffer, start: number, end: number): number {

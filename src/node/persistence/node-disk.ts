@@ -1,8 +1,9 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync, writeSync, writevSync } from 'node:fs';
-import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import type { Disk, ReadableFile, WritableFile } from './disk.js';
 import { lockFolder } from './node-lock.js';
 import { findWriter } from './node-writers.js';
+import { renamePatiently } from './rename.js';
 
 class NodeFile implements WritableFile {
   /** Where the file ends unless somebody else writes to it. */
@@ -89,7 +90,7 @@ export const nodeDisk: Disk = {
     const handle = await open(path, 'r');
     await handle.sync().finally(() => handle.close());
   },
-  rename,
+  rename: renamePatiently,
   remove: (path) => rm(path, { force: true }),
   lock: lockFolder,
   findWriter,

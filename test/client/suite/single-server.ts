@@ -130,6 +130,8 @@ export function singleServerTests(target, kinds = KINDS) {
         return { view, json: conn.json, read: await view.get(t.a) };
       });
       expect(value.read).toBeNull();
+      const { value: late } = await transact(t.client, [t.a], (_, multi) => ({ multi }));
+      expect(() => late.multi.json.set(t.a, '$', 1)).toThrow(/has ended/);
       await expect(value.view.get(t.a)).rejects.toThrow(/has ended/);
       await expect(value.json.get(t.a)).rejects.toThrow(/has ended/);
     });

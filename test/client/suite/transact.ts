@@ -138,7 +138,8 @@ export function transactTests(t, { isAtomis }) {
     const { value } = await transact(t.client, [t.a], (conn, multi) => ({ conn, multi, set: conn.set }));
     await expect(value.conn.set(t.a, 'late')).rejects.toThrow(/has ended/);
     await expect(value.set(t.a, 'late')).rejects.toThrow(/has ended/);
-    await expect(async () => value.multi.set(t.a, 'late').exec()).rejects.toThrow(/EXEC cannot be used/);
+    expect(() => value.multi.set(t.a, 'late')).toThrow(/has ended/);
+    await expect(async () => value.multi.exec()).rejects.toThrow(/EXEC cannot be used/);
     expect(await t.other.get(t.a)).toBeNull();
   });
 

@@ -7,7 +7,7 @@ const { redis } = require('./app.cjs');
 
 const HOUR_MS = 3_600_000;
 
-async function delayedJob(timers, advance) {
+async function delayedJob(advance) {
   const connection = { host: process.env.REDIS_HOST, port: Number(process.env.REDIS_PORT) };
   const queue = new Queue('mail', { connection });
   const ranAfterMs = [];
@@ -19,10 +19,8 @@ async function delayedJob(timers, advance) {
   await queue.add('remind', {}, { delay: HOUR_MS });
   await atomis.idle();
   assert.equal(ranAfterMs.length, 0);
-  const realStartMs = timers.getRealSystemTime();
   await advance();
   await completed;
-  if (process.env.SHOW_TIMES) process.stderr.write(`${advance}: ${timers.getRealSystemTime() - realStartMs} ms\n`);
   await Promise.all([worker.close(), queue.close()]);
   assert.deepEqual([ranAfterMs, troubles], [[HOUR_MS], []]);
 }
@@ -71,12 +69,14 @@ module.exports = function defineCases({ test, beforeEach, afterEach, timers, fau
 
   test('faults strike the instance', async () => {
     faultsOf(atomis).fail('OOM no room', { command: 'set' });
-    await assert.rejects(redis.set('k', 'v'), /OOM no room/);
+    await assert.rejects(atomis.connect().call('SET', 'k', 'v'), /OOM no room/);
+    const delay = faultsOf(atomis).delay(5, { command: 'set', times: 1 });
+    assert.deepEqual([await redis.set('k', 'v'), delay.hits], ['OK', 1]);
   });
 
   test('a job delayed by an hour runs after one jump', () =>
-    delayedJob(timers, () => timers.advanceTimersByTime(HOUR_MS)));
+    delayedJob(() => timers.advanceTimersByTime(HOUR_MS)));
 
   test('it keeps its lock while time goes on past it', () =>
-    delayedJob(timers, () => timers.advanceTimersByTimeAsync(HOUR_MS + 120_000)));
+    delayedJob(() => timers.advanceTimersByTimeAsync(HOUR_MS + 120_000)));
 };
