@@ -26,7 +26,7 @@ const LAYERS = [
   /^node\/instance$/,
   /^embedded$/,
   /^(testing|cli|index\.ts)$/,
-  /^playground$/,
+  /^(playground|setup)$/,
 ];
 
 const partOf = (file) => /^(?:(?:features|commands|node)\/(?=.+\/))?[^/]+/.exec(file)[0];

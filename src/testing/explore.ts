@@ -1,3 +1,4 @@
+import { RUNTIME } from '../node/net/runtime.js';
 import { Exploration } from './exploration.js';
 import { settingsFrom } from './settings.js';
 import type { Actors, ExploreOptions, ExploreResult, Failure, Passed } from './types.js';
@@ -27,6 +28,7 @@ export class RaceError extends Error {
 export async function explore<Client, Cast extends Actors<Client>>(
   options: ExploreOptions<Client, Cast>,
 ): Promise<ExploreResult> {
+  if (RUNTIME !== 'Node') throw new Error(`explore needs Node: ${RUNTIME} does not show when an actor is at rest`);
   return new Exploration(settingsFrom(options as ExploreOptions<unknown>)).complete();
 }
 

@@ -74,9 +74,17 @@ module.exports = function defineCases({ test, beforeEach, afterEach, timers, fau
     assert.deepEqual([await redis.set('k', 'v'), delay.hits], ['OK', 1]);
   });
 
-  test('a job delayed by an hour runs after one jump', () =>
-    delayedJob(() => timers.advanceTimersByTime(HOUR_MS)));
+  test('a job delayed by an hour runs after one jump', () => delayedJob(() => timers.advanceTimersByTime(HOUR_MS)));
 
-  test('it keeps its lock while time goes on past it', () =>
+  test('a job has completed by the time that its hour has passed', async () => {
+    const connection = { url: process.env.REDIS_URL };
+    const [queue, worker] = [new Queue('docs', { connection }), new Worker('docs', async () => {}, { connection })];
+    await queue.add('remind', {}, { delay: HOUR_MS });
+    await timers.advanceTimersByTimeAsync(HOUR_MS);
+    assert.equal(await queue.getCompletedCount(), 1);
+    await Promise.all([worker.close(), queue.close()]);
+  });
+
+  test('a job keeps its lock while time goes on past it', () =>
     delayedJob(() => timers.advanceTimersByTimeAsync(HOUR_MS + 120_000)));
 };

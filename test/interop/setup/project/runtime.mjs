@@ -4,6 +4,9 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import process from 'node:process';
 import { Atomis } from 'atomis';
+import { explore } from 'atomis/testing';
+
+await assert.rejects(explore({}), /explore needs Node/);
 
 const [dir] = process.argv.slice(2);
 const first = await Atomis.open({ dir });
