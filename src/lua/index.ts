@@ -12,8 +12,9 @@
 export * from './native.js';
 export { describe } from './runtime/describe.js';
 export { FatalError } from './runtime/errors.js';
+export type { Probe } from './runtime/probe.js';
 export type { Site } from './runtime/site.js';
-export { type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
+export { type Frame, type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
 export { missingGlobal } from './runtime/traceback.js';
 export { type LuaFailure, LuaVm } from './vm.js';

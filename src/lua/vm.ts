@@ -5,12 +5,14 @@ import { orderLibraries } from './lib/library-order.js';
 import { createStandardGlobals, nameFunctions } from './lib/standard.js';
 import { errorValue } from './runtime/call-stack.js';
 import { FatalError, LuaError } from './runtime/errors.js';
+import type { Probe } from './runtime/probe.js';
 import type { Site } from './runtime/site.js';
 import { type LuaHost, LuaState } from './runtime/state.js';
 import { LuaTable } from './runtime/table.js';
 import { chargeTableWorkTo } from './runtime/table-work.js';
 import { takeCallStack } from './runtime/traceback.js';
 import type { LuaFunction, LuaResult, LuaValue } from './runtime/values.js';
+import { Layout } from './syntax/layout.js';
 import { parse } from './syntax/parser.js';
 
 /** An error that ended a run, and the place of the innermost Lua function at the time. */
@@ -32,6 +34,8 @@ export interface CompileOptions {
   readonly loadGlobals?: LuaTable;
   /** What the embedder was sent, which the chunk's sites then carry. */
   readonly text?: Bytes;
+  /** Compiles a slower chunk, which reports its lines and branches, and whose suspended calls show their locals. */
+  readonly probe?: Probe;
 }
 
 /** The room that Lua has for a chunk's name in syntax errors, and in all others. */
@@ -149,12 +153,27 @@ export class LuaVm extends LuaState {
     options: CompileOptions,
     isFromScript: boolean,
   ): LuaFunction | LuaError {
-    const { globals = this.globals, loadGlobals } = options;
+    const { globals = this.globals, loadGlobals, probe } = options;
+    const probing = probe && { probe, layout: new Layout(), branchHooks: new Map() };
     const { libraryNames, specialisers } = this;
     const name = { source, short: shorten(source, RUNTIME_NAME_BYTES), text: options.text };
     try {
-      const chunk = parse(text, shorten(source, SYNTAX_NAME_BYTES), isFromScript ? this.nativeDepth : 0);
-      return compileChunk(chunk, { vm: this, name, globals, loadGlobals, isFromScript, libraryNames, specialisers });
+      const chunk = parse(
+        text,
+        shorten(source, SYNTAX_NAME_BYTES),
+        isFromScript ? this.nativeDepth : 0,
+        probing?.layout,
+      );
+      return compileChunk(chunk, {
+        vm: this,
+        name,
+        globals,
+        loadGlobals,
+        isFromScript,
+        libraryNames,
+        specialisers,
+        probing,
+      });
     } catch (thrown) {
       if (thrown instanceof LuaError) return thrown;
       if (thrown instanceof RangeError) return new LuaError(`${name.short}: chunk has too many syntax levels`);

@@ -12,6 +12,7 @@ import {
   literalString,
 } from '../syntax/ast.js';
 import { INTRINSICS, type Intrinsic } from './intrinsics.js';
+import type { Probing } from './tracer.js';
 
 /** Runs one call site: it takes all arguments as a fresh array, gives exactly one value, and never calls back. */
 export type SiteFunction = (args: LuaValue[]) => LuaValue;
@@ -30,6 +31,7 @@ export interface Target {
   /** Such as "math.floor", for the standard functions. */
   readonly libraryNames: ReadonlyMap<LuaValue, string>;
   readonly specialisers: ReadonlyMap<LuaValue, Specialiser>;
+  readonly probing: Probing | undefined;
 }
 
 export type StaticType = ReturnType<typeof typeName> | 'any' | 'list';

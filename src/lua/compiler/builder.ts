@@ -4,6 +4,7 @@ import type { Expression, FunctionNode, Local } from '../syntax/ast.js';
 import type { Analysis, StaticType } from './analysis.js';
 import type { Code } from './code.js';
 import { nameOf } from './names.js';
+import { Tracer } from './tracer.js';
 import type { Unit } from './unit.js';
 
 /** A JavaScript expression that needs no parentheses. It may fail, but never runs Lua code or suspends. */
@@ -58,6 +59,8 @@ export class FunctionBuilder {
   /** Lua keeps 0 and -0 as one constant, so a function has only the one that it uses first. */
   zero: number | undefined = undefined;
   readonly stages = new Map<Expression, Operand>();
+  /** Set if the chunk has a probe. */
+  readonly tracer: Tracer | undefined;
   private uncheckedOperations = 0;
 
   /** @param self The local that is known to hold this very closure. */
@@ -67,7 +70,10 @@ export class FunctionBuilder {
     readonly node: FunctionNode,
     readonly self: Local | undefined,
     readonly factoryOf: FactoryLookup,
-  ) {}
+  ) {
+    const { probing } = analysis.target;
+    this.tracer = probing && new Tracer(this, probing);
+  }
 
   emit(code: string): void {
     this.block.push(`${code};`);
@@ -115,6 +121,7 @@ export class FunctionBuilder {
 
   declare(local: Local, code: string): void {
     this.emit(`${this.storage(local)}=${isBoxed(local) ? `{v:${code}}` : code}`);
+    this.tracer?.show(local);
   }
 
   site(line: number, subject?: VariableName, other?: VariableName): Site {
@@ -133,6 +140,7 @@ export class FunctionBuilder {
 
   point(site: Site, setUp: string, open: string, action: string, close: string): void {
     this.pointSites[++this.pointCount] = site;
+    if (this.tracer !== undefined) this.tracer.scopes[this.pointCount] = this.tracer.visible;
     this.block.push({ kind: 'point', last: this.pointCount, setUp, open, action, close });
   }
 
@@ -156,6 +164,7 @@ export class FunctionBuilder {
   /** An operation that runs a metamethod if it must. It is a point in a chunk that can have any. */
   operation(line: number, code: string): Operand {
     if (!this.analysis.hasMetamethods) return computed(code);
+    this.tracer?.step(line);
     const temporary = this.temporary();
     this.callsOut = true;
     const site = this.site(line);

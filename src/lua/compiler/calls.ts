@@ -91,6 +91,7 @@ function emitCalleeAndArguments(b: FunctionBuilder, call: Call): { site: Site; o
     row.add(() => receiver);
   }
   const operands = row.addList(call.args);
+  b.tracer?.step(line);
   return {
     site: b.site(line, method === undefined ? nameOf(call.callee) : { kind: 'method', name: method.name }),
     // The site is set ahead of the call, so operands that move it must be evaluated before that.
@@ -99,6 +100,7 @@ function emitCalleeAndArguments(b: FunctionBuilder, call: Call): { site: Site; o
 }
 
 function emitMethod(b: FunctionBuilder, call: Call, { name, line }: Method, receiver: Operand): Operand {
+  b.tracer?.step(line);
   const lookUp = b.call(indexField, receiver.code, b.unit.use(name), b.at(line, call.callee));
   const library = b.analysis.target.vm.stringMetatable.getField('__index');
   const ofStrings = library instanceof LuaTable ? library.getField(name) : undefined;

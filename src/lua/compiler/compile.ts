@@ -1,14 +1,17 @@
+import type { Bytes } from '../../support/bytes.js';
 import type { Site } from '../runtime/site.js';
 import type { Frame } from '../runtime/state.js';
 import { COMPILED_FUNCTION_NAME, checkEntry, MOST_STACK_WORDS } from '../runtime/support.js';
 import { argTable } from '../runtime/table-constructors.js';
-import type { LuaFunction, LuaResult } from '../runtime/values.js';
+import type { LuaFunction, LuaResult, LuaValue } from '../runtime/values.js';
 import type { Chunk, FunctionNode, Local } from '../syntax/ast.js';
 import { Analysis, type Target } from './analysis.js';
 import { ENTRY_POINT, type FactoryLookup, FunctionBuilder, fuelFor, fuelForList, isBoxed, NIL } from './builder.js';
 import { renderFromTop, renderResumable } from './code.js';
 import { passedUpvalues } from './expressions.js';
-import { emitBlock } from './statements.js';
+import { canComplete } from './flow.js';
+import { emitStatements } from './statements.js';
+import { LAST_LINE, type Tracer } from './tracer.js';
 import { Unit } from './unit.js';
 
 /** Makes a closure from its upvalues. */
@@ -39,6 +42,8 @@ export function compileChunk(chunk: Chunk, target: Target): LuaFunction {
 /** One Lua function of a chunk. The variant that resumes it is compiled when a call of it is first resumed. */
 class Prototype {
   private pointSites: readonly Site[] = [];
+  /** Set if the chunk has a probe. */
+  private scopes: { byPoint: Tracer['scopes']; variables: string[] } | undefined = undefined;
   private resumer: Resumer | undefined = undefined;
 
   constructor(
@@ -56,6 +61,7 @@ class Prototype {
     const code = `function ${COMPILED_FUNCTION_NAME}(${signature}){${body}}`;
     const passed = upvalues.filter((name) => name !== COMPILED_FUNCTION_NAME).join();
     this.pointSites = b.pointSites;
+    this.scopes = b.tracer && { byPoint: b.tracer.scopes, variables: savedVariables(b) };
     // V8 compiles a function in parentheses at once, which saves parsing it twice.
     return isMain ? `(function(){return(${code})})` : `(${passed})=>${code}`;
   }
@@ -70,6 +76,14 @@ class Prototype {
     return this.resumer(point, result, variables);
   }
 
+  localsAt(point: number, values: unknown[]): [Bytes, LuaValue][] {
+    const { scopes } = this;
+    return (scopes?.byPoint[point] ?? []).map(({ name, register, isBoxed }) => {
+      const stored = values[scopes!.variables.indexOf(`r${register}`)];
+      return [name, isBoxed ? (stored as { v: LuaValue }).v : (stored as LuaValue)];
+    });
+  }
+
   private compileResumer(): Resumer {
     const unit = new Unit();
     const b = this.emitBody(unit, (node) => unit.use(this.factories.get(node)));
@@ -81,9 +95,14 @@ class Prototype {
   private emitBody(unit: Unit, factoryOf: FactoryLookup): FunctionBuilder {
     const { node } = this;
     const b = new FunctionBuilder(this.analysis, unit, node, this.self, factoryOf);
-    for (const parameter of node.parameters) if (isBoxed(parameter)) b.declare(parameter, b.storage(parameter));
-    if (node.argTable?.isRead) b.declare(node.argTable, node.usesVararg ? NIL.code : b.call(argTable, 'va'));
-    emitBlock(b, node.body);
+    for (const parameter of node.parameters) {
+      if (isBoxed(parameter)) b.declare(parameter, b.storage(parameter));
+      else b.tracer?.show(parameter);
+    }
+    if (node.argTable && needsArgTable(b))
+      b.declare(node.argTable, node.usesVararg ? NIL.code : b.call(argTable, 'va'));
+    emitStatements(b, node.body);
+    if (b.tracer && canComplete(node.body)) b.tracer.step(b.tracer.layout.ends.get(node));
     if (node.body.at(-1)?.kind !== 'return') b.emit('return vm.none()');
     if (needsEntryCheck(b)) emitEntryCheck(b);
     return b;
@@ -92,7 +111,7 @@ class Prototype {
   private frameCode(b: FunctionBuilder, body: string): string {
     if (b.pointSites.length === 0 && !b.callsOut) return body;
     const saved = savedVariables(b);
-    const words = `${FRAME_WORDS + saved.length}${keepsVarargs(b.node) ? '+va.length' : ''}`;
+    const words = `${FRAME_WORDS + saved.length}${keepsVarargs(b) ? '+va.length' : ''}`;
     return `var d=vm.depth+${words};S:{${withTraceback(b, body)}}return ${b.unit.use(this)}.save(p,[${saved.join()}])`;
   }
 }
@@ -108,6 +127,10 @@ class FunctionFrame implements Frame {
   resume(result: LuaResult): LuaResult {
     return this.prototype.resume(this.point, result, this.variables);
   }
+
+  locals(): [Bytes, LuaValue][] {
+    return this.prototype.localsAt(this.point, this.variables);
+  }
 }
 
 /** Makes the function add itself to the traceback of an error that passes through it. */
@@ -116,7 +139,9 @@ function withTraceback(b: FunctionBuilder, body: string): string {
   return `var c=0;try{${body}}catch(e){vm.abandonedCalls.push(${b.unit.add(b.callSites)}[c]);throw e}`;
 }
 
-const keepsVarargs = (node: FunctionNode): boolean => node.usesVararg || node.argTable?.isRead === true;
+const needsArgTable = ({ node, tracer }: FunctionBuilder): boolean =>
+  node.argTable !== undefined && (node.argTable.isRead || tracer !== undefined);
+const keepsVarargs = (b: FunctionBuilder): boolean => b.node.usesVararg || needsArgTable(b);
 
 /** A short function that calls nothing can neither recurse nor take long. */
 function needsEntryCheck(b: FunctionBuilder): boolean {
@@ -125,7 +150,7 @@ function needsEntryCheck(b: FunctionBuilder): boolean {
 
 function emitEntryCheck(b: FunctionBuilder): void {
   const site = b.site(Math.max(b.node.line, 1));
-  const fuel = `${fuelFor(b.node.tokenCount)}${keepsVarargs(b.node) ? `+${fuelForList('va')}` : ''}`;
+  const fuel = `${fuelFor(b.node.tokenCount)}${keepsVarargs(b) ? `+${fuelForList('va')}` : ''}`;
   const action = `((vm.fuel-=${fuel})<0||d>${MOST_STACK_WORDS})&&${b.call(checkEntry, 'd', b.unit.add(site))}`;
   b.pointSites[ENTRY_POINT] = site;
   b.block.unshift({ kind: 'point', last: ENTRY_POINT, setUp: '', open: '', action, close: '' });
@@ -136,8 +161,8 @@ function variablesOf(b: FunctionBuilder): { upvalues: string[]; parameters: stri
   const upvalues = passedUpvalues(b.analysis, node, self).map((local) => b.storage(local));
   if (self !== undefined) upvalues.push(COMPILED_FUNCTION_NAME);
   const parameters = node.parameters.map((local) => b.storage(local));
-  if (keepsVarargs(node)) parameters.push('va');
-  const locals: string[] = [];
+  if (keepsVarargs(b)) parameters.push('va');
+  const locals: string[] = b.tracer ? [LAST_LINE] : [];
   for (let at = node.parameters.length; at < node.registerCount; at++) locals.push(`r${at}`);
   for (let at = 0; at < b.temporaryCount; at++) locals.push(`t${at}`);
   return { upvalues, parameters, locals };

@@ -23,6 +23,11 @@ import { emitTable } from './tables.js';
 
 /** Emits the statements that the expression needs, and gives the code for its first value. */
 export function emitValue(b: FunctionBuilder, expression: Expression): Operand {
+  const operand = emitTyped(b, expression);
+  return b.tracer?.evaluate(expression, operand) ?? operand;
+}
+
+function emitTyped(b: FunctionBuilder, expression: Expression): Operand {
   const binding = b.analysis.bindingOf(expression);
   if (binding !== undefined) return emitBound(b, expression, binding);
   const { code, form } = emitUntyped(b, expression);
@@ -88,6 +93,7 @@ function literal(b: FunctionBuilder, value: LuaValue): Operand {
 }
 
 function emitBound(b: FunctionBuilder, expression: Expression, { value, raisesAtLoad }: Binding): Operand {
+  if (b.tracer && expression.kind === 'index') emitValue(b, expression.target);
   const operand = literal(b, value);
   if (!raisesAtLoad) return operand;
   const path: string[] = [];
@@ -161,6 +167,7 @@ export class OperandRow {
 export function emitAll(b: FunctionBuilder, expression: Expression): Operand {
   if (!b.analysis.isList(expression)) return emitValue(b, expression);
   if (expression.kind === 'call') return emitCall(b, expression, 'all');
+  b.tracer?.step(b.tracer.layout.after.get(expression));
   b.emit(`vm.burn(${fuelForList('va')})`);
   b.countOperations(Math.max(b.node.line, 1));
   return fixed('va', 'list');

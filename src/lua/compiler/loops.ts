@@ -5,28 +5,54 @@ import type { Call, ConditionalLoop, GenericFor, Loop, NumericFor } from '../syn
 import { type FunctionBuilder, fixed, fuelFor, NIL } from './builder.js';
 import { emitInvocation, emitKnownCall } from './calls.js';
 import { emitAdjusted } from './expressions.js';
-import { emitCondition } from './operators.js';
-import { emitBlock } from './statements.js';
+import { emitChoice } from './operators.js';
+import { emitBlock, emitStatements } from './statements.js';
 
 /** Every loop is `for(;;)`, so that resuming can enter it without running a test. */
-function emitLoop(b: FunctionBuilder, loop: Loop, emitHead: () => void, emitFoot?: () => void): void {
+function emitLoop(b: FunctionBuilder, loop: Loop, emitTurn: () => void): void {
+  b.tracer?.enterLoop();
   b.nest('for(;;)', () => {
-    emitHead();
-    emitBlock(b, loop.body);
-    emitFoot?.();
+    emitTurn();
     b.checkFuel(loop.line, fuelFor(loop.tokenCount));
   });
 }
 
 export function emitConditionalLoop(b: FunctionBuilder, loop: ConditionalLoop): void {
-  if (loop.kind === 'while') emitLoop(b, loop, () => b.emit(`if(!${emitCondition(b, loop.condition)})break`));
-  else
-    emitLoop(
-      b,
-      loop,
-      () => {},
-      () => b.emit(`if(${emitCondition(b, loop.condition)})break`),
-    );
+  const { tracer } = b;
+  const visible = tracer?.visible;
+  emitLoop(b, loop, () => {
+    if (loop.kind === 'while') {
+      b.emit(`if(!${emitChoice(b, loop)})break`);
+      emitBlock(b, loop.body, tracer?.layout.ends.get(loop.body));
+    } else {
+      emitStatements(b, loop.body);
+      b.emit(`if(${emitChoice(b, loop)})break`);
+    }
+    tracer?.jumpBack();
+  });
+  if (tracer) tracer.visible = visible!;
+}
+
+/** `emitAdvance` gives the condition for another turn, and `declare` then sets the loop's variables. */
+function emitFor(
+  b: FunctionBuilder,
+  loop: NumericFor | GenericFor,
+  emitAdvance: () => string,
+  declare: () => void,
+): void {
+  const { tracer } = b;
+  const isNumeric = loop.kind === 'numericFor';
+  tracer?.showHidden(loop.base, isNumeric ? ['index', 'limit', 'step'] : ['generator', 'state', 'control']);
+  tracer?.step(isNumeric ? loop.line : tracer.layout.ends.get(loop.values));
+  emitLoop(b, loop, () => {
+    tracer?.step(tracer.layout.starts.get(loop));
+    const goesOn = emitAdvance();
+    b.emit(`if(!(${tracer?.choice(loop, goesOn) ?? goesOn}))break`);
+    tracer?.jumpBack();
+    declare();
+    emitBlock(b, loop.body, undefined, loop.base + 3);
+  });
+  if (tracer) tracer.visible = tracer.visible.slice(0, loop.base);
 }
 
 const hiddenRegisters = ({ base }: NumericFor | GenericFor): string[] => [`r${base}`, `r${base + 1}`, `r${base + 2}`];
@@ -47,15 +73,17 @@ export function emitNumericFor(b: FunctionBuilder, loop: NumericFor): void {
   const goesOn = knownStep === undefined ? `${step}>0?${upward}:${downward}` : knownStep > 0 ? upward : downward;
   // Lua steps back and then forward, which rounding can show.
   b.emit(`${counter}-=${step}`);
-  emitLoop(b, loop, () => {
-    b.emit(`${counter}+=${step};if(!(${goesOn}))break`);
-    b.declare(loop.variable, counter);
-  });
+  const emitAdvance = (): string => {
+    b.emit(`${counter}+=${step}`);
+    return goesOn;
+  };
+  emitFor(b, loop, emitAdvance, () => b.declare(loop.variable, counter));
 }
 
 export function emitGenericFor(b: FunctionBuilder, loop: GenericFor): void {
   const [first] = loop.values;
   if (
+    !b.tracer &&
     loop.values.length === 1 &&
     first.kind === 'call' &&
     first.args.length === 1 &&
@@ -71,15 +99,20 @@ export function emitGenericFor(b: FunctionBuilder, loop: GenericFor): void {
   for (const [at, { code }] of emitAdjusted(b, loop.values, registers.length).entries())
     b.emit(`${registers[at]}=${code}`);
   const control = registers[2];
-  emitLoop(b, loop, () => {
+  let results = '';
+  const emitAdvance = (): string => {
     const isSingle = loop.variables.length === 1;
     const site = b.site(loop.line, { kind: 'local', name: '(for generator)' });
     const operands = registers.map((register) => fixed(register));
     // No coroutine may yield inside an iterator.
     b.emit(`${b.noteCall(site)}vm.nativeDepth++`);
-    const { code } = emitInvocation(b, site, operands, isSingle ? 'first' : 'all', b.at(loop.line));
-    b.emit(`vm.nativeDepth--;if((${control}=${isSingle ? code : `${code}[0]`})===void 0)break`);
-    for (const [at, variable] of loop.variables.entries()) b.declare(variable, at === 0 ? control : `${code}[${at}]`);
+    results = emitInvocation(b, site, operands, isSingle ? 'first' : 'all', b.at(loop.line)).code;
+    b.emit('vm.nativeDepth--');
+    return `(${control}=${isSingle ? results : `${results}[0]`})!==void 0`;
+  };
+  emitFor(b, loop, emitAdvance, () => {
+    for (const [at, variable] of loop.variables.entries())
+      b.declare(variable, at === 0 ? control : `${results}[${at}]`);
   });
 }
 
@@ -102,5 +135,6 @@ function emitTraversal(b: FunctionBuilder, loop: GenericFor, call: Call, name: '
     for (const [at, variable] of loop.variables.entries()) {
       if (variable.isRead) b.declare(variable, values[at] ?? NIL.code);
     }
+    emitBlock(b, loop.body);
   });
 }

@@ -91,10 +91,19 @@ function truthiness(b: FunctionBuilder, operand: Operand): string {
 
 /** The code for whether the expression is neither nil nor false. */
 export function emitCondition(b: FunctionBuilder, expression: Expression): string {
-  if (expression.kind === 'constant') return `${isTruthy(expression.value)}`;
+  if (expression.kind === 'constant') {
+    b.tracer?.step(b.tracer.layout.after.get(expression));
+    return `${isTruthy(expression.value)}`;
+  }
   if (expression.kind !== 'logical') return truthiness(b, emitValue(b, expression));
   const emitSide = (side: Expression): Operand => computed(emitCondition(b, side), 'boolean');
   return shortCircuit(b, expression, emitSide).code;
+}
+
+/** `emitCondition` for a statement that chooses by it. */
+export function emitChoice(b: FunctionBuilder, statement: { condition: Expression }): string {
+  const test = emitCondition(b, statement.condition);
+  return b.tracer?.choice(statement, test) ?? test;
 }
 
 export function emitLogical(b: FunctionBuilder, expression: Logical): Operand {
@@ -103,7 +112,11 @@ export function emitLogical(b: FunctionBuilder, expression: Logical): Operand {
 
 function shortCircuit(b: FunctionBuilder, expression: Logical, emitSide: (side: Expression) => Operand): Operand {
   const isAnd = expression.operator === 'and';
-  const left = emitSide(expression.left);
+  let left = emitSide(expression.left);
+  if (b.tracer && expression.left.kind !== 'constant') {
+    left = b.settle(left);
+    b.tracer.choice(expression, truthiness(b, left));
+  }
   let right = left;
   const statements = b.capture(() => {
     right = emitSide(expression.right);

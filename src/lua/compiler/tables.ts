@@ -7,16 +7,20 @@ import { isMultiValued, literalString, type Table, type TableItem } from '../syn
 import { computed, type FunctionBuilder, type Operand } from './builder.js';
 import { emitAll, emitOperands, emitValue, OperandRow, spread } from './expressions.js';
 
-export function emitTable(b: FunctionBuilder, { items }: Table): Operand {
+export function emitTable(b: FunctionBuilder, node: Table): Operand {
+  const { items } = node;
+  b.tracer?.step(b.tracer.layout.starts.get(node));
   const names = items.map(({ key }) => literalString(key));
   const listLength = items.filter(({ key }) => key === undefined).length;
   const fieldNames = names.slice(listLength);
   const isListThenRecord = !fieldNames.includes(undefined) && new Set(fieldNames).size === fieldNames.length;
   const row = new OperandRow(b);
   items.forEach((item, at) => {
-    if (item.key !== undefined && !isListThenRecord) row.add(() => emitKeyed(b, item));
+    if (item.key !== undefined && !isListThenRecord)
+      row.add(() => (b.tracer ? b.copy(emitKeyed(b, item)) : emitKeyed(b, item)));
     else if (item.key === undefined && at === items.length - 1) row.add(() => emitAll(b, item.value));
     else row.add(() => emitValue(b, item.value));
+    if (b.tracer && item.key !== undefined) b.tracer.step(item.line);
   });
   const { operands } = row;
   const isOpenEnded = endsInList(items);
@@ -45,6 +49,7 @@ function endsInList(items: readonly TableItem[]): boolean {
 /** A list of the key and its value. */
 function emitKeyed(b: FunctionBuilder, { key, value, line }: TableItem): Operand {
   const operands = emitOperands(b, [key!, value]);
+  b.tracer?.step(line);
   if (key!.kind === 'constant' && key!.value !== undefined) return computed(`[${spread(operands)}]`, 'list');
   const check = (k: Operand, v: Operand): string => `${b.call(checkKey, k.code, b.at(line))},[${k.code},${v.code}]`;
   return computed(b.reusing(operands, check), 'list');

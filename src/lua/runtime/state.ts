@@ -1,4 +1,4 @@
-import { MAX_BYTES_LENGTH } from '../../support/bytes.js';
+import { type Bytes, MAX_BYTES_LENGTH } from '../../support/bytes.js';
 import { CallStack } from './call-stack.js';
 import type { LuaThread } from './coroutine.js';
 import { Addresses } from './describe.js';
@@ -25,6 +25,8 @@ export interface Frame {
   resume(result: LuaResult): LuaResult;
   /** Goes on after that call failed. Frames without it are dropped. */
   recover?(error: LuaValue): LuaResult;
+  /** For a call of a Lua function: the locals in scope, if its chunk has a probe. */
+  locals?(): [name: Bytes, value: LuaValue][];
 }
 
 /** Why frames are leaving the JavaScript stack. */

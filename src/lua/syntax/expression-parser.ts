@@ -9,6 +9,7 @@ import {
   type Stage,
   type TableItem,
 } from './ast.js';
+import type { Layout } from './layout.js';
 import type { Lexer, Token } from './lexer.js';
 import { binary, firstValueOf, groupsToTheRight, precedenceOf, UNARY_PRECEDENCE, unary } from './operators.js';
 import { FunctionScope } from './scope.js';
@@ -29,6 +30,7 @@ export abstract class ExpressionParser {
   constructor(
     protected readonly lexer: Lexer,
     protected nesting: number,
+    protected readonly layout?: Layout,
   ) {
     this.scope = new FunctionScope(undefined, lexer, 0);
   }
@@ -66,6 +68,7 @@ export abstract class ExpressionParser {
     if (local === undefined) this.globalNames.add(name);
     else local.local.isRead = true;
     this.unread = local ?? { kind: 'global', name, line: this.lexer.previousLine };
+    if (local?.kind === 'upvalue') this.layout?.after.set(local, this.lexer.previousLine);
     return this.unread;
   }
 
@@ -77,12 +80,14 @@ export abstract class ExpressionParser {
   private read(expression: Expression): Expression {
     if (expression !== this.unread) return expression;
     if (expression.kind === 'global' || expression.kind === 'index') expression.line = this.lexer.previousLine;
+    else if (expression.kind === 'upvalue') this.layout?.after.set(expression, this.lexer.previousLine);
     this.unread = undefined;
     return expression;
   }
 
   private hold(expression: Expression): void {
     this.read(expression);
+    this.layout?.load(expression, this.lexer.previousLine);
     this.scope.holdTemporary();
   }
 
@@ -106,6 +111,7 @@ export abstract class ExpressionParser {
       lexer.advance();
       if (operator === '..') this.hold(left);
       else this.read(left);
+      if (operator === 'and' || operator === 'or') this.layout?.test(left, lexer.previousLine);
       const right = this.expression(precedenceOf(operator) - (groupsToTheRight(operator) ? 1 : 0));
       left = binary(operator, left, this.read(right), lexer.previousLine);
       scope.temporaries = temporaries;
@@ -138,10 +144,13 @@ export abstract class ExpressionParser {
       case 'true':
       case 'false':
         return this.consume(constant(token === 'true'));
-      case '...':
+      case '...': {
         if (!this.scope.node.isVararg) lexer.failAtToken("cannot use '...' outside a vararg function");
         this.scope.node.usesVararg = true;
-        return this.consume({ kind: 'vararg' });
+        const vararg: Expression = { kind: 'vararg' };
+        this.layout?.after.set(vararg, lexer.previousLine);
+        return this.consume(vararg);
+      }
       case '{':
         return this.table();
       case 'function':
@@ -221,7 +230,9 @@ export abstract class ExpressionParser {
     const { line } = lexer;
     const { temporaries } = scope;
     const items: TableItem[] = [];
+    const table: Expression = { kind: 'table', items };
     let pending: Expression | undefined;
+    this.layout?.starts.set(table, lexer.previousLine);
     scope.holdTemporary();
     lexer.advance();
     while (lexer.token !== '}') {
@@ -235,7 +246,8 @@ export abstract class ExpressionParser {
     this.expectClosing('}', '{', line);
     if (pending !== undefined) this.hold(pending);
     scope.temporaries = temporaries;
-    return { kind: 'table', items };
+    if (this.layout && items.some(({ key }) => key === undefined)) this.layout.ends.set(table, lexer.previousLine);
+    return table;
   }
 
   private tableItem(): TableItem {

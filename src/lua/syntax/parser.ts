@@ -6,19 +6,22 @@ import {
   constant,
   type Expression,
   type FunctionNode,
+  type GenericFor,
   type If,
   type Local,
   type Loop,
   literalString,
+  type NumericFor,
   type Statement,
 } from './ast.js';
 import { ExpressionParser } from './expression-parser.js';
+import type { Layout } from './layout.js';
 import { Lexer, type Token } from './lexer.js';
 import { FunctionScope } from './scope.js';
 
 /** Throws a LuaError that is worded as Lua 5.1 words it. */
-export function parse(source: Bytes, chunkName: Bytes, nesting: number): Chunk {
-  return new Parser(new Lexer(source, chunkName), nesting).chunk();
+export function parse(source: Bytes, chunkName: Bytes, nesting: number, layout?: Layout): Chunk {
+  return new Parser(new Lexer(source, chunkName), nesting, layout).chunk();
 }
 
 const HIDDEN_LOOP_LOCALS = 3;
@@ -34,6 +37,7 @@ class Parser extends ExpressionParser {
     const main = this.scope.node;
     this.lexer.advance();
     main.body = this.statements();
+    this.ending(main);
     this.expect('<eof>');
     main.tokenCount = this.lexer.tokenCount;
     return { main, locals: this.locals, globalNames: this.globalNames };
@@ -53,7 +57,23 @@ class Parser extends ExpressionParser {
     this.expectClosing('end', 'function', line);
     node.tokenCount = lexer.tokenCount - start;
     this.scope = outer;
+    return this.ending(node);
+  }
+
+  private ending<Node extends object>(node: Node): Node {
+    this.layout?.ends.set(node, this.lexer.previousLine);
     return node;
+  }
+
+  private condition(): Expression {
+    const condition = this.expression();
+    this.layout?.test(condition, this.lexer.previousLine);
+    return condition;
+  }
+
+  private loaded(value: Expression): Expression {
+    this.layout?.load(value, this.lexer.previousLine);
+    return value;
   }
 
   private parameters(node: FunctionNode): void {
@@ -82,7 +102,7 @@ class Parser extends ExpressionParser {
       if (statement.kind === 'return' || statement.kind === 'break') break;
     }
     this.nesting--;
-    return body;
+    return this.ending(body);
   }
 
   private block(): Statement[] {
@@ -120,7 +140,7 @@ class Parser extends ExpressionParser {
   private ifStatement(line: number): Statement {
     const clauses: If['clauses'] = [];
     do {
-      const condition = this.expression();
+      const condition = this.condition();
       this.expect('then');
       clauses.push({ condition, body: this.block() });
     } while (this.accept('elseif'));
@@ -142,7 +162,7 @@ class Parser extends ExpressionParser {
   private whileStatement(line: number): Statement {
     const start = this.lexer.tokenCount;
     const count = this.scope.active.length;
-    const condition = this.expression();
+    const condition = this.condition();
     this.expect('do');
     const loop = this.loop(start, line);
     this.expectClosing('end', 'while', line);
@@ -155,7 +175,7 @@ class Parser extends ExpressionParser {
     const count = this.scope.active.length;
     const { body } = this.loop(start, line);
     this.expectClosing('until', 'repeat', line);
-    const condition = this.expression();
+    const condition = this.condition();
     this.scope.active.length = count;
     return { kind: 'repeat', condition, body, line, tokenCount: this.lexer.tokenCount - start };
   }
@@ -170,17 +190,18 @@ class Parser extends ExpressionParser {
     while (locals.length < HIDDEN_LOOP_LOCALS) scope.declare(locals, '');
     scope.declare(locals, name);
     const statement = isNumeric ? this.numericFor(base, locals) : this.genericFor(base, locals);
+    this.layout?.starts.set(statement, isNumeric ? line : statement.line);
     this.expectClosing('end', 'for', line);
     scope.active.length = base;
     return statement;
   }
 
-  private numericFor(base: number, locals: Local[]): Statement {
+  private numericFor(base: number, locals: Local[]): NumericFor {
     this.expect('=');
-    const bounds = [this.expression()];
+    const bounds = [this.loaded(this.expression())];
     this.expect(',');
-    bounds.push(this.expression());
-    bounds.push(this.accept(',') ? this.expression() : constant(1));
+    bounds.push(this.loaded(this.expression()));
+    bounds.push(this.loaded(this.accept(',') ? this.expression() : constant(1)));
     this.expect('do');
     const variable = locals[HIDDEN_LOOP_LOCALS];
     // Stands for "some number".
@@ -189,12 +210,14 @@ class Parser extends ExpressionParser {
     return { kind: 'numericFor', base, variable, bounds, ...loop };
   }
 
-  private genericFor(base: number, locals: Local[]): Statement {
+  private genericFor(base: number, locals: Local[]): GenericFor {
     while (this.accept(',')) this.scope.declare(locals, this.name());
     this.expect('in');
     const { line } = this.lexer;
     const values = this.expressionList();
+    this.loaded(values.at(-1)!);
     this.expect('do');
+    this.ending(values);
     const loop = this.loop(this.lexer.tokenCount, line, locals);
     return { kind: 'genericFor', base, variables: locals.slice(HIDDEN_LOOP_LOCALS), values, ...loop };
   }
@@ -226,8 +249,10 @@ class Parser extends ExpressionParser {
       local.initial = values[at];
       nameFunction(values[at], local.name);
     }
+    const last = values.at(-1);
+    if (last !== undefined && (last.kind !== 'constant' || last.value !== undefined)) this.loaded(last);
     this.activate(locals);
-    return { kind: 'declaration', locals, values };
+    return this.ending<Statement>({ kind: 'declaration', locals, values });
   }
 
   private callOrAssignment(): Statement {
