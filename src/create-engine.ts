@@ -63,7 +63,7 @@ export class WiredEngine extends Engine implements Parts {
     this.clientOpened.listen((client) => access.logInAsDefault(client));
     this.clientReset.listen((client) => {
       access.logInAsDefault(client);
-      client.lastScriptFailure = undefined;
+      client.lastScriptFailure = client.debugMode = undefined;
       this.pubsub.forget(client);
       this.monitors.set(client, false);
       this.untouching.set(client, false);

@@ -3,6 +3,7 @@ import { applyOptions, defaultSettings, inMemorySettings } from '../config/setti
 import type { WiredEngine } from '../create-engine.js';
 import { watchForJumps } from '../engine/clock-jumps.js';
 import type { Finding } from '../features/doctor/doctor.js';
+import type { Coverage } from '../node/instance/coverage.js';
 import { Instance } from '../node/instance/instance.js';
 import { nodePlatform } from '../node/instance/platform.js';
 import type { Endpoint, ListenOptions } from '../node/net/listeners.js';
@@ -133,6 +134,12 @@ export class Atomis {
    */
   onFinding(listener: (finding: Finding) => void): () => void {
     return this.engine.doctor.found.listen((finding) => inMicrotask(() => listener(finding)));
+  }
+
+  /** Has `coverage` count what scripts and libraries run from now on. Those that are loaded are compiled again. */
+  cover(coverage: Coverage): void {
+    this.assertOpen();
+    coverage.watch(this.engine);
   }
 
   /** Ends all connections, and with a `dir`, waits until everything is on disk. */

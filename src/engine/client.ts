@@ -93,6 +93,8 @@ export class Client {
   /** Why the next EXEC will fail, and why the last one did. */
   conflict: Abort | undefined = undefined;
   lastAbort: Abort | undefined = undefined;
+  /** SCRIPT DEBUG, for its next EVAL. */
+  debugMode: 'yes' | 'sync' | undefined = undefined;
   lastScriptFailure: ScriptFailure | undefined = undefined;
   wait: Wait | undefined = undefined;
 

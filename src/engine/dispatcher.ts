@@ -26,6 +26,10 @@ export class Dispatcher {
   /** A script is timed as a whole. */
   private timedFlagsInScripts = 0;
   private readonly postponed = new Map<Client, Bytes[]>();
+  /** For `prompt`: the reply that is to be sent, the client that has got it, and the request that it sent then. */
+  private question: Reply | undefined = undefined;
+  private prompted: Client | undefined = undefined;
+  private answer: Bytes[] | undefined = undefined;
   private whenIdleTasks: (() => void)[] = [];
 
   constructor(private readonly engine: Engine) {}
@@ -47,6 +51,7 @@ export class Dispatcher {
     const { engine } = this;
     const { unit } = engine;
     const { isSuspended } = unit;
+    if (isSuspended && client === this.prompted) return this.acceptAnswer(args);
     if (isSuspended && (this.busyError === undefined || client.isTrusted)) return this.postpone(client, args);
     const command = client.isTrusted ? engine.commands.resolveAny(args) : engine.commands.resolve(args);
     client.command = command;
@@ -112,7 +117,28 @@ export class Dispatcher {
     }
   }
 
+  /**
+   * For a unit that is suspending: its client gets this reply, and the unit goes on once that client has sent another
+   * request or has closed. Its next slice calls `takeAnswer`, and its next reply answers that request.
+   */
+  prompt(reply: Reply): void {
+    this.question = reply;
+  }
+
+  takeAnswer(): Bytes[] | undefined {
+    const { answer } = this;
+    this.answer = undefined;
+    return answer;
+  }
+
+  /** Has a unit that waits for an answer go on without one. Its client is closed, having asked for no further reply. */
+  dismissPrompt(): void {
+    this.question = undefined;
+    this.prompted?.link.close();
+  }
+
   forget(client: Client): void {
+    if (client === this.prompted) this.acceptAnswer(undefined);
     if (this.postponed.delete(client)) client.pending = undefined;
   }
 
@@ -206,8 +232,23 @@ export class Dispatcher {
   private resumeLater(client: Client): void {
     client.pending = SUSPENDED;
     this.engine.platform.defer(() => {
-      if (!this.engine.isClosed) this.resume(client);
+      if (this.engine.isClosed) return;
+      const { question } = this;
+      this.question = undefined;
+      if (question === undefined || client.isClosed) this.resume(client);
+      else {
+        this.prompted = client;
+        client.pending = undefined;
+        client.link.complete(question);
+      }
     });
+  }
+
+  private acceptAnswer(request: Bytes[] | undefined): typeof SUSPENDED {
+    this.answer = request;
+    this.resumeLater(this.prompted!);
+    this.prompted = undefined;
+    return SUSPENDED;
   }
 
   private resume(client: Client): void {

@@ -17,4 +17,4 @@ export type { Site } from './runtime/site.js';
 export { type Frame, type LuaHost, NOTABLE_SIZE } from './runtime/state.js';
 export { tableOfStores } from './runtime/table-constructors.js';
 export { missingGlobal } from './runtime/traceback.js';
-export { type LuaFailure, LuaVm } from './vm.js';
+export { type CompileOptions, type LuaFailure, LuaVm } from './vm.js';

@@ -118,7 +118,7 @@ export class LibraryLoader {
   load(source: Bytes, isTimeLimited: boolean): Library {
     const { name, body } = readLibraryHeader(source);
     const { vm, globals } = this.sandbox;
-    const main = this.sandbox.compile(source, body, this.loadGlobals);
+    const main = this.sandbox.compile(source, body, { loadGlobals: this.loadGlobals });
     if (main instanceof LuaError) throw error(`Error compiling function: ${toText(main.value)}`);
     const registered = new Map<Bytes, RegisteredFunction>();
     this.registered = registered;

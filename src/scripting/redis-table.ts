@@ -25,6 +25,12 @@ const FUEL_PER_COMMAND = 20;
 const FUEL_PER_LOG_LINE = 200;
 const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
 
+/** What the `redis` table tells a debugger. Commands go through it, in place of the runner. */
+export interface DebugHooks extends Pick<Runner, 'call'> {
+  breakpoint(): void;
+  debug(values: LuaValue[]): void;
+}
+
 /** A Lua error that reaches the client as `ERR message`, with no position in front. */
 export const scriptError = (message: Bytes): LuaError => new LuaError(errorTable(`ERR ${message}`));
 
@@ -63,7 +69,12 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
   };
 }
 
-function createCall(vm: LuaVm, runner: Runner, raisesErrors: boolean): LuaFunction {
+function createCall(
+  vm: LuaVm,
+  runner: Runner,
+  raisesErrors: boolean,
+  caller: Pick<Runner, 'call'> = runner,
+): LuaFunction {
   const { commands } = runner.engine;
   const { client } = runner;
 
@@ -76,7 +87,7 @@ function createCall(vm: LuaVm, runner: Runner, raisesErrors: boolean): LuaFuncti
     if (complaint !== undefined) return fail(errorTable(`ERR ${complaint}`));
     const args = values as Bytes[];
     vm.burn(FUEL_PER_COMMAND);
-    const reply: Reply = runner.call(command ?? commands.resolve(args), args);
+    const reply: Reply = caller.call(command ?? commands.resolve(args), args);
     if (typeof reply === 'number') return reply;
     return reply instanceof ErrorReply ? fail(countedErrorTable(reply)) : replyToLua(vm, reply, client.protocol);
   };
@@ -97,15 +108,25 @@ function errorReply(...args: LuaValue[]): LuaTable {
   return errorTable(`${space < 0 ? 'ERR' : text.slice(0, space)} ${trimLineBreaks(text.slice(space + 1))}`);
 }
 
-export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind']): LuaTable {
+export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'], hooks?: DebugHooks): LuaTable {
   const { client, engine } = runner;
   const wholeNumber = (value: LuaValue): number => castToInt(toNumber(value) ?? 0);
-  // What Redis answers when no debugger is attached, and always replicating effects.
-  const ofScripts = { breakpoint: () => false, debug: () => vm.none(), replicate_commands: () => true };
+  const ofScripts = {
+    breakpoint() {
+      hooks?.breakpoint();
+      return hooks !== undefined;
+    },
+    debug(...values: LuaValue[]) {
+      hooks?.debug(values);
+      return vm.none();
+    },
+    // Effects are always what is replicated.
+    replicate_commands: () => true,
+  };
   // In the order in which Redis adds them, which decides that of `pairs`.
   return LuaTable.fromFields({
-    call: createCall(vm, runner, true),
-    pcall: createCall(vm, runner, false),
+    call: createCall(vm, runner, true, hooks),
+    pcall: createCall(vm, runner, false, hooks),
     ...commonFields(vm, runner),
     setresp(...args: LuaValue[]) {
       if (args.length !== 1) throw scriptError('redis.setresp() requires one argument.');

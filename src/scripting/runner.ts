@@ -10,6 +10,7 @@ import type { Doctor } from '../features/doctor/doctor.js';
 import { describe, FatalError, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
 import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
+import type { CoverageCounts } from './coverage.js';
 import { SCRIPT_FLAG, UNDECLARED } from './flags.js';
 import { errorOfTable, ReplyConverter } from './from-lua.js';
 import type { Sandbox } from './sandbox.js';
@@ -50,6 +51,9 @@ export class Runner implements LuaHost, ScriptTraits {
   script: Script | undefined = undefined;
   request: Bytes[] = NO_REQUEST;
   hasWritten = false;
+  isKilled = false;
+  /** While it is set, scripts are compiled to count their lines. */
+  coverage: CoverageCounts | undefined = undefined;
   /** Read only once the run shows signs of being slow. */
   startedAtMs: number | undefined = undefined;
   private sliceEndsAtMs = 0;
@@ -57,7 +61,6 @@ export class Runner implements LuaHost, ScriptTraits {
   private flags = 0;
   private keyCount = 0;
   private firstWriteCount = 0;
-  private isKilled = false;
   private savepoint: Savepoint | undefined = undefined;
   private readonly converter = new ReplyConverter(
     (pendingBytes) => this.isMemoryLow(pendingBytes),
@@ -139,6 +142,7 @@ export class Runner implements LuaHost, ScriptTraits {
     if (this.hasWritten && !this.engine.unit.isAtomic) return UNKILLABLE;
     if (this.script.sandbox.kind !== kind) return busyWith(this.script.sandbox.kind);
     this.isKilled = true;
+    this.engine.dispatcher.dismissPrompt();
     return OK;
   }
 
@@ -187,21 +191,32 @@ export class Runner implements LuaHost, ScriptTraits {
 
   private suspend(): Outcome {
     const { dispatcher, platform, settings, unit } = this.engine;
-    const { name, sandbox } = this.script!;
+    const { name } = this.script!;
+    this.startClock();
     const elapsedMs = platform.monotonicMs() - this.startedAtMs!;
     const thresholdMs = settings['busy-reply-threshold'];
     if (thresholdMs > 0 && elapsedMs >= thresholdMs && dispatcher.busyError === undefined) {
-      dispatcher.busyError = busyWith(sandbox.kind);
+      this.declareBusy();
       this.engine.log('warning', `The script ${name} has run for ${Math.round(elapsedMs)} ms. Others now get BUSY.`);
     }
     return unit.suspend(() => this.resume());
   }
 
-  private resume(): Outcome {
+  /** Ends the suspended run with an error that it cannot catch. */
+  abort(message: Bytes): Reply {
+    return this.fail({ ...this.script!.sandbox.vm.kill(), value: message });
+  }
+
+  /** From now until the run ends, others get BUSY. */
+  declareBusy(): void {
+    this.engine.dispatcher.busyError = busyWith(this.script!.sandbox.kind);
+  }
+
+  resume(): Outcome {
     const { vm } = this.script!.sandbox;
     this.sliceEndsAtMs = this.engine.platform.monotonicMs() + SLICE_MS;
     try {
-      return this.isKilled ? this.fail({ ...vm.kill(), value: KILLED }) : this.settle(vm.resume());
+      return this.isKilled ? this.abort(KILLED) : this.settle(vm.resume());
     } catch (thrown) {
       return this.end(this.engine.dispatcher.replyToThrown(thrown));
     }

@@ -1,4 +1,5 @@
 import {
+  type CompileOptions,
   cString,
   LibraryError,
   type LuaError,
@@ -10,7 +11,7 @@ import {
   toText,
 } from '../lua/index.js';
 import type { Bytes } from '../support/bytes.js';
-import { createRedisTable } from './redis-table.js';
+import { createRedisTable, type DebugHooks } from './redis-table.js';
 import type { Runner } from './runner.js';
 import { errorTable, stringsToLua } from './to-lua.js';
 
@@ -35,11 +36,12 @@ export class Sandbox {
   private readonly argvSlot: number;
 
   constructor(
-    runner: Runner,
+    private readonly runner: Runner,
     readonly kind: 'script' | 'function',
+    debugHooks?: DebugHooks,
   ) {
     this.vm = new LuaVm(runner);
-    const redis = createRedisTable(this.vm, runner, kind);
+    const redis = createRedisTable(this.vm, runner, kind, debugHooks);
     const ofScripts = {
       KEYS: undefined,
       ARGV: undefined,
@@ -56,8 +58,9 @@ export class Sandbox {
   }
 
   /** `text` is the script as it was sent, and `body` that without its `#!` line. */
-  compile(text: Bytes, body: Bytes, loadGlobals?: LuaTable): LuaFunction | LuaError {
-    return this.vm.compile(body, `@user_${this.kind}`, { globals: this.globals, loadGlobals, text });
+  compile(text: Bytes, body: Bytes, options: Pick<CompileOptions, 'loadGlobals' | 'probe'>): LuaFunction | LuaError {
+    const { loadGlobals, probe = this.runner.coverage?.probeFor(text) } = options;
+    return this.vm.compile(body, `@user_${this.kind}`, { globals: this.globals, loadGlobals, text, probe });
   }
 
   /** Starts `main` with the keys and arguments of an EVAL or FCALL request. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { MEMORY_IS_SHORT } from '../engine/memory-watch.js';
-import { LuaError, toText } from '../lua/index.js';
+import { LuaError, type Probe, toText } from '../lua/index.js';
 import { error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { readScriptHeader } from './flags.js';
@@ -24,8 +24,16 @@ const RECENT_SLOTS = 64;
 const LONGEST_HASHED = 16_383;
 
 interface Entry {
-  readonly script: Script;
+  script: Script;
   readonly source: Bytes;
+}
+
+/** Throws the error reply. */
+export function compileScript(sandbox: Sandbox, source: Bytes, probe?: Probe): Script {
+  const { flags, body } = readScriptHeader(source);
+  const main = sandbox.compile(source, body, { probe });
+  if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
+  return new Script(sha1Hex(source), flags, main, sandbox);
 }
 
 /*! Bundles lru-cache, under https://blueoakcouncil.org/license/1.0.0 */
@@ -92,6 +100,11 @@ export class ScriptCache {
     return entry.script;
   }
 
+  /** For when coverage starts. */
+  recompile(): void {
+    for (const entry of this.bySha.values()) entry.script = compileScript(this.sandbox!, entry.source);
+  }
+
   flush(): void {
     this.bySha.clear();
     this.bySource.clear();
@@ -113,11 +126,8 @@ export class ScriptCache {
   }
 
   private add(source: Bytes): Entry {
-    const { flags, body } = readScriptHeader(source);
     this.sandbox ??= new Sandbox(this.runner, 'script');
-    const main = this.sandbox.compile(source, body);
-    if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
-    const entry = { script: new Script(sha1Hex(source), flags, main, this.sandbox), source };
+    const entry = { script: compileScript(this.sandbox, source), source };
     this.bySha.set(entry.script.name, entry);
     if (source.length <= LONGEST_HASHED) this.bySource.set(source, entry);
     this.variants.note(this.runner.doctor, entry.script.name, source);

@@ -1,6 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Outcome } from '../../engine/command.js';
 import { ErrorReply, error, OK } from '../../protocol/reply.js';
+import { DebugSession } from '../../scripting/debugger/session.js';
 import { readScriptHeader } from '../../scripting/flags.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { isFlushMode } from '../kit/arguments.js';
@@ -12,7 +13,13 @@ const NO_SCRIPT = new ErrorReply('NOSCRIPT No matching script. Please use EVAL.'
 const SHA_LENGTH = 40;
 const ON_ALL_NODES = 'request_policy:all_nodes response_policy:all_succeeded';
 
+function debugSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
+  if (client.transaction !== undefined) return error('A script cannot be debugged inside MULTI');
+  return new DebugSession(partsOf(client).runner, client, args).start(keyCountArg, isReadOnly);
+}
+
 function evalSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
+  if (client.debugMode !== undefined) return debugSource(client, args, isReadOnly);
   const keyCount = keyCountArg(args);
   const script = partsOf(client).scripts.withSource(args[1]);
   return partsOf(client).runner.run(client, script, args, keyCount, isReadOnly);
@@ -20,6 +27,7 @@ function evalSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome
 
 function evalSha(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
   if (args[1].length !== SHA_LENGTH) return NO_SCRIPT;
+  if (client.debugMode !== undefined) return error('Please use EVAL instead of EVALSHA for debugging');
   const keyCount = keyCountArg(args);
   const script = partsOf(client).scripts.withSha(args[1]);
   return script ? partsOf(client).runner.run(client, script, args, keyCount, isReadOnly) : NO_SCRIPT;
@@ -71,10 +79,11 @@ const scriptSubcommands: CommandDeclaration[] = [
     name: 'debug',
     arity: 3,
     flags: 'noscript',
-    run(_client, args) {
+    run(client, args) {
       const mode = lowerAscii(args[2]);
-      if (mode === 'yes' || mode === 'sync') return error('Atomis has no Lua debugger');
-      return mode === 'no' ? OK : error('Use SCRIPT DEBUG YES/SYNC/NO');
+      if (mode !== 'yes' && mode !== 'sync' && mode !== 'no') return error('Use SCRIPT DEBUG YES/SYNC/NO');
+      client.debugMode = mode === 'no' ? undefined : mode;
+      return OK;
     },
   },
 ];
@@ -88,6 +97,7 @@ export const evalCommands: readonly CommandDeclaration[] = [
     subcommands: [
       ...scriptSubcommands,
       helpSubcommand('script', [
+        ['DEBUG (YES|SYNC|NO)', 'Runs the next EVAL under the debugger. YES undoes its writes, and SYNC keeps them.'],
         ['EXISTS <sha1> [<sha1> ...]', 'Tells for each SHA-1 whether its script is cached.'],
         ['FLUSH [ASYNC|SYNC]', 'Empties the cache.'],
         ['KILL', 'Stops the script that is running, if its writes can be undone or it made none.'],

@@ -39,16 +39,17 @@ function laidOutProgram(seed) {
   const random = seededRandom(seed);
   const pick = (...choices) => choices[random(choices.length)]();
   const value = () =>
-    pick(
-      () => `${random(9)}`,
-      () => 'n',
-      () => `(n + ${random(5)}) % 7`,
-      () => `id(${value()})`,
-      () => `math.max(\n${value()},\n${value()}\n)`,
-      () => `#{\n${value()},\nkey = ${value()},\n${value()}\n}`,
-      () => `(${test()} and ${value()} or ${value()})`,
-      () => `#('a' ..\nn):rep(2)`,
-    );
+    random(2)
+      ? `${random(9)}`
+      : pick(
+          () => 'n',
+          () => `(n + ${random(5)}) % 7`,
+          () => `id(${value()})`,
+          () => `math.max(\n${value()},\n${value()}\n)`,
+          () => `#{\n${value()},\nkey = ${value()},\n${value()}\n}`,
+          () => `(${test()} and ${value()} or ${value()})`,
+          () => `#('a' ..\nn):rep(2)`,
+        );
   const test = () =>
     pick(
       () => `turn() % ${2 + random(2)} == 0`,
@@ -102,8 +103,13 @@ test("a probe gets the lines that Lua's line hook gets, in the same order", () =
   const programs = Array.from({ length: COUNT }, (_, seed) => laidOutProgram(seed));
   const expected = luaLines(programs);
   for (const [seed, source] of programs.entries()) {
-    const numbered = source.split('\n').map((line, at) => `${at + 1} ${line}`);
-    expect(runProbed(source, seed % 2 === 1).lines, numbered.join('\n')).toBe(expected[seed]);
+    const [ours, theirs] = [runProbed(source, seed % 2 === 1).lines, expected[seed]].map((lines) => lines.split(' '));
+    const at = [...theirs, 'the end'].findIndex((line, index) => line !== (ours[index] ?? 'the end'));
+    if (at < 0) continue;
+    const numbered = source.split('\n').map((line, index) => `${index + 1} ${line}`);
+    const near = numbered.slice(Math.max(theirs[at - 1] - 8, 0), Number(theirs[at - 1]) + 6).join('\n');
+    expect(ours.slice(at - 2, at + 2).join(), `seed ${seed}\n${near}\n`).toBe(theirs.slice(at - 2, at + 2).join());
+    expect(ours).toEqual(theirs);
   }
 });
 
