@@ -2,7 +2,7 @@ import { EXIT_WRONG_CALL, type Subcommand, UsageError } from './subcommand.js';
 
 export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   exec: {
-    usage: '[--doctor] [--name value ...] -- COMMAND...',
+    usage: '[--coverage FILE] [--doctor] [--name value ...] -- COMMAND...',
     summary: 'run a command beside a throwaway server',
     load: async () => (await import('./exec.js')).exec,
   },

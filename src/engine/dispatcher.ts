@@ -134,7 +134,10 @@ export class Dispatcher {
   /** Has a unit that waits for an answer go on without one. Its client is closed, having asked for no further reply. */
   dismissPrompt(): void {
     this.question = undefined;
-    this.prompted?.link.close();
+    if (this.prompted === undefined) return;
+    // The unit is about to end, so it is worth waiting for.
+    this.busyError = undefined;
+    this.prompted.link.close();
   }
 
   forget(client: Client): void {

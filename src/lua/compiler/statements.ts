@@ -125,6 +125,7 @@ function emitAssignment(b: FunctionBuilder, { targets, values, line }: Assignmen
   b.countOperations(line, targets.filter(({ kind }) => kind === 'index').length);
   if (targets.length === 1 && values.length === 1) {
     const operands = emitOperands(b, [...partsOf(targets[0]), values[0]]);
+    if (b.tracer && needsStoreStep(targets[0], values[0])) b.tracer.step(line);
     emitStore(b, targets[0], operands, line);
     return;
   }
@@ -136,12 +137,18 @@ function emitAssignment(b: FunctionBuilder, { targets, values, line }: Assignmen
     partsOf(target).map((part) => (isReadLate(part, at) ? emitValue(b, part) : b.copy(emitValue(b, part)))),
   );
   const copies = emitAdjusted(b, values, targets.length).map((value) => b.copy(value));
+  b.tracer?.step(line);
   for (let at = targets.length - 1; at >= 0; at--) emitStore(b, targets[at], [...parts[at], copies[at]], line);
+}
+
+/** Lua takes no step to set a local to itself, and `and` and `or` leave their value in it. */
+function needsStoreStep(target: Assignable, value: Expression): boolean {
+  if (target.kind !== 'local') return true;
+  return value.kind === 'local' ? value.local !== target.local : value.kind !== 'logical';
 }
 
 /** `operands` are the target's parts and then the value. */
 function emitStore(b: FunctionBuilder, target: Assignable, operands: Operand[], line: number): void {
-  b.tracer?.step(line);
   if (target.kind === 'global') {
     const store = b.call(
       assign,

@@ -111,7 +111,7 @@ export abstract class ExpressionParser {
       lexer.advance();
       if (operator === '..') this.hold(left);
       else this.read(left);
-      if (operator === 'and' || operator === 'or') this.layout?.test(left, lexer.previousLine);
+      if (operator === 'and' || operator === 'or') this.layout?.test(left, lexer.previousLine, operator === 'or');
       const right = this.expression(precedenceOf(operator) - (groupsToTheRight(operator) ? 1 : 0));
       left = binary(operator, left, this.read(right), lexer.previousLine);
       scope.temporaries = temporaries;

@@ -13,19 +13,23 @@ export class Layout {
   readonly ends = new Map<object, number>();
 
   /** The value goes to a register. What computes a value has put it there already. */
-  load(expression: Expression | undefined, line: number): void {
-    if (expression?.kind === 'logical') this.load(expression.right, line);
-    else if (expression !== undefined && LOADED_KINDS.includes(expression.kind)) this.after.set(expression, line);
+  load(expression: Expression, line: number): void {
+    const last = lastOperand(expression);
+    if (LOADED_KINDS.includes(last.kind)) this.after.set(last, line);
   }
 
   /** The value decides a jump. A comparison has jumped already. */
-  test(expression: Expression, line: number): void {
-    if (expression.kind === 'logical') this.test(expression.right, line);
-    else if (expression.kind !== 'comparison' && !isAlwaysTrue(expression)) this.after.set(expression, line);
+  test(expression: Expression, line: number, jumpsIfTrue = false): void {
+    const last = lastOperand(expression);
+    const neverJumps = last.kind === 'constant' && isAlwaysTrue(last) !== jumpsIfTrue;
+    if (last.kind !== 'comparison' && !neverJumps) this.after.set(last, line);
   }
 }
 
 const LOADED_KINDS = ['constant', 'local', 'comparison'];
+
+export const lastOperand = (expression: Expression): Expression =>
+  expression.kind === 'logical' ? lastOperand(expression.right) : expression;
 
 export const isAlwaysTrue = (expression: Expression): boolean =>
   expression.kind === 'constant' && expression.value !== undefined && expression.value !== false;

@@ -15,7 +15,7 @@ import {
   type Statement,
 } from './ast.js';
 import { ExpressionParser } from './expression-parser.js';
-import type { Layout } from './layout.js';
+import { type Layout, lastOperand } from './layout.js';
 import { Lexer, type Token } from './lexer.js';
 import { FunctionScope } from './scope.js';
 
@@ -265,7 +265,10 @@ class Parser extends ExpressionParser {
       targets.push(this.assignable(next));
     }
     this.expect('=');
-    return assignment(targets, this.expressionList(), this.lexer.previousLine);
+    const values = this.expressionList();
+    const last = values[values.length - 1];
+    if (last.kind === 'logical') this.layout?.after.set(lastOperand(last), this.lexer.previousLine);
+    return assignment(targets, values, this.lexer.previousLine);
   }
 
   private assignable(target: Expression): Assignable {

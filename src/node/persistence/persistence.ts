@@ -168,6 +168,7 @@ export class Persistence implements PersistencePort {
   /** Resolves to false if the suspended script, if there is one, runs past `busy-reply-threshold`. */
   private async scriptEnded(): Promise<boolean> {
     const { engine } = this;
+    engine.dispatcher.dismissPrompt();
     while (engine.unit.isSuspended && engine.dispatcher.busyError === undefined && !engine.isClosed) {
       await nextTurn(engine);
     }

@@ -98,8 +98,10 @@ export class DebugSession implements Debuggee, DebugHooks {
     const { calls } = runner.engine.stats;
     const callsBefore = command && calls[command.id];
     const reply = runner.call(command, args);
-    if (reply instanceof ErrorReply) console.print(`<error> -${reply.message}`);
     const wasRefused = callsBefore === (command && calls[command.id]);
+    if (reply instanceof ErrorReply) {
+      console.print(`<error> ${wasRefused && reply.code === 'ERR' ? reply.message.slice(4) : `-${reply.message}`}`);
+    }
     if (!wasRefused) console.printValue(`<reply> ${showReply(reply, runner.client.protocol)}`);
     return reply;
   }
@@ -155,6 +157,8 @@ export class DebugSession implements Debuggee, DebugHooks {
     const { runner, client } = this;
     const { dispatcher, platform } = runner.engine;
     const request = dispatcher.takeAnswer();
+    // The time that a person takes does not make the script a slow one.
+    if (this.isStopped) runner.startedAtMs = this.resumedAtMs = platform.monotonicMs();
     if (runner.isKilled) return runner.resume();
     if (client.isClosed && (this.savepoint !== undefined || this.isOverdue)) {
       return runner.abort('the debugging client closed its connection');
@@ -162,8 +166,6 @@ export class DebugSession implements Debuggee, DebugHooks {
     if (this.isStopped) {
       const resumption = request === undefined ? 'continue' : runDebuggerCommand(this, request);
       if (resumption === undefined) return pending;
-      // The time that a person takes does not make the script a slow one.
-      runner.startedAtMs = this.resumedAtMs = platform.monotonicMs();
       if (resumption === 'abort') return runner.abort('script aborted for user request');
       this.isStepping = resumption === 'step';
       this.isStopped = false;
