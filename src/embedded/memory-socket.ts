@@ -10,7 +10,7 @@ class MemoryTransport implements Transport {
   readonly ends = 'embedded';
   receiver!: Receiver;
 
-  constructor(private readonly socket: MemorySocket) {}
+  constructor(readonly socket: MemorySocket) {}
 
   get queuedBytes(): number {
     return this.socket.readableLength;
@@ -58,6 +58,11 @@ export class MemorySocket extends Duplex {
     new Session(engine, this.transport);
     this.stopFollowingClock = engine.clock.aboutToJump.listen(() => this.deliver());
     engine.platform.defer(() => this.announceConnection());
+  }
+
+  /** Whether each end has seen all that the other wrote. */
+  get isQuiet(): boolean {
+    return !this.connecting && this.unsent.length === 0 && this.readableLength === 0;
   }
 
   private announceConnection(): void {

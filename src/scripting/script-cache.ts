@@ -73,6 +73,10 @@ export class ScriptCache {
     return this.madeEvictable;
   }
 
+  sources(): Bytes[] {
+    return Array.from(this.bySha.values(), ({ source }) => source);
+  }
+
   has(sha: Bytes): boolean {
     return this.bySha.has(sha);
   }

@@ -34,6 +34,14 @@ export function isRemembered(command: Command | undefined): boolean {
   return Boolean(subscribes) || hasTrait(command, 'remembered') || command.categories.has('scripting');
 }
 
+/** Other callers on the same connection can tell that it ran. */
+export function changesConnection(engine: Engine, args: readonly Bytes[]): boolean {
+  const command = engine.commands.resolve(args);
+  if (command === undefined) return false;
+  const { categories, flags } = command;
+  return categories.has('transaction') || categories.has('connection') || Boolean(flags & FLAG.pubsub);
+}
+
 /** The keys that a request names. */
 export function keysOf(engine: Engine, args: readonly Bytes[]): Bytes[] {
   const command = engine.commands.resolve(args);

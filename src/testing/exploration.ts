@@ -6,10 +6,11 @@ import { countSwitches, encodeSchedule, Replay, withFewestSwitches } from './sea
 import { StateSearch } from './search/state-search.js';
 import type { Step } from './search/step.js';
 import { SystematicSearch } from './search/systematic.js';
+import { SerialOrders } from './serial/serial-orders.js';
 import { FAULT_KINDS, type Settings } from './settings.js';
 import type { FaultBudget } from './stage/offers.js';
 import { Run, type RunStrategy } from './stage/run.js';
-import { platform, Stage } from './stage/stage.js';
+import { FreshStart, platform, Stage } from './stage/stage.js';
 import type { ExploreResult, Failure, Progress } from './types.js';
 
 const PROGRESS_EVERY_MS = 2000;
@@ -46,7 +47,8 @@ const isSimpler = (first: Suspect, second: Suspect): boolean =>
     first.steps.length - second.steps.length) < 0;
 
 /** The others take long to show again, or cannot be replayed. */
-const canShrink = ({ problem }: Run): boolean => ['check', 'actor-threw', 'deadlock'].includes(problem!.kind);
+const canShrink = ({ problem }: Run): boolean =>
+  ['check', 'not-serial', 'actor-threw', 'deadlock'].includes(problem!.kind);
 
 const describeCoverage = (switches: number): string =>
   `Every schedule with up to ${switches} switch${switches === 1 ? '' : 'es'} and no fault was covered, ` +
@@ -64,9 +66,10 @@ export class Exploration {
   private readonly stage: Stage;
   private readonly startMs = platform.monotonicMs();
   /** Never advanced: it holds the first schedule, for comparison. */
-  private readonly opening = new SystematicSearch(false);
+  private opening = new SystematicSearch(false);
   /** What the search left out, which sampling may make up for. The stage has limits of its own. */
   private readonly limits = new Set<string>();
+  private serialOrders: SerialOrders | undefined = undefined;
   private reportedAtMs = 0;
   private schedules = 0;
   private usualLength = 1;
@@ -93,26 +96,46 @@ export class Exploration {
   }
 
   async complete(): Promise<ExploreResult> {
-    const { stage, settings } = this;
     try {
-      await stage.open();
-      if (settings.replay !== undefined) {
-        this.limits.add('Only the schedule given as replay was run.');
-        return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'));
+      await this.stage.open();
+      for (; ; this.forgetRuns()) {
+        try {
+          return await this.attempt();
+        } catch (thrown) {
+          if (!(thrown instanceof FreshStart)) throw thrown;
+        }
       }
-      await this.searchAndSample();
-      if (this.best?.run.problem?.kind === 'not-repeatable' && (await this.repeatsWithNewClients())) {
-        this.best = undefined;
-        this.schedules = 0;
-        this.limits.clear();
-        await this.searchAndSample();
-      }
-      await this.preferFairFailure();
-      stage.isFair = false;
-      return this.resultOf(this.best && (await this.simplest(this.best)));
     } finally {
-      await stage.close();
+      await this.stage.close();
     }
+  }
+
+  private async attempt(): Promise<ExploreResult> {
+    const { stage, settings } = this;
+    if (settings.replay !== undefined) {
+      this.limits.add('Only the schedule given as replay was run.');
+      return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'));
+    }
+    await this.searchAndSample();
+    if (this.best?.run.problem?.kind === 'not-repeatable') {
+      // The first difference shows that some arguments vary. Actors that differ in more get one more chance below.
+      if (!stage.labels.hasVaryingIds) {
+        stage.labels.hasVaryingIds = true;
+        throw new FreshStart();
+      }
+      if (stage.reusesClients && !stage.isSharing && (await this.repeatsWithNewClients())) throw new FreshStart();
+    }
+    await this.preferFairFailure();
+    stage.isFair = false;
+    return this.resultOf(this.best && (await this.simplest(this.best)));
+  }
+
+  private forgetRuns(): void {
+    this.opening = new SystematicSearch(false);
+    this.best = this.serialOrders = this.fairVerdict = undefined;
+    this.schedules = 0;
+    this.limits.clear();
+    this.stage.limits.clear();
   }
 
   private resultOf(run: Run | undefined): ExploreResult {
@@ -168,7 +191,7 @@ export class Exploration {
 
   private playOpening(): Promise<Run> {
     this.opening.rewind();
-    return Run.play(this.stage, this.opening, NO_FAULTS);
+    return this.judged(this.opening, NO_FAULTS);
   }
 
   /** Gives false if it stopped before its end. */
@@ -266,12 +289,31 @@ export class Exploration {
 
   private async simplest({ run, steps }: Suspect): Promise<Run> {
     if (steps === run.steps) return run;
-    const again = await Run.play(this.stage, new Replay(encodeSchedule(steps)), ANY_FAULTS);
+    const again = await this.judged(new Replay(encodeSchedule(steps)), ANY_FAULTS);
     return again.problem?.kind === run.problem!.kind ? again : run;
   }
 
+  private async judged(strategy: RunStrategy, budget: FaultBudget): Promise<Run> {
+    const { stage } = this;
+    const run = await Run.play(stage, strategy, budget);
+    if (run.ending === undefined) return run;
+    this.serialOrders ??= new SerialOrders(
+      stage.actors.map(({ name }) => name),
+      async (order) => {
+        const limits = [...stage.limits];
+        const { ending } = await Run.play(stage, new Replay(''), NO_FAULTS, order);
+        // What these runs leave out says nothing of the search.
+        for (const limit of stage.limits) if (!limits.includes(limit)) stage.limits.delete(limit);
+        return ending;
+      },
+      stage.limits,
+    );
+    run.problem = await this.serialOrders.judge(run.ending);
+    return run;
+  }
+
   private async play(strategy: RunStrategy, budget: FaultBudget, phase: Progress['phase']): Promise<Run> {
-    const run = await Run.play(this.stage, strategy, budget);
+    const run = await this.judged(strategy, budget);
     const { elapsedMs } = this;
     this.schedules++;
     this.usualLength = Math.max(1, run.steps.length);

@@ -1,3 +1,4 @@
+import type { Connection } from '../embedded/connection.js';
 import { RUNTIME } from '../node/net/runtime.js';
 import { Exploration } from './exploration.js';
 import { settingsFrom } from './settings.js';
@@ -25,7 +26,7 @@ export class RaceError extends Error {
  *   check: async (redis) => assert.equal(await redis.get('stock'), '0'),
  * });
  */
-export async function explore<Client, Cast extends Actors<Client>>(
+export async function explore<Client = Connection, Cast extends Actors<Client> = Actors<Client>>(
   options: ExploreOptions<Client, Cast>,
 ): Promise<ExploreResult> {
   if (RUNTIME !== 'Node') throw new Error(`explore needs Node: ${RUNTIME} does not show when an actor is at rest`);
@@ -33,7 +34,7 @@ export async function explore<Client, Cast extends Actors<Client>>(
 }
 
 /** Like `explore`, but a failure rejects with a `RaceError`, which any test runner prints as the timeline. */
-export async function assertNoRaces<Client, Cast extends Actors<Client>>(
+export async function assertNoRaces<Client = Connection, Cast extends Actors<Client> = Actors<Client>>(
   options: ExploreOptions<Client, Cast>,
 ): Promise<Passed> {
   const result = await explore(options);

@@ -1,12 +1,13 @@
 import type { ExploreOptions, FaultKind, Progress } from './types.js';
 
-export const FAULT_KINDS: readonly FaultKind[] = ['cut', 'lost-reply', 'script-flush', 'early-expiry'];
+export const FAULT_KINDS: readonly FaultKind[] = ['cut', 'lost-reply', 'script-flush', 'early-expiry', 'slow-reply'];
 /** A schedule names each actor by a letter. */
 const MAX_ACTORS = 26;
 
 const DEFAULTS = {
   setup: (): void => {},
-  check: (): void => {},
+  check: undefined,
+  on: undefined,
   close: closeClient,
   faults: false,
   maxFaults: 1,
@@ -23,7 +24,9 @@ const DEFAULTS = {
   onProgress: printProgress,
 };
 
-export type Settings = Required<Omit<ExploreOptions<unknown>, 'faults' | 'replay'>> & {
+export type Settings = Required<Omit<ExploreOptions<unknown>, 'faults' | 'replay' | 'check' | 'on'>> & {
+  check: ExploreOptions<unknown>['check'];
+  on: ExploreOptions<unknown>['on'];
   faults: readonly FaultKind[];
   replay: string | undefined;
 };
@@ -55,8 +58,17 @@ export function settingsFrom(options: ExploreOptions<unknown>): Settings {
   const unknown = given.find(([name]) => !known.includes(name));
   if (unknown) throw new TypeError(`Unknown option '${unknown[0]}': explore takes ${known.join(', ')}`);
   const merged = { ...DEFAULTS, ...Object.fromEntries(given) } as unknown as Settings;
+  const { on } = merged;
+  if (on !== undefined && on?.engine?.isClosed !== false)
+    throw new TypeError('on takes an open instance from Atomis.open');
+  if (on !== undefined && options.connect === undefined) {
+    let connection: unknown;
+    merged.connect = (): unknown => (connection ??= on.connect());
+  } else if (on !== undefined && options.close === undefined) merged.close = (): void => {};
+  if (merged.connect === undefined) throw new TypeError('Give connect, a function from a URL to a client, or on: db');
   for (const name of ['connect', 'setup', 'check', 'close', 'onProgress'] as const) {
-    if (typeof merged[name] !== 'function') throw new TypeError(`${name} must be a function`);
+    if (merged[name] !== undefined && typeof merged[name] !== 'function')
+      throw new TypeError(`${name} must be a function`);
   }
   const actors = Object.values(merged.actors ?? {});
   if (actors.length === 0 || actors.length > MAX_ACTORS || actors.some((actor) => typeof actor !== 'function')) {

@@ -1,5 +1,7 @@
+import type { Atomis } from '../embedded/atomis.js';
+
 /** What can go wrong at a command, besides its order. */
-export type FaultKind = 'cut' | 'lost-reply' | 'script-flush' | 'early-expiry';
+export type FaultKind = 'cut' | 'lost-reply' | 'script-flush' | 'early-expiry' | 'slow-reply';
 
 export type Actors<Client> = Record<string, (client: Client) => unknown>;
 
@@ -13,17 +15,22 @@ export interface Progress {
 }
 
 export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Client>> {
-  /** Makes a real client for this URL: one for each actor, and one for `setup` and `check`. */
-  connect(url: string): Client | PromiseLike<Client>;
-  /** Runs before each schedule, on an empty server. */
+  /** Gives a real client for this URL. It is called for each actor, and for `setup` and `check`, and may give one for all. */
+  connect?(url: string): Client | PromiseLike<Client>;
+  /** In place of `connect`: takes over the clients of this instance. `setup` and `check` get a `db.connect()`. */
+  on?: Atomis;
+  /** Runs before each schedule, on an empty server, or on a copy of the data of `on`. */
   setup?(client: Client): unknown;
-  /** They start together, and may share nothing but the server. */
+  /** They start together. */
   actors: Cast & Actors<Client>;
-  /** Runs after each schedule, and throws (or returns false) if the result is wrong. */
+  /**
+   * Runs after each schedule, and throws (or returns false) if the result is wrong. Without it, a schedule must
+   * end as some order of running the actors one after another does.
+   */
   check?(client: Client, outcomes: Outcomes<Cast>): unknown;
   /** Closes what `connect` gave. ioredis and node-redis need none. */
   close?(client: Client): unknown;
-  /** The faults to try at each command; `true` is all four. */
+  /** The faults to try at each command; `true` is all five. */
   faults?: boolean | readonly FaultKind[];
   /** How many faults one schedule may have. Default 1. */
   maxFaults?: number;
@@ -41,7 +48,7 @@ export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Cli
   maxSteps?: number;
   /** How long to wait for something other than the server or a timer. Default 2,000. */
   stallMs?: number;
-  /** Lets arguments other than keys differ from run to run, as random tokens and timestamps do. */
+  /** Lets even short arguments, and their number, differ from run to run. Random ids and times need no option. */
   varyingValues?: boolean;
   /** `false` also tries the orders that cannot differ on the server, for actors that share variables. */
   reduce?: boolean;
@@ -51,7 +58,8 @@ export interface ExploreOptions<Client, Cast extends Actors<Client> = Actors<Cli
   onProgress?(progress: Progress): void;
 }
 
-export type FailureKind = 'check' | 'actor-threw' | 'deadlock' | 'never-ends' | 'not-repeatable' | 'unscheduled';
+export type FailureKind =
+  'check' | 'not-serial' | 'actor-threw' | 'deadlock' | 'never-ends' | 'not-repeatable' | 'unscheduled';
 
 export interface Failure {
   kind: FailureKind;

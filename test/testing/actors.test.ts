@@ -173,13 +173,13 @@ describe('reports', () => {
     expect((await run({ A: (redis) => redis.get(runs++ === 0 ? 'a' : 'b') })).failure.kind).toBe('not-repeatable');
   });
 
-  test('actors that go past their own client do not pass', async () => {
+  test('actors that go past their own client are scheduled all the same, and those that send nothing do not pass', async () => {
     let shared;
     const setup = (redis) => {
       shared = redis;
     };
-    const { failure } = await run({ A: get, B: () => get(shared) }, { setup });
-    expect(failure.kind).toBe('unscheduled');
+    const add = addWith(() => {});
+    expect((await run({ A: add, B: () => add(shared) }, { setup, ...countIs(2) })).failure.kind).toBe('check');
     expect((await run({ A: () => {} })).failure.kind).toBe('unscheduled');
   });
 

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { Redis } from 'ioredis';
 import { Redis as Redis5 } from 'ioredis5';
 import { createClient } from 'redis';
+import { onTestFinished } from 'vitest';
+import { Atomis } from '../../src/index.js';
 
 export const CLEARED = { ok: true, exhaustive: true };
 
@@ -81,3 +83,15 @@ export const lastItem = (kind, buy, buyerCount = 3) => ({
   },
   onProgress() {},
 });
+
+/** An instance with a client that is connected already, as an application has it. Both end with the test. */
+export async function openWithClient(kind, options) {
+  const db = await Atomis.open(options);
+  const redis = await (kind.attach?.(db) ?? kind.connect((await db.listen()).url));
+  onTestFinished(() => {
+    (redis.destroy ?? redis.disconnect).call(redis);
+    return db.close();
+  });
+  await redis.ping();
+  return { db, redis };
+}

@@ -22,7 +22,7 @@ export class Output {
 
   constructor(
     private readonly client: Client,
-    private readonly transport: Transport,
+    readonly transport: Transport,
     /** Called when output that was held for the disk has been passed on. */
     private readonly onReleased: () => void,
   ) {}

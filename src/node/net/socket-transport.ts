@@ -21,7 +21,7 @@ export class SocketTransport implements Transport {
   private readonly descriptor: number;
 
   constructor(
-    private readonly socket: Socket,
+    readonly socket: Socket,
     unixPath?: string,
   ) {
     this.descriptor = descriptorOf(socket);

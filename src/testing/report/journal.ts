@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import type { Engine } from '../../engine/engine.js';
+import type { WiredEngine } from '../../create-engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import { type KeyName, nameOfKey, type Recorder } from '../search/recorder.js';
 import type { ClientOwner } from '../stage/client-owner.js';
@@ -12,6 +12,7 @@ import { drawTable } from './table.js';
 /** A longer timeline loses its middle. */
 const MAX_ROWS = 120;
 const MAX_CHANGES = 6;
+const MAX_SCRIPT_CALLS = 8;
 
 /** Put into words only if the schedule fails. */
 type Line = () => string;
@@ -36,6 +37,8 @@ function showEnd({ thrown, value }: Player): string {
 
 /** Keeps what each step of a schedule did, for the timeline. */
 export class Journal {
+  private readonly actors: readonly ClientOwner[];
+  private scriptCallCount = 0;
   private readonly rows: Row[] = [];
   private readonly values = new Map<string, string>();
   private readonly written = new Map<string, KeyName>();
@@ -45,10 +48,11 @@ export class Journal {
   private pending: { offer: Offer; reply?: Reply; isLost?: boolean } | undefined = undefined;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly engine: WiredEngine,
     private readonly recorder: Recorder,
-    private readonly actors: readonly ClientOwner[],
+    private readonly players: readonly Player[],
   ) {
+    this.actors = players.map(({ owner }) => owner);
     const { store, unit } = engine;
     const { onAccess } = store;
     // A key is looked up before it is written, which is the last chance to see its old value.
@@ -59,6 +63,16 @@ export class Journal {
     };
     unit.changesCommitted.listen((changes) => {
       for (const change of changes) this.written.set(nameOfKey(change), change);
+    });
+    engine.dispatcher.calling.listen(({ kind }, _command, args) => {
+      if (kind !== 'script' || this.pending === undefined || ++this.scriptCallCount > MAX_SCRIPT_CALLS) return;
+      const call = args.slice();
+      this.add(this.pending.offer.actor, () => `↳ ${showCommand(call)}`);
+    });
+    engine.doctor.found.listen(({ kind, example }) => {
+      // That one is about moving to a cluster, and not about a race.
+      if (kind === 'cross-slot' || this.pending === undefined) return;
+      this.add(this.actors.length, () => `doctor: ${kind}: ${printable(example)}`);
     });
   }
 
@@ -77,6 +91,11 @@ export class Journal {
     });
   }
 
+  beginLateness({ index }: ClientOwner, durationMs: number): void {
+    this.beginRow();
+    this.add(index, () => `FAULT: reply slow; a timer fires after ${durationMs - 1} ms`);
+  }
+
   beginWait(durationMs: number): void {
     this.beginRow();
     this.add(this.actors.length, () => `all wait; ${durationMs} ms pass`);
@@ -93,8 +112,11 @@ export class Journal {
     }
   }
 
-  endStep(players: readonly Player[]): void {
+  endStep(): void {
     const effects = this.actors.length;
+    const unshownCount = this.scriptCallCount - MAX_SCRIPT_CALLS;
+    if (unshownCount > 0) this.add(this.pending!.offer.actor, () => `↳ … ${unshownCount} more`);
+    this.scriptCallCount = 0;
     const link = this.pending?.offer.link;
     if (link?.running !== undefined) this.blocked.add(link);
     this.pending = undefined;
@@ -114,7 +136,7 @@ export class Journal {
       else if (isClosed) this.add(effects, () => `${printable(owner.name)}'s watch ends with its connection`);
     }
     this.watchers = [];
-    for (const player of players) {
+    for (const player of this.players) {
       if (!player.isDone || this.ended.has(player)) continue;
       this.ended.add(player);
       this.add(player.owner.index, () => showEnd(player));
@@ -136,8 +158,8 @@ export class Journal {
 
   private beginRow(): void {
     this.rows.push([]);
-    for (const owner of this.actors) {
-      for (const link of owner.links) {
+    for (const { owner, links } of this.players) {
+      for (const link of links) {
         const wasBroken = link.client.conflict !== undefined;
         if (wasBroken || link.client.watches.length > 0) this.watchers.push({ owner, link, wasBroken });
       }

@@ -1,5 +1,6 @@
 import { inspect, types } from 'node:util';
 import type { Choice, Divergence } from '../search/step.js';
+import type { Offer } from '../stage/offers.js';
 import type { Player } from '../stage/player.js';
 import type { Stage } from '../stage/stage.js';
 import type { FailureKind } from '../types.js';
@@ -34,7 +35,9 @@ export function describeStandstill(players: readonly Player[]): Problem {
 export function describeDivergence({ expected, found }: Divergence, stage: Stage, stepCount: number): Problem {
   const nextOf = (choices: readonly Choice[], index: number): string => {
     const own = choices.filter(({ actor, isFault }) => actor === index && !isFault);
-    return own.map(({ label }) => showCommand(JSON.parse(label))).join(' and ') || 'nothing';
+    return (
+      own.map((choice) => showCommand((choice as Partial<Offer>).args ?? [choice.label])).join(' and ') || 'nothing'
+    );
   };
   const labelsOf = (choices: readonly Choice[], index: number): string =>
     choices.flatMap(({ actor, id, label }) => (actor === index ? [id + label] : [])).join();
@@ -47,7 +50,7 @@ export function describeDivergence({ expected, found }: Divergence, stage: Stage
   return problemOf(
     'not-repeatable',
     `${culprit.name} does not repeat itself: after the same ${stepCount} steps it sent ${now}, and before, ${before}. ` +
-      'Look for random numbers, the time, or a variable that setup does not reset. ' +
-      'If only values differ, such as tokens, set varyingValues.',
+      'Look for a random choice, or a variable that setup does not reset. ' +
+      'If only short values or the number of arguments differ, set varyingValues.',
   );
 }

@@ -2,6 +2,8 @@ import { AsyncLocalStorage, createHook } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import timers from 'node:timers';
+import { LocalHttp } from './local-http.js';
+import { Turns } from './turns.js';
 import { VirtualTimer } from './virtual-timer.js';
 
 // Taken now, in case a test runner fakes it later.
@@ -9,6 +11,10 @@ const { clearImmediate } = timers;
 const NEW_SOCKETS = 'net.client.socket';
 const FILE_OR_DNS_RESOURCE = /^(FSREQ|FILEHANDLECLOSEREQ|GETADDRINFOREQ)/;
 const FILE_OR_DNS_REQUEST = /^(FSReq|CloseReq|GetAddrInfoReq)/;
+/** In a stack: a timer that Node's HTTP client or server keeps for all its requests. */
+const HTTP_PLUMBING = /set(?:Timeout|Interval) .*\n.*(?:undici|node:_http)/;
+/** Code that reads the clock this often in one moment is waiting for it to move. */
+const READS_THAT_TAKE_TIME = 10_000;
 
 type Immediate = NodeJS.Immediate & { _destroyed: boolean };
 
@@ -17,8 +23,14 @@ export class Activity {
   /** The actor's own time. It runs ahead of the server's while the actor sleeps. */
   nowMs = 0;
   hasVirtualTime = false;
+  /** Whether `Date` gives `nowMs`, and how often it has since this was last cleared. */
+  hasVirtualDate = false;
+  dateReadCount = 0;
+  isAbandoned = false;
   /** Those that are still connecting, and those that lead to other servers. */
   readonly otherSockets = new Set<Socket>();
+  /** All that it has opened to other servers, also those that have closed. */
+  private readonly opened = new Set<Socket>();
   private timers: VirtualTimer[] = [];
   private immediates: Immediate[] = [];
   private mayAwaitRequest = false;
@@ -29,6 +41,33 @@ export class Activity {
     if (this.immediates.length > 0) this.immediates = this.immediates.filter((immediate) => !immediate._destroyed);
     this.mayAwaitRequest &&= process.getActiveResourcesInfo().some((type) => FILE_OR_DNS_REQUEST.test(type));
     return this.immediates.length > 0 || this.mayAwaitRequest;
+  }
+
+  /** The open ones that lead out of this process. */
+  get outsideSockets(): Socket[] {
+    return [...this.otherSockets].filter((socket) => !LocalHttp.leadsInside(socket));
+  }
+
+  get hasTalkedOutside(): boolean {
+    return [...this.opened].some((socket) => socket.bytesRead > 0 && !LocalHttp.leadsInside(socket));
+  }
+
+  noteSocket(socket: Socket): void {
+    this.otherSockets.add(socket);
+    this.opened.add(socket);
+    socket.once('close', () => this.otherSockets.delete(socket));
+  }
+
+  /** It leads to the server under test. */
+  forgetSocket(socket: Socket): void {
+    this.otherSockets.delete(socket);
+    this.opened.delete(socket);
+  }
+
+  readDate(): number | undefined {
+    if (!this.hasVirtualDate) return undefined;
+    if (++this.dateReadCount > READS_THAT_TAKE_TIME) this.nowMs++;
+    return this.nowMs;
   }
 
   /** Earliest first. */
@@ -50,23 +89,41 @@ export class Activity {
     else if (type === 'Timeout') {
       const timer = resource as NodeJS.Timeout;
       // Only Node's own socket timeouts are born without a reference.
-      if (this.hasVirtualTime && timer.hasRef()) this.timers.push(new VirtualTimer(timer, this.nowMs));
+      if (!this.hasVirtualTime || !timer.hasRef() || HTTP_PLUMBING.test(new Error().stack!)) return;
+      this.timers.push(new VirtualTimer(timer, this.nowMs));
     } else if (FILE_OR_DNS_RESOURCE.test(type)) this.mayAwaitRequest = true;
   }
 }
 
-/** Tells each `Activity` of what is started on its behalf. It patches nothing, and ends with `close`. */
+/** Tells each `Activity` of what is started on its behalf. It ends with `close`. */
 export class ActivityTracker {
   private readonly current = new AsyncLocalStorage<Activity>();
+  readonly turns = new Turns();
+  private readonly http = new LocalHttp(() => this.current.enterWith(this.requester()));
   private readonly hook = createHook({
-    init: (_id: number, type: string, _trigger: number, resource: object): void => {
+    before: (id: number): void => this.turns.noteContinued(id),
+    init: (id: number, type: string, _trigger: number, resource: object): void => {
+      this.turns.lastAsyncId = id;
       if (type !== 'PROMISE' && type !== 'TickObject') this.current.getStore()?.noteResource(type, resource);
     },
   });
 
-  constructor(private readonly onConnected: (socket: Socket, activity: Activity | undefined) => void) {
+  constructor(
+    private readonly onConnected: (socket: Socket, activity: Activity | undefined) => void,
+    /** On whose behalf an HTTP request that arrives now is served. */
+    private readonly requester: () => Activity,
+  ) {
     this.hook.enable();
     subscribe(NEW_SOCKETS, this.noteSocket);
+  }
+
+  /** That of the code that is running. */
+  get activity(): Activity | undefined {
+    return this.current.getStore();
+  }
+
+  get isQuiet(): boolean {
+    return this.http.isQuiet;
   }
 
   run<Result>(activity: Activity, work: () => Result): Result {
@@ -75,6 +132,7 @@ export class ActivityTracker {
 
   close(): void {
     this.hook.disable();
+    this.http.close();
     this.current.disable();
     unsubscribe(NEW_SOCKETS, this.noteSocket);
   }
@@ -82,8 +140,10 @@ export class ActivityTracker {
   private readonly noteSocket = (message: unknown): void => {
     const { socket } = message as { socket: Socket };
     const activity = this.current.getStore();
-    activity?.otherSockets.add(socket);
-    socket.once('connect', () => this.onConnected(socket, activity));
-    socket.once('close', () => activity?.otherSockets.delete(socket));
+    activity?.noteSocket(socket);
+    socket.once('connect', () => {
+      this.http.noteClientEnd(socket);
+      this.onConnected(socket, activity);
+    });
   };
 }

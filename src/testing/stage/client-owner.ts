@@ -1,18 +1,19 @@
 import type { EventEmitter } from 'node:events';
-import type { Socket } from 'node:net';
 import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
-import { ReplyWriter } from '../../protocol/reply-writer.js';
+import { ignore } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isRemembered } from '../commands.js';
 import { Activity } from './activity.js';
-import { HeldLink, type LinkOwner } from './held-link.js';
+import { HeldLink, type LinkOwner, NOBODY } from './held-link.js';
+import type { Wire } from './wire.js';
 
 export type Listener = Pick<LinkOwner, 'answered' | 'left'>;
 
 /** Keeps a client and its connections from one schedule to the next: an actor's, or that of `setup` and `check`. */
 export class ClientOwner implements LinkOwner {
   isHolding = false;
+  mover = NOBODY;
   activity = new Activity();
   links: HeldLink[] = [];
   client: unknown = undefined;
@@ -25,7 +26,6 @@ export class ClientOwner implements LinkOwner {
   waitsForOthers = false;
   unheldCount = 0;
   listener: Listener | undefined = undefined;
-  private readonly writer = new ReplyWriter();
   private firstLinks: HeldLink[] = [];
 
   constructor(
@@ -35,12 +35,12 @@ export class ClientOwner implements LinkOwner {
   ) {}
 
   get isQuiet(): boolean {
-    return !this.activity.isBusy && this.links.every((link) => link.isQuiet);
+    return !this.activity.isBusy && this.links.every((link) => link.wire.isQuiet);
   }
 
   /** Whether it has a connection in use to some other server. */
   get talksToOthers(): boolean {
-    return [...this.activity.otherSockets].some(isInUse);
+    return this.activity.outsideSockets.some(isInUse);
   }
 
   /** An idle connection of a pool may stay; any other that was opened along the way would pile up. */
@@ -49,19 +49,22 @@ export class ClientOwner implements LinkOwner {
       !link.client.isClosed &&
       link.client.transaction === undefined &&
       link.running === undefined &&
-      (this.firstLinks.includes(link) || !isInUse(link.peer));
+      (this.firstLinks.includes(link) || !isInUse(link.wire.peer));
     return !this.isSpent && !this.isUnfinished && this.activity.liveTimers().length === 0 && this.links.every(isClean);
   }
 
-  addLink(socket: Socket, peer: Socket): void {
-    this.links.push(new HeldLink(socket, peer, this, this.writer, this.currentEngine()));
+  addLink(wire: Wire): HeldLink {
+    const link = new HeldLink(wire, this, this.currentEngine());
+    this.links.push(link);
+    return link;
   }
 
   adopt(client: unknown): void {
     this.client = client;
     this.hasClient = true;
     // A cut connection is an 'error' event, which ends the process if nobody listens.
-    (client as Partial<EventEmitter> | undefined)?.on?.('error', () => {});
+    const emitter = client as Partial<EventEmitter> | undefined;
+    if (!emitter?.listeners?.('error').includes(ignore)) emitter?.on?.('error', ignore);
   }
 
   /** What `connect` did to the server would be missing under a reused client. */
@@ -98,11 +101,17 @@ export class ClientOwner implements LinkOwner {
     return hasRun;
   }
 
+  /** Stops what it has set going. If it is unfinished, nothing more that it asks of a client is sent. */
+  renewActivity(): void {
+    this.activity.isAbandoned = this.isUnfinished;
+    this.activity.end();
+    this.activity = new Activity();
+  }
+
   /** Drops all that is left of its client. */
   forgetClient(): void {
     for (const link of this.links.splice(0)) link.vanish();
-    this.activity.end();
-    this.activity = new Activity();
+    this.renewActivity();
     this.client = undefined;
     this.hasClient = this.isSpent = this.isUnfinished = false;
     this.unheldCount = 0;
@@ -110,5 +119,5 @@ export class ClientOwner implements LinkOwner {
 }
 
 /** Pools take the reference off their idle sockets. A socket shows that only on its handle. */
-const isInUse = (socket: Socket): boolean =>
-  (socket as { _handle?: { hasRef?(): boolean } })._handle?.hasRef?.() ?? false;
+const isInUse = (socket: object | undefined): boolean =>
+  (socket as { _handle?: { hasRef?(): boolean } } | undefined)?._handle?.hasRef?.() ?? false;

@@ -1,17 +1,21 @@
-import type { Socket } from 'node:net';
 import { BLOCKED } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import { RequestPump } from '../../engine/request-pump.js';
-import { endsOf } from '../../node/net/socket-transport.js';
 import { error, type Reply } from '../../protocol/reply.js';
-import type { ReplyWriter } from '../../protocol/reply-writer.js';
+import { ReplyWriter } from '../../protocol/reply-writer.js';
 import { ProtocolError, RequestParser } from '../../protocol/request-parser.js';
 import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf, isGreeting, isHousekeeping } from '../commands.js';
+import type { Wire } from './wire.js';
+
+/** In place of an actor's index. */
+export const NOBODY = -1;
 
 /** Hears what happens on a connection, and says whether its commands must wait for their turn. */
 export interface LinkOwner {
   readonly isHolding: boolean;
+  /** The actor on whose behalf commands arrive now. */
+  readonly mover: number;
   ranUnheld(args: Bytes[]): void;
   /** `isPush` is for what no command asked for. */
   answered(link: HeldLink, reply: Reply, isPush: boolean): void;
@@ -19,10 +23,9 @@ export interface LinkOwner {
   left(link: HeldLink, wasWaiting: boolean): void;
 }
 
-/**
- * The server's end of one connection. It holds each command until it is told to run it, and knows the client's
- * end too, so it can tell that nothing is on the way in either direction.
- */
+const ABANDONED = error('the schedule has ended');
+
+/** The server's end of one connection. It holds each command until it is told to run it. */
 export class HeldLink extends RequestPump {
   readonly held: Bytes[][] = [];
   /** The command that has begun and not been answered: it is blocked, or a long script. */
@@ -30,47 +33,60 @@ export class HeldLink extends RequestPump {
   /** Its replies are dropped, and it is cut once the commands that have arrived have run. */
   isDeaf = false;
   isGreeting = true;
-  private readonly greeting: Bytes[][] = [];
+  readonly greeting: Bytes[][] = [];
   private readonly parser = new RequestParser();
-  /** `peer.closed` is set before the client has heard of it. */
-  private isPeerClosed: boolean;
+  private readonly writer = new ReplyWriter();
+  private readonly senders = new WeakMap<Bytes[], number>();
+  private lastSender: number;
 
   constructor(
-    private readonly socket: Socket,
-    readonly peer: Socket,
-    private readonly owner: LinkOwner,
-    private readonly writer: ReplyWriter,
+    readonly wire: Wire,
+    public owner: LinkOwner,
     engine: Engine,
   ) {
-    super(engine, endsOf(socket));
-    socket.on('data', (chunk: Buffer) => this.receive(chunk));
-    socket.on('close', () => this.proceed());
-    this.isPeerClosed = peer.closed;
-    peer.once('close', () => {
-      this.isPeerClosed = true;
-    });
+    super(engine, wire.ends);
+    this.lastSender = owner.mover;
+    wire.start(
+      (chunk) => this.receive(chunk),
+      () => this.proceed(),
+    );
   }
 
   get next(): Bytes[] | undefined {
     return this.running === undefined ? this.held[0] : undefined;
   }
 
+  /** The actor whose command is first in line, or else was the last to run. */
+  get sender(): number {
+    return this.senders.get(this.running ?? this.held[0]) ?? this.lastSender;
+  }
+
   get isGone(): boolean {
-    return this.client.isClosed && this.isPeerClosed;
+    return this.client.isClosed && this.wire.isPeerClosed;
   }
 
-  /** Whether each end has seen all that the other did. */
-  get isQuiet(): boolean {
-    const { socket, peer } = this;
-    if (!socket.writable || !peer.writable) return socket.closed && this.isPeerClosed;
-    return peer.bytesWritten === socket.bytesRead && socket.bytesWritten === peer.bytesRead;
+  holdsFor(actor: number): boolean {
+    return this.held.some((args) => this.senders.get(args) === actor);
   }
 
-  /** Joins another engine as the connection that it was after its handshake. */
-  moveTo(engine: Engine): void {
+  /** Joins another engine, as the connection that these commands make of a new one. */
+  moveTo(engine: Engine, commands: readonly Bytes[][] = this.greeting): void {
     this.client.engine.disconnect(this.client);
     this.client = engine.connect(this);
-    for (const args of this.greeting) engine.dispatcher.execute(this.client, args);
+    this.isDeaf = true;
+    for (const args of commands) engine.dispatcher.execute(this.client, args);
+    this.isDeaf = false;
+    this.lastSender = NOBODY;
+  }
+
+  /** Answers what is left with errors, so that a client that lives on matches later replies rightly. */
+  abandon(): void {
+    for (let left = this.held.splice(0).length + Number(this.running !== undefined); left > 0; left--) {
+      this.write(ABANDONED);
+    }
+    this.running = undefined;
+    this.client.engine.blocking.cancel(this.client);
+    this.client.pending = undefined;
   }
 
   runNext(): void {
@@ -82,7 +98,7 @@ export class HeldLink extends RequestPump {
   proceed(): boolean {
     const heldCount = this.held.length;
     this.pump();
-    const isOver = (this.isDeaf || this.socket.destroyed) && this.next === undefined && !this.client.isClosed;
+    const isOver = (this.isDeaf || this.wire.isClosed) && this.next === undefined && !this.client.isClosed;
     if (isOver) this.close();
     return this.held.length < heldCount || isOver;
   }
@@ -92,12 +108,9 @@ export class HeldLink extends RequestPump {
     this.write(reply);
   }
 
-  /** Ends both ends without the client noticing, so that it neither reconnects nor raises an error. */
   vanish(): void {
     this.close();
-    this.socket.destroy();
-    for (const event of ['data', 'end', 'error', 'timeout', 'close']) this.peer.removeAllListeners(event);
-    this.peer.on('error', () => {}).destroy();
+    this.wire.vanish();
   }
 
   protected nextRequest(): Bytes[] | undefined {
@@ -122,21 +135,22 @@ export class HeldLink extends RequestPump {
     this.owner.left(this, this.client.pending === BLOCKED || this.client.subscriptionCount > 0);
     this.held.length = 0;
     this.running = undefined;
-    this.socket.destroySoon();
+    this.wire.end();
   }
 
   /** Only the stage lets it go on, so that a schedule repeats exactly. */
   protected override pumpSoon(): void {}
 
   private takeNext(): Bytes[] {
+    this.lastSender = this.sender;
     this.running = this.held.shift()!;
     return this.running;
   }
 
   private write(reply: Reply): void {
-    if (this.isDeaf || !this.socket.writable) return;
+    if (this.isDeaf) return;
     this.writer.write(reply, this.client.protocol);
-    for (const chunk of this.writer.take()) this.socket.write(chunk);
+    for (const chunk of this.writer.take()) this.wire.write(chunk);
   }
 
   private receive(chunk: Buffer): void {
@@ -144,7 +158,10 @@ export class HeldLink extends RequestPump {
     const { parser } = this;
     parser.feed(chunk);
     try {
-      for (let args = parser.next(); args !== undefined; args = parser.next()) this.held.push(args);
+      for (let args = parser.next(); args !== undefined; args = parser.next()) {
+        this.held.push(args);
+        this.senders.set(args, this.owner.mover);
+      }
     } catch (thrown) {
       if (!(thrown instanceof ProtocolError)) throw thrown;
       this.write(error(`Protocol error: ${thrown.message}`));

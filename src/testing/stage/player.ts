@@ -1,5 +1,6 @@
 import type { Bytes } from '../../support/bytes.js';
 import type { ClientOwner } from './client-owner.js';
+import type { Parcel } from './gate.js';
 import type { HeldLink } from './held-link.js';
 import type { Stage } from './stage.js';
 import type { VirtualTimer } from './virtual-timer.js';
@@ -10,11 +11,14 @@ const SPIN_WEIGHT_AFTER_SLEEP = 4;
 
 /** An actor in one schedule. */
 export class Player {
+  hasStarted = false;
   isDone = false;
   value: unknown = undefined;
   thrown: { error: unknown } | undefined = undefined;
   /** Since its last step. */
   sleptMs = 0;
+  /** How many of its commands were sent without being run, each to be struck by a fault. */
+  sendOnlyCount = 0;
   private readonly numbered: HeldLink[] = [];
   private readonly askings = new Map<string, number>();
   private askedAtWriteCount = 0;
@@ -24,35 +28,60 @@ export class Player {
     private readonly stage: Stage,
   ) {}
 
+  /** Its own connections, or the shared ones on which its command is first in line or ran last. */
+  get links(): HeldLink[] {
+    const { owner, stage } = this;
+    return stage.isSharing ? stage.host.links.filter(({ sender }) => sender === owner.index) : owner.links;
+  }
+
+  get parcels(): Parcel[] {
+    return this.stage.traffic.gate?.parcelsOf(this.owner.index) ?? [];
+  }
+
+  get readyParcels(): Parcel[] {
+    return this.stage.traffic.gate?.readyParcelsOf(this.owner.index) ?? [];
+  }
+
+  /** Whether it has a command that can run now. */
+  get canMove(): boolean {
+    return this.links.some((link) => link.next !== undefined) || this.readyParcels.length > 0;
+  }
+
+  /** Whether it has a command that can run now, or that waits only for another actor's to leave the connection. */
   get hasCommand(): boolean {
-    return this.owner.links.some((link) => link.next !== undefined);
+    const { stage, owner } = this;
+    if (this.canMove) return true;
+    const isBehind = (link: HeldLink): boolean =>
+      link.next !== undefined && (this.parcels.length > 0 || link.holdsFor(owner.index));
+    return stage.isSharing && stage.host.links.some(isBehind);
   }
 
   get blockedCommand(): Bytes[] | undefined {
-    return this.owner.links.find((link) => link.running !== undefined)?.running;
+    return this.links.find((link) => link.running !== undefined)?.running;
   }
 
   /** It is blocked or subscribed, so another actor's command may wake it. */
   get isListening(): boolean {
-    return this.owner.links.some(
-      ({ running, client }) => running || (!client.isClosed && client.subscriptionCount > 0),
-    );
+    if (this.parcels.length > 0 && this.stage.host.links.some(({ running }) => running)) return true;
+    return this.links.some(({ running, client }) => running || (!client.isClosed && client.subscriptionCount > 0));
   }
 
   /** It has not finished, and has no command to run. */
   get isIdle(): boolean {
-    return !this.isDone && !this.hasCommand;
+    return this.hasStarted && !this.isDone && !this.hasCommand;
   }
 
   /** Changes whenever it does anything that can be seen from outside. */
   get state(): string {
-    const { links, activity } = this.owner;
-    return `${this.isDone} ${activity.liveTimers().length} ${links.map(({ held }) => held.length)}`;
+    const busy = this.links.filter(({ held }) => held.length > 0 || !this.stage.isSharing);
+    return `${this.isDone} ${this.owner.activity.liveTimers().length} ${this.parcels.length} ${busy.map(({ held }) => held.length)}`;
   }
 
   start(): void {
     const { owner, stage } = this;
-    owner.isHolding = owner.isUnfinished = owner.activity.hasVirtualTime = true;
+    this.hasStarted = owner.isHolding = owner.isUnfinished = true;
+    owner.activity.hasVirtualTime = owner.activity.hasVirtualDate = true;
+    this.beginTurn();
     owner.activity.nowMs = stage.engine.clock.nowMs();
     stage
       .runAs(owner, async () => {
@@ -66,22 +95,34 @@ export class Player {
       });
   }
 
+  /** What arrives from now on is taken to be its doing. */
+  beginTurn(): void {
+    this.stage.host.mover = this.owner.index;
+    this.stage.turns.begin();
+  }
+
   stop(): void {
     const { owner } = this;
+    if (!this.hasStarted) return;
     owner.isUnfinished = !this.isDone || owner.links.some((link) => link.running !== undefined || link.held.length > 0);
     // node-redis remembers a watch, and fails its next EXEC if it has reconnected since.
     const hasWatch = owner.links.some(({ client }) => client.watches.length > 0 || client.conflict !== undefined);
     owner.isSpent ||= hasWatch && this.stage.settings.faults.length > 0;
-    owner.isHolding = owner.activity.hasVirtualTime = false;
+    owner.isHolding = owner.activity.hasVirtualTime = owner.activity.hasVirtualDate = false;
     owner.listener = undefined;
-    if (owner.isUnfinished) owner.forgetClient();
+    if (this.stage.isSharing) {
+      owner.renewActivity();
+      owner.isUnfinished = false;
+    } else if (owner.isUnfinished) owner.forgetClient();
   }
 
   fire(timer: VirtualTimer): void {
     const { activity } = this.owner;
-    if (timer.wasPassedOver) {
+    if (timer.wasPassedOver && !this.stage.settings.faults.includes('slow-reply')) {
       this.stage.limits.add(`A timer of ${this.owner.name} waited for a command. An earlier firing was not tried.`);
     }
+    this.beginTurn();
+    activity.dateReadCount = 0;
     const wakeMs = Math.max(activity.nowMs, timer.dueMs);
     this.sleptMs += wakeMs - activity.nowMs;
     activity.nowMs = wakeMs;
@@ -97,12 +138,17 @@ export class Player {
    * command, since the order in which they connected may change from run to run.
    */
   readyLinks(labelOf: (args: Bytes[]) => string): { link: HeldLink; number: number; label: string }[] {
-    const ready = this.owner.links.filter((link) => link.next).map((link) => ({ link, label: labelOf(link.next!) }));
-    ready.sort((first, second) => Number(first.label > second.label) - Number(first.label < second.label));
-    for (const { link } of ready) if (!this.numbered.includes(link)) this.numbered.push(link);
+    const ready = this.links.filter((link) => link.next);
+    ready.sort(
+      (first, second) => Number(`${first.next}` > `${second.next}`) - Number(`${first.next}` < `${second.next}`),
+    );
     return ready
-      .map(({ link, label }) => ({ link, label, number: this.numbered.indexOf(link) + 1 }))
+      .map((link) => ({ link, label: labelOf(link.next!), number: this.numberOf(link) }))
       .sort((first, second) => first.number - second.number);
+  }
+
+  numberOf(link: HeldLink): number {
+    return this.numbered.indexOf(link) + 1 || this.numbered.push(link);
   }
 
   /** From 1 up, it is spinning. */

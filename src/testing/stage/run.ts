@@ -1,7 +1,6 @@
 import type { WiredEngine } from '../../create-engine.js';
 import type { Reply } from '../../protocol/reply.js';
-import type { Bytes } from '../../support/bytes.js';
-import { commandNameOf, expireNow, keysOf } from '../commands.js';
+import { changesConnection, expireNow } from '../commands.js';
 import { Journal } from '../report/journal.js';
 import { describeDivergence, describeStandstill, type Problem, problemOf } from '../report/problems.js';
 import { onlyFair, overtakenBy } from '../search/fairness.js';
@@ -10,16 +9,22 @@ import { Replay } from '../search/schedule.js';
 import type { StateSearch } from '../search/state-search.js';
 import { type Choice, Divergence, type Step, type Strategy } from '../search/step.js';
 import type { Witness } from '../search/witness.js';
-import { HeldLink } from './held-link.js';
-import { type FaultBudget, faultsAt, keysBehind, type Offer } from './offers.js';
+import { type Ending, endingOf } from '../serial/ending.js';
+import type { Listener } from './client-owner.js';
+import { HeldLink, NOBODY } from './held-link.js';
+import { type FaultBudget, keysBehind, type Lateness, type Move, movesOf, type Offer, type Release } from './offers.js';
 import { Player } from './player.js';
-import { type Stage, Stall } from './stage.js';
+import { FreshStart, type Stage, Stall } from './stage.js';
+import type { VirtualTimer } from './virtual-timer.js';
 
-const FIRST_LETTER = 'a'.charCodeAt(0);
 /** The only choice when everybody waits, and somebody's wait has a timeout. */
 const TIME_PASSES: Choice = { id: '_', actor: -1, label: 'time passes' };
 /** An actor that polls this long without sleeping may be waiting for a key to expire, so time starts to pass. */
 const SPIN_THAT_TAKES_TIME = 4;
+/** The watches, database and subscriptions of the connections that actors share. */
+const CONNECTIONS = 'connections';
+const UNKNOWN_CLIENT =
+  'Callers that share a connection ran in the order in which they wrote. It is varied only for ioredis and node-redis.';
 
 export type RunStrategy = Strategy & { assertRepeated?(): void } & Partial<Pick<StateSearch, 'observe' | 'conclude'>>;
 
@@ -29,12 +34,15 @@ export class Run {
   readonly journal: Journal;
   problem: Problem | undefined = undefined;
   faultCount = 0;
+  /** Set if there is no `check`, and all actors finished. */
+  ending: Ending | undefined = undefined;
   private readonly engine: WiredEngine;
   private readonly recorder: Recorder;
   private readonly players: Player[];
   private readonly awaitedKeys = new Map<HeldLink, KeyName[]>();
   private witness: Witness | undefined = undefined;
   private firedCount = 0;
+  private endMs = 0;
   private hasTimePassed = false;
 
   private constructor(
@@ -44,25 +52,46 @@ export class Run {
     this.engine = stage.engine;
     this.recorder = new Recorder(this.engine, ({ link }) => link instanceof HeldLink && link.isGreeting);
     this.players = stage.actors.map((owner) => new Player(owner, stage));
-    this.journal = new Journal(this.engine, this.recorder, stage.actors);
+    this.journal = new Journal(this.engine, this.recorder, this.players);
   }
 
-  static async play(stage: Stage, strategy: RunStrategy, budget: FaultBudget): Promise<Run> {
+  /** With a `serialOrder`, each actor starts only when those before it can go no further. */
+  static async play(
+    stage: Stage,
+    strategy: RunStrategy,
+    budget: FaultBudget,
+    serialOrder?: readonly number[],
+  ): Promise<Run> {
     await stage.prepare();
+    const { lessonCount } = stage;
     const run = new Run(stage, budget);
     run.witness = strategy.observe?.(run.engine, run.recorder);
-    run.problem = (await run.act(strategy)) ?? (await run.check());
+    run.problem = await run.act(strategy, serialOrder);
+    stage.learnScripts();
+    stage.labels.endRun();
+    if (stage.lessonCount !== lessonCount) throw new FreshStart();
+    run.problem ??= await run.check();
     return run;
   }
 
-  private async act(strategy: RunStrategy): Promise<Problem | undefined> {
+  private async act(strategy: RunStrategy, serialOrder: readonly number[] | undefined): Promise<Problem | undefined> {
     const { players, stage } = this;
-    const hostCount = stage.host.unheldCount;
+    const { host, traffic } = stage;
+    const hostCount = host.unheldCount;
+    const gate = traffic.begin();
     let problem: Problem | undefined;
     let divergence: Problem | undefined;
+    let thrower: Player | undefined;
+    stage.turns.reset();
+    host.isHolding = stage.isSharing;
+    host.listener = this.listenerFor((link) => players[link.sender] ?? players[host.mover]);
     try {
-      for (const player of players) this.start(player);
-      await this.settle();
+      for (const index of serialOrder ?? players.keys()) {
+        players[index].owner.listener = this.listenerFor(() => players[index]);
+        players[index].start();
+        await this.settle();
+        if (serialOrder) await this.takeSteps(strategy);
+      }
       problem = await this.takeSteps(strategy).catch(async (thrown: unknown) => {
         if (!(thrown instanceof Divergence)) throw thrown;
         divergence = describeDivergence(thrown, stage, this.steps.length);
@@ -73,16 +102,37 @@ export class Run {
       if (!(thrown instanceof Stall)) throw thrown;
       problem = problemOf('never-ends', thrown.message);
     } finally {
-      for (const player of players) player.stop();
+      // Stopping answers what is left with errors.
+      thrower = players.find((player) => player.thrown !== undefined);
+      await this.stop();
     }
+    if (host.unheldCount > hostCount) stage.share();
+    if (stage.isSharing && gate.callCount === 0) stage.limits.add(UNKNOWN_CLIENT);
+    if (traffic.escape) return problemOf('unscheduled', traffic.escape);
     if (divergence) return divergence;
-    const thrower = players.find((player) => player.thrown !== undefined);
     if (thrower) return problemOf('actor-threw', thrower.thrown!.error, `${thrower.owner.name} threw`);
-    if (stage.host.unheldCount > hostCount || (problem === undefined && this.steps.length === 0)) {
-      const fact = this.steps.length === 0 ? 'No actor sent a command through' : 'An actor used a client other than';
-      return problemOf('unscheduled', `${fact} the client that it was given, so its order cannot be chosen.`);
+    if (problem !== undefined || this.steps.length > 0) return problem;
+    return problemOf(
+      'unscheduled',
+      'No actor sent a command to the server under test, so there is no order to choose.',
+    );
+  }
+
+  private async stop(): Promise<void> {
+    const { stage, players } = this;
+    const { host } = stage;
+    for (const { owner } of players) {
+      if (!owner.activity.hasTalkedOutside) continue;
+      stage.limits.add(`${owner.name} talked to another server. The order of what happened there was not varied.`);
     }
-    return problem;
+    this.endMs = Math.max(...players.map(({ owner }) => owner.activity.nowMs));
+    for (const player of players) player.stop();
+    stage.traffic.gate = host.listener = undefined;
+    host.mover = NOBODY;
+    const busy = host.isHolding ? host.links.filter(({ running, held }) => running || held.length > 0) : [];
+    for (const link of busy) link.abandon();
+    host.isHolding = false;
+    if (busy.length > 0) await stage.waitUntil(() => host.isQuiet);
   }
 
   private async takeSteps(strategy: RunStrategy): Promise<Problem | undefined> {
@@ -97,16 +147,21 @@ export class Run {
       recorder.begin();
       const { footprint } = recorder;
       steps.push({ choice, footprint, overtaken: overtakenBy(choice, choices)?.actor });
+      for (const { owner } of players) owner.activity.dateReadCount = 0;
       if (choice === TIME_PASSES) this.passTime();
-      else this.take(choice as Offer);
+      else await this.move(choice as Move);
       await this.settle();
       for (const [index, player] of players.entries()) {
         if (footprint.woken.has(index)) {
-          if (player.sleptMs > 0 || player.owner.activity.liveTimers().length > 0) footprint.reads.add(CLOCK);
+          const { activity } = player.owner;
+          if (player.sleptMs > 0 || activity.dateReadCount > 0 || activity.liveTimers().length > 0)
+            footprint.reads.add(CLOCK);
         } else if (player.state !== states[index]) footprint.isGlobal = true;
       }
-      strategy.record(recorder.end());
-      this.journal.endStep(players);
+      recorder.end();
+      this.stage.labels.markNewKeys(footprint);
+      strategy.record(footprint);
+      this.journal.endStep();
     }
     strategy.assertRepeated?.();
     strategy.conclude?.(players.map(({ value }) => value));
@@ -115,10 +170,15 @@ export class Run {
 
   private async check(): Promise<Problem | undefined> {
     const { stage, players } = this;
-    this.advanceClock(Math.max(...players.map(({ owner }) => owner.activity.nowMs)));
+    this.advanceClock(this.endMs);
     const outcomes = Object.fromEntries(players.map(({ owner, value }) => [owner.name, value]));
+    const { check } = stage.settings;
+    if (check === undefined) {
+      this.ending = this.recorder.unobserved(() => endingOf(this.engine, outcomes, stage.startMs));
+      return undefined;
+    }
     try {
-      const verdict = await stage.perform(stage.host, 'check', () => stage.settings.check(stage.host.client, outcomes));
+      const verdict = await stage.performOnTime('check', () => check(stage.host.client, outcomes));
       await stage.settle();
       return verdict === false ? problemOf('check', 'check returned false.') : undefined;
     } catch (thrown) {
@@ -129,69 +189,100 @@ export class Run {
     }
   }
 
-  private start(player: Player): void {
-    const { owner } = player;
-    const wake = (): void => {
-      this.recorder.footprint.woken.add(owner.index);
-      owner.activity.nowMs = Math.max(owner.activity.nowMs, this.engine.clock.nowMs());
+  private listenerFor(playerOn: (link: HeldLink) => Player | undefined): Listener {
+    const wake = (link: HeldLink): Player | undefined => {
+      const player = playerOn(link);
+      if (player === undefined) return undefined;
+      const { index, activity } = player.owner;
+      this.recorder.footprint.woken.add(index);
+      activity.nowMs = Math.max(activity.nowMs, this.engine.clock.nowMs());
+      return player;
     };
-    owner.listener = {
+    return {
       answered: (link: HeldLink, reply: Reply, isPush: boolean): void => {
-        wake();
-        this.journal.noteReply(owner, link, reply, isPush);
+        const player = wake(link);
+        if (player !== undefined) this.journal.noteReply(player.owner, link, reply, isPush);
         if (!link.isGreeting) this.witness?.noteReply(link.client, reply);
         if (isPush) return;
         // It leaves the line of every key that it waited for.
         for (const name of this.awaitedKeys.get(link) ?? []) this.recorder.write(name);
         this.awaitedKeys.delete(link);
       },
-      left: (_link: HeldLink, wasWaiting: boolean): void => {
-        wake();
+      left: (link: HeldLink, wasWaiting: boolean): void => {
+        wake(link);
         this.recorder.footprint.isGlobal ||= wasWaiting;
       },
     };
-    player.start();
   }
 
   private choices(): Choice[] {
-    const { budget, recorder } = this;
-    const offers: Offer[] = [];
-    for (const player of this.players) {
-      const actor = player.owner.index;
-      for (const { link, number, label } of player.readyLinks((args) => this.labelOf(args))) {
-        const id = String.fromCharCode(FIRST_LETTER + actor) + (number > 1 ? number : '');
-        const isSpinning = player.spinOf(label) >= 1;
-        const wakesAtMs = player.sleptMs > 0 ? player.owner.activity.nowMs : undefined;
-        const plain: Offer = {
-          id,
-          actor,
-          label,
-          isSpinning,
-          wakesAtMs,
-          player,
-          link,
-          connection: number,
-          args: link.next!,
-        };
-        offers.push(plain);
-        if (this.faultCount < budget.count) offers.push(...faultsAt(plain, budget, recorder));
-      }
-    }
-    return offers.length > 0 || this.nextTimeoutMs() === Number.POSITIVE_INFINITY ? offers : [TIME_PASSES];
+    const budget = this.faultCount < this.budget.count ? this.budget : undefined;
+    const moves = this.players.flatMap((player) =>
+      movesOf(player, budget, this.recorder, (args) => this.stage.labels.of(this.engine, args)),
+    );
+    return moves.length > 0 || this.nextTimeoutMs() === Number.POSITIVE_INFINITY ? moves : [TIME_PASSES];
   }
 
-  private labelOf(args: Bytes[]): string {
-    const { engine } = this;
-    const { varyingValues } = this.stage.settings;
-    return JSON.stringify(varyingValues ? [commandNameOf(engine, args)].concat(keysOf(engine, args)) : args);
+  private async move(move: Move): Promise<void> {
+    this.recorder.footprint.woken.add(move.actor);
+    move.player.beginTurn();
+    if ('parcel' in move) return this.release(move);
+    this.holdUpOthers();
+    return 'untilMs' in move ? this.delayReply(move) : this.take(move);
+  }
+
+  /** While a shared connection is in use, the others cannot go, which no later step would show the search. */
+  private holdUpOthers(): void {
+    if (this.stage.isSharing) for (const index of this.players.keys()) this.recorder.footprint.woken.add(index);
+  }
+
+  private async release({ player, parcel, sendsOnly, ...choice }: Release): Promise<void> {
+    const { stage } = this;
+    const busy = player.links.filter(({ next }) => next);
+    stage.traffic.gate!.release(parcel);
+    await stage.settle();
+    const link = player.links.find((candidate) => candidate.next && !busy.includes(candidate));
+    if (sendsOnly) player.sendOnlyCount++;
+    if (sendsOnly || link === undefined) return this.holdUpOthers();
+    // Nobody can tell that commands are queued, so a whole transaction is one step.
+    for (let isFirst = true; isFirst || (link.next && link.client.transaction); isFirst = false) {
+      if (!isFirst) this.journal.endStep();
+      const [args, connection] = [link.next!, player.numberOf(link)];
+      const label = isFirst ? choice.label : stage.labels.of(this.engine, args);
+      this.take({ ...choice, label, player, link, connection, args });
+    }
+    if (link.running || link.held.length > 0 || link.client.transaction) this.holdUpOthers();
+  }
+
+  private async delayReply({ player, untilMs }: Lateness): Promise<void> {
+    const { activity } = player.owner;
+    this.faultCount++;
+    this.journal.beginLateness(player.owner, untilMs - activity.nowMs);
+    for (
+      let [timer] = activity.liveTimers();
+      timer?.dueMs <= untilMs && !player.isDone;
+      [timer] = activity.liveTimers()
+    ) {
+      this.fire(player, timer);
+      await this.stage.settle();
+    }
   }
 
   private take(offer: Offer): void {
     const { engine, recorder } = this;
     const { player, link, fault, label } = offer;
     const { footprint } = recorder;
-    footprint.woken.add(offer.actor);
     this.journal.beginStep(offer);
+    if (this.stage.isSharing) {
+      const isChange = fault !== undefined || changesConnection(engine, offer.args);
+      (isChange ? footprint.writes : footprint.reads).add(CONNECTIONS);
+    }
+    const hasTimer = !player.isDone && player.owner.activity.liveTimers().length > 0;
+    if (hasTimer && !this.stage.settings.faults.includes('slow-reply')) {
+      this.stage.limits.add(
+        `Each reply came before the timer that ${player.owner.name} had running. To let a timer win, add the fault 'slow-reply'.`,
+      );
+    }
     // After an earlier timeout, this command could have met those of the others.
     if (this.hasTimePassed && this.players.length > 1) {
       this.stage.limits.add('Timeouts came only when nobody else could go on. Earlier ones were not tried.');
@@ -233,7 +324,7 @@ export class Run {
   }
 
   private nextTimeoutMs(): number {
-    const waiting = this.players.filter((player) => !player.isDone);
+    const waiting = this.players.filter((player) => player.hasStarted && !player.isDone);
     const never = Number.POSITIVE_INFINITY;
     if (waiting.length === 0) return never;
     const dueTimes = waiting.map(({ owner }) => owner.activity.liveTimers()[0]?.dueMs ?? never);
@@ -273,25 +364,30 @@ export class Run {
       if (timers.length === 0 || !player.isIdle) continue;
       const isAsleep = !player.isListening && !player.owner.talksToOthers && timers.some((timer) => timer.isAwaited);
       if (!isAsleep && timers[0].dueMs > this.engine.clock.nowMs()) continue;
-      if (++this.firedCount > this.stage.settings.maxSteps) {
-        throw new Stall(`${player.owner.name} did not end within ${this.firedCount - 1} sleeps (maxSteps).`);
-      }
-      this.recorder.footprint.woken.add(player.owner.index);
-      player.fire(timers[0]);
+      this.fire(player, timers[0]);
       return true;
     }
     return false;
   }
 
+  private fire(player: Player, timer: VirtualTimer): void {
+    if (++this.firedCount > this.stage.settings.maxSteps) {
+      throw new Stall(`${player.owner.name} did not end within ${this.firedCount - 1} sleeps (maxSteps).`);
+    }
+    this.recorder.footprint.woken.add(player.owner.index);
+    player.fire(timer);
+  }
+
   /** Gives real time to actors that wait for something unknown, such as a web service. Gives true if one went on. */
   private async waitForOutside(): Promise<boolean> {
     const { players, stage } = this;
-    const isStandstill = players.every((player) => !player.hasCommand);
+    const isStandstill = players.every((player) => player.hasStarted && !player.hasCommand);
     const isAway = ({ isIdle, isListening, owner }: Player): boolean =>
       isIdle && !isListening && (isStandstill || !owner.waitsForOthers);
     const away = players.filter(isAway);
     if (away.length === 0) return false;
-    const stateOfAway = (): string => away.map((player) => `${player.state} ${player.owner.talksToOthers}`).join();
+    const stateOfAway = (): string =>
+      away.map((player) => `${player.state} ${player.hasCommand} ${player.owner.talksToOthers}`).join();
     const before = stateOfAway();
     if (await stage.waitUntil(() => stateOfAway() !== before)) return true;
     for (const { owner } of away) owner.waitsForOthers = true;

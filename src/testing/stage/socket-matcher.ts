@@ -14,7 +14,7 @@ interface ClientEnd {
  * (A port for each actor would too, but node-redis builds its classes anew for each new URL, which is slow.)
  */
 export class SocketMatcher {
-  private port = 0;
+  port = 0;
   private readonly accepted = new Map<number, Socket>();
   private readonly clientEnds = new Map<number, ClientEnd>();
   private readonly server = createServer({ noDelay: true }, (socket) => {
@@ -49,7 +49,7 @@ export class SocketMatcher {
   /** Takes any socket of this process that has connected, to whichever server. */
   noteConnected(peer: Socket, activity: Activity | undefined): void {
     if (peer.remotePort !== this.port) return;
-    activity?.otherSockets.delete(peer);
+    activity?.forgetSocket(peer);
     this.clientEnds.set(peer.localPort!, { peer, activity });
     this.match(peer.localPort!);
   }

@@ -1,0 +1,44 @@
+import type { Engine } from '../../engine/engine.js';
+import type { Bytes } from '../../support/bytes.js';
+import { commandNameOf, keysOf } from '../commands.js';
+import type { Footprint } from '../search/step.js';
+
+/** Anything longer may hold an id or a time. */
+const LONGEST_FIXED_ARGUMENT = 2;
+const IS_KEY = /^\d/;
+const NEW_KEY = 'new key';
+
+/** Says what must be the same for a command to count as repeated. */
+export class Labels {
+  /** The actors have been seen to send other ids from run to run. */
+  hasVaryingIds = false;
+  private readonly knownKeys = new Set<string>();
+  private readonly newKeys = new Set<string>();
+
+  constructor(private readonly hasVaryingValues: boolean) {}
+
+  of(engine: Engine, args: Bytes[]): string {
+    if (!this.hasVaryingIds && !this.hasVaryingValues) return JSON.stringify(args);
+    const rest = this.hasVaryingValues ? keysOf(engine, args) : args.slice(1);
+    const masked = this.hasVaryingIds ? rest.map((arg) => (arg.length > LONGEST_FIXED_ARGUMENT ? '*' : arg)) : rest;
+    return JSON.stringify([commandNameOf(engine, args)].concat(masked));
+  }
+
+  /**
+   * The search compares steps of different runs, in which one key may have different random names. So all keys that
+   * no earlier run has used also count as one and the same.
+   */
+  markNewKeys({ reads, writes }: Footprint): void {
+    if (!this.hasVaryingIds) return;
+    for (const names of [reads, writes]) {
+      const fresh = [...names].filter((name) => IS_KEY.test(name) && !this.knownKeys.has(name));
+      for (const name of fresh) this.newKeys.add(name);
+      if (fresh.length > 0) names.add(NEW_KEY);
+    }
+  }
+
+  endRun(): void {
+    for (const name of this.newKeys) this.knownKeys.add(name);
+    this.newKeys.clear();
+  }
+}
