@@ -21,6 +21,8 @@ const REPEATS_THAT_CONVINCE = 20;
 const SCHEDULES_BEFORE_STATES = 200;
 /** What the schedules with few switches get of the bounds, and then the samples. */
 const SHARE_AFTER_SEARCH = 0.125;
+const WARMED_UP =
+  'The application acted otherwise at first, as with an empty cache. Only its later behaviour was searched.';
 const STOPPED_AT_FAILURE = 'The search stopped at a failure.';
 const ONLY_FAIR = 'Only fair schedules were tried: no command was kept waiting while another actor slept.';
 const NO_FAULTS: FaultBudget = { kinds: [], count: 0 };
@@ -117,14 +119,8 @@ export class Exploration {
       return this.resultOf(await this.play(new Replay(settings.replay), ANY_FAULTS, 'searching'));
     }
     await this.searchAndSample();
-    if (this.best?.run.problem?.kind === 'not-repeatable') {
-      // The first difference shows that some arguments vary. Actors that differ in more get one more chance below.
-      if (!stage.labels.hasVaryingIds) {
-        stage.labels.hasVaryingIds = true;
-        throw new FreshStart();
-      }
-      if (stage.reusesClients && !stage.isSharing && (await this.repeatsWithNewClients())) throw new FreshStart();
-    }
+    const isUnrepeatable = this.best?.run.problem?.kind === 'not-repeatable';
+    if (isUnrepeatable && stage.reusesClients && (await this.repeatsWithNewClients())) throw new FreshStart();
     await this.preferFairFailure();
     stage.isFair = false;
     return this.resultOf(this.best && (await this.simplest(this.best)));
@@ -136,6 +132,7 @@ export class Exploration {
     this.schedules = 0;
     this.limits.clear();
     this.stage.limits.clear();
+    if (this.stage.isSharing && !this.stage.reusesClients) this.stage.limits.add(WARMED_UP);
   }
 
   private resultOf(run: Run | undefined): ExploreResult {
@@ -183,6 +180,8 @@ export class Exploration {
   /** Whether the actors differed only because a reused client remembered something. */
   private async repeatsWithNewClients(): Promise<boolean> {
     this.stage.reusesClients = false;
+    // Shared clients cannot be replaced, so what they have learnt becomes the start.
+    if (this.stage.isSharing) this.opening = new SystematicSearch(false);
     for (let repeats = 0; repeats < REPEATS_THAT_CONVINCE; repeats++) {
       if ((await this.playOpening()).problem !== undefined) return false;
     }

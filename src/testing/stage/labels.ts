@@ -1,7 +1,7 @@
 import type { Engine } from '../../engine/engine.js';
 import type { Bytes } from '../../support/bytes.js';
 import { commandNameOf, keysOf } from '../commands.js';
-import type { Footprint } from '../search/step.js';
+import type { Choice, Divergence, Footprint } from '../search/step.js';
 
 /** Anything longer may hold an id or a time. */
 const LONGEST_FIXED_ARGUMENT = 2;
@@ -11,17 +11,26 @@ const NEW_KEY = 'new key';
 /** Says what must be the same for a command to count as repeated. */
 export class Labels {
   /** The actors have been seen to send other ids from run to run. */
-  hasVaryingIds = false;
+  private hasVaryingIds = false;
   private readonly knownKeys = new Set<string>();
   private readonly newKeys = new Set<string>();
 
   constructor(private readonly hasVaryingValues: boolean) {}
 
-  of(engine: Engine, args: Bytes[]): string {
-    if (!this.hasVaryingIds && !this.hasVaryingValues) return JSON.stringify(args);
+  of(engine: Engine, args: Bytes[], masksIds = this.hasVaryingIds): string {
+    if (!masksIds && !this.hasVaryingValues) return JSON.stringify(args);
     const rest = this.hasVaryingValues ? keysOf(engine, args) : args.slice(1);
-    const masked = this.hasVaryingIds ? rest.map((arg) => (arg.length > LONGEST_FIXED_ARGUMENT ? '*' : arg)) : rest;
+    const masked = masksIds ? rest.map((arg) => (arg.length > LONGEST_FIXED_ARGUMENT ? '*' : arg)) : rest;
     return JSON.stringify([commandNameOf(engine, args)].concat(masked));
+  }
+
+  /** Gives true if the runs differed only in what may be ids, which then no longer count. */
+  learnFrom(engine: Engine, { expected, found }: Divergence): boolean {
+    const shapeOf = (choices: readonly (Choice & { args?: Bytes[] })[]): string =>
+      choices.map(({ id, args }) => `${id} ${args && this.of(engine, args, true)}`).join();
+    if (this.hasVaryingIds || expected.length === 0 || shapeOf(expected) !== shapeOf(found)) return false;
+    this.hasVaryingIds = true;
+    return true;
   }
 
   /**

@@ -94,6 +94,7 @@ export class Run {
       }
       problem = await this.takeSteps(strategy).catch(async (thrown: unknown) => {
         if (!(thrown instanceof Divergence)) throw thrown;
+        if (stage.labels.learnFrom(this.engine, thrown)) stage.lessonCount++;
         divergence = describeDivergence(thrown, stage, this.steps.length);
         // Actors that have finished can be closed in good order.
         return this.takeSteps(new Replay(''));
