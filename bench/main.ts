@@ -5,6 +5,7 @@ import { launcherOf } from '../test/helpers/processes.js';
 import { bullmq } from './suites/bullmq.js';
 import { clients, rollback } from './suites/clients.js';
 import { commands, unpipelined } from './suites/commands.js';
+import { fields } from './suites/fields.js';
 import { lua } from './suites/lua.js';
 import { memory } from './suites/memory.js';
 import { scale } from './suites/scale.js';
@@ -32,6 +33,7 @@ const SUITES: Record<string, (options: Options) => Promise<Row[]>> = {
   unpipelined,
   memory,
   scale,
+  fields,
   snapshot,
   stalls,
   soak,

@@ -2,6 +2,8 @@ import { encode, type Pipeline, type Request } from '../support/pipeline.js';
 
 export interface Family {
   sizes: number[];
+  /** A peer that refuses this request lacks the family's commands, and is left out. */
+  probe?: Request;
   fill?(pipeline: Pipeline, size: number): Promise<unknown>;
   /** The requests of a row leave the data at the size that they found. */
   rows(size: number): Record<string, Request[]>;
@@ -20,7 +22,7 @@ function rowsOf(lines: string): Record<string, Request[]> {
 }
 
 /** `lines` are given the number of the item in the middle. `setUp` runs after the items are in. */
-function collection(requestAt: (index: number) => Request, lines: (middle: number) => string, setUp = 'PING'): Family {
+export function collection(requestAt: (index: number) => Request, lines: (middle: number) => string, setUp = 'PING'): Family {
   return {
     sizes: ITEM_COUNTS,
     async fill(pipeline, size) {

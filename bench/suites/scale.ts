@@ -45,21 +45,27 @@ async function measureFamily(options: Options, name: string, family: Family, sid
   console.log(`\n${name.padEnd(30)}${sizes.map((size) => size.toLocaleString('en').padStart(20)).join('')}`);
   for (const [row, times] of timesByRow) {
     const ratios = times.map(([ours, ...theirs]) => Math.min(...theirs) / ours);
-    const cells = times.map(([ours], at) => `${formatUs(ours)} ${ratios[at].toFixed(2).padStart(5)}x`.padStart(20));
+    const ratioAt = (at: number): string => (sides.length > 1 ? `${ratios[at].toFixed(2).padStart(5)}x` : 'no peer');
+    const cells = times.map(([ours], at) => `${formatUs(ours)} ${ratioAt(at)}`.padStart(20));
     const mark = Math.min(...ratios) * MARKED_GROWTH < ratios[0] ? '  <- falls behind with size' : '';
     console.log(`  ${row.padEnd(28)}${cells.join('')}${mark}`);
   }
 }
 
 /** Each cell is the time that Atomis takes, and its speed as a ratio to the fastest peer's. `--only` chooses families. */
-export async function scale(options: Options): Promise<Row[]> {
+export async function measureFamilies(options: Options, families: Record<string, Family>): Promise<Row[]> {
   await withServers(options, [], async (servers) => {
     const sides = await Promise.all(servers.map((server) => Pipeline.open(server)));
     for (const pipeline of sides) await pipeline.load(WARM_UP_REQUESTS, () => ['GET', 'missing']);
-    for (const [name, family] of Object.entries(FAMILIES)) {
-      if (options.only.test(name)) await measureFamily(options, name, family, sides);
+    for (const [name, family] of Object.entries(families)) {
+      if (!options.only.test(name)) continue;
+      const probes = await Promise.allSettled(servers.map((server) => server.call(...(family.probe ?? ['PING']))));
+      const able = sides.filter((_, at) => at === 0 || probes[at].status === 'fulfilled');
+      await measureFamily(options, name, family, able);
     }
     for (const pipeline of sides) pipeline.close();
   });
   return [];
 }
+
+export const scale = (options: Options): Promise<Row[]> => measureFamilies(options, FAMILIES);

@@ -52,6 +52,8 @@ function openWorld(seed, large) {
   };
   const [run, watcher, subscriber] = [connect(), connect(), connect()];
   for (const request of [...seedRequests({ large }), ['FUNCTION', 'LOAD', library('seeded')]]) run(...request);
+  run('HPEXPIRE', 'hash:0', '100000', 'FIELDS', '2', 'b', '1');
+  run('HPEXPIRE', 'hash:1', '200000', 'FIELDS', '2', 'a', 'field3');
   const keys = run('KEYS', '*');
   for (const key of keys.filter((_, index) => index % 3 === 0)) run('PEXPIRE', key, '100000');
   run('CONFIG', 'SET', 'notify-keyspace-events', 'KEAn');
@@ -62,6 +64,7 @@ function openWorld(seed, large) {
   const state = () => ({
     libraries: run('FUNCTION', 'DUMP'),
     usedBytes: engine.store.usedBytes,
+    expiringHashes: engine.store.databases.map((db) => db.keysWithExpiredFields(Infinity, 100)),
     databases: engine.store.databases.map(({ index, keys: held }) => {
       run('SELECT', String(index));
       const names = Array.from({ length: held.size }, (_, position) => held.keyAt(position));

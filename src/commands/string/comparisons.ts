@@ -16,7 +16,7 @@ import { xxh3 } from '../../support/xxh3.js';
 import { keywordOf } from '../kit/arguments.js';
 import { deleteAndLog } from '../kit/expiry.js';
 import { family, READS } from '../kit/family.js';
-import { findString } from '../kit/lookup.js';
+import { findString, read } from '../kit/lookup.js';
 
 const DIGEST_LENGTH = 16;
 
@@ -56,7 +56,7 @@ function deleteIf(client: Client, key: Bytes, isMet: boolean): number {
 
 function deleteOnCondition(client: Client, args: Bytes[]): number {
   if (args.length !== 2 && args.length !== 4) throw wrongArity('delex');
-  const value = client.lookup(args[1]);
+  const value = args.length === 2 ? client.lookup(args[1]) : read(client, args[1]);
   if (value === undefined || args.length === 2) return deleteIf(client, args[1], value !== undefined);
   if (!isString(value)) throw error('Key should be of string type if conditions are specified');
   const comparison = COMPARISONS.get(keywordOf(args[2]));

@@ -35,7 +35,9 @@ const LAST_STEPS = [0, 1, 2, 3].map((at) => ({ step: ['a', 'HLEN', `hash:${at}`]
 
 describe.each(COMPATS)('under %s', (compat) => {
   const known = generatedCommands.filter((name) => commandsOf(compat).named(name));
-  const names = known.filter((name) => name in generators || NEIGHBOURS.test(name));
+  // The digits of a sum depend on the processor, and only these references are sure to be for x86-64.
+  const hasOurFloats = compat === 'redis-7.4' || compat === 'redis-8.8';
+  const names = known.filter((name) => (name in generators || NEIGHBOURS.test(name)) && (hasOurFloats || name !== 'hincrbyfloat'));
   const effects = [];
   let redis;
   let atomis;
@@ -53,7 +55,7 @@ describe.each(COMPATS)('under %s', (compat) => {
 
   async function rebuild() {
     const client = await RawClient.connect(redis.port);
-    const replies = await Promise.all(effects.map(({ args }) => client.send(...args)));
+    const replies = await Promise.all(effects.filter(({ args }) => args[0] !== 'PUBLISH').map(({ args }) => client.send(...args)));
     expect(replies.filter((reply) => reply.startsWith('-'))).toEqual([]);
     client.close();
     await redis.takeEvents();
