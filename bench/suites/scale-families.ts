@@ -22,7 +22,11 @@ function rowsOf(lines: string): Record<string, Request[]> {
 }
 
 /** `lines` are given the number of the item in the middle. `setUp` runs after the items are in. */
-export function collection(requestAt: (index: number) => Request, lines: (middle: number) => string, setUp = 'PING'): Family {
+export function collection(
+  requestAt: (index: number) => Request,
+  lines: (middle: number) => string,
+  setUp = 'PING',
+): Family {
   return {
     sizes: ITEM_COUNTS,
     async fill(pipeline, size) {

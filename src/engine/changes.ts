@@ -64,8 +64,6 @@ export const CHANGES = {
   valkeyFieldExpiry: 'valkey-9',
   /** The options of HEXPIRE, HGETEX and HSETEX may follow the fields. */
   fieldOptionsAnywhere: 'redis-8.4',
-  /** HGETEX PERSIST counts as a write even to a field with no expiry. */
-  hgetexPersistsAnyField: 'redis-8.4',
   /** SET takes IFEQ. */
   setsIfEqual: 'redis-8.4 valkey-8',
   /** SET takes IFNE, IFDEQ and IFDNE, and lets NX, XX or the same comparison follow one. */

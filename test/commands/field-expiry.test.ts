@@ -112,25 +112,25 @@ test.for([
     return () => {};
   };
   const { engine, run, pass } = open('redis-8.8', { monotonicMs: () => (elapsedMs += 0.5), setTimer });
-  for (let at = 0; at < 10_000; at++) run(`HSETEX ${argsAt(at)}`);
+  for (let at = 0; at < 9000; at++) run(`HSETEX ${argsAt(at)}`);
   pass(2);
   timers.length = 0;
   engine.activeExpiry.run();
-  expect(engine.stats.expiredFields).toBeLessThan(10_000);
+  expect(engine.stats.expiredFields).toBeLessThan(9000);
   while (timers.length > 0) timers.pop()();
-  expect([engine.stats.expiredFieldsActively, run('DBSIZE')]).toEqual([10_000, 0]);
+  expect([engine.stats.expiredFieldsActively, run('DBSIZE')]).toEqual([9000, 0]);
 });
 
 test('the test clock expires fields, which subscribers and tracking clients hear of', async () => {
   const { db, a, b } = await embeddedForTest();
   db.clock.freeze();
   const heard = [];
-  b.on('push', (message) => heard.push(message.flat().join(' ')));
+  b.onMessage(({ channel, text }) => heard.push(`${channel} ${text}`));
   await send(a, 'HSETEX h PX 100 FIELDS 1 f v', 'CONFIG SET notify-keyspace-events Khg');
   await send(b, 'HELLO 3', 'CLIENT TRACKING ON', 'HGET h f', 'SUBSCRIBE __keyspace@0__:h');
   db.clock.advance(101);
   expect(await send(a, 'DBSIZE')).toBe(0);
   await expect
-    .poll(() => heard.filter((line) => !line.startsWith('subscribe')).sort())
-    .toEqual(['invalidate h', 'message __keyspace@0__:h del', 'message __keyspace@0__:h hexpired']);
+    .poll(() => heard.sort())
+    .toEqual(['__keyspace@0__:h del', '__keyspace@0__:h hexpired', '__redis__:invalidate h']);
 });

@@ -79,7 +79,9 @@ test.for([5, 90, 800])('hashes of up to %d fields follow their model, and roll b
     for (const [at, each] of copies.entries()) for (const copy of each) expect(rowsOf(copy)).toEqual(before[2][at]);
     for (const [key, fields] of model) {
       const hash = db.get(key);
-      expect(rowsOf(hash).sort()).toEqual([...fields].map(([field, [text, atMs]]) => `${field} ${text} ${atMs}`).sort());
+      expect(rowsOf(hash).sort()).toEqual(
+        [...fields].map(([field, [text, atMs]]) => `${field} ${text} ${atMs}`).sort(),
+      );
       expect(hash.earliestExpiry).toBe(earliestOf(fields));
       if (hash.earliestExpiry !== undefined) expect(hash.expiryAt(hash.earliestPosition)).toBe(earliestOf(fields));
     }

@@ -8,7 +8,7 @@ import type { ErrorReply, Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
 import type { Bytes } from '../../support/bytes.js';
 import { type Int64, narrowToInt64 } from '../../support/integers.js';
-import { AT_MS, AT_SECOND, IN_MS, IN_SECONDS, meetsConditions, type TimeForm } from '../kit/expiry.js';
+import { AT_MS, AT_SECOND, hasCome, IN_MS, IN_SECONDS, meetsConditions, type TimeForm } from '../kit/expiry.js';
 import { family, RANDOM_OUTPUT, READS, READS_AND_UPDATES, TAKES, UPDATES } from '../kit/family.js';
 import { beforeRead, findLive, removeExpired } from '../kit/fields.js';
 import { asKind, create, find, read } from '../kit/lookup.js';
@@ -140,11 +140,10 @@ function getAndExpire(client: Client, args: Bytes[]): Reply {
   });
   if (atMs === undefined && !request.has('persist')) return values;
   const retiming = new Retiming(client, key, hash, atMs).prepare();
-  const persistsAny = client.engine.compat.hgetexPersistsAnyField;
   for (const [at, field] of fields.entries()) {
     const position = findLive(client, retiming.hash, field);
     if (position < 0) values[at] = null;
-    else if (atMs !== undefined || persistsAny || retiming.hash.expiryAt(position) !== undefined) {
+    else if (atMs !== undefined || retiming.hash.expiryAt(position) !== undefined) {
       retiming.apply(position, field);
     }
   }
@@ -206,7 +205,8 @@ function setAndExpire(client: Client, args: Bytes[]): number {
   const mustExist = request.has('fxx');
   if ((mustExist || request.has('fnx')) && !fieldsAllow(client, key, found, fields, mustExist)) return 0;
   const hash = found ?? create(client, key, HashValue);
-  if (speaksValkey(client) && holdsExpired(client.engine, hash)) removeExpired(client, key, hash, fields);
+  const stores = atMs === undefined || !hasCome(client, atMs);
+  if (stores && speaksValkey(client) && holdsExpired(client.engine, hash)) removeExpired(client, key, hash, fields);
   if (atMs !== undefined) setUntil(client, key, hash, pairs, atMs);
   else if (request.has('keepttl') && hash.earliestExpiry !== undefined) setKeepingTimes(client, key, hash, pairs);
   else {

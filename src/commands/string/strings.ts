@@ -194,7 +194,7 @@ function setManyWithOptions(client: Client, args: Bytes[]): number {
   for (let at = 2; at < end; at += 2) if (!isAllowed(client, args[at], condition)) return 0;
   for (let at = 2; at < end; at += 2) {
     const key = args[at];
-    client.db.set(key, args[at + 1], atMs ?? (expiry && KEEP_EXPIRY));
+    overwrite(client, key, args[at + 1], atMs ?? (expiry && KEEP_EXPIRY));
     if (atMs !== undefined && !isValkey) client.announce(key, 'generic', 'expire');
     client.changed(key, 'string', 'set', 1);
     if (atMs !== undefined && isValkey) client.announce(key, 'generic', 'expire');

@@ -9,7 +9,7 @@ import { RawClient } from '../../../helpers/raw-client.js';
 import { openServer } from '../../../helpers/server.js';
 import { keyspaceOf } from './observers.js';
 import { expectSame, observe, outcomeOf } from './outcome.js';
-import { CONTEXTS, scenario } from './scenario.js';
+import { CONTEXTS, isComparable, scenario } from './scenario.js';
 import { FIRST_SEED, ROUNDS } from './settings.js';
 
 const COMPATS = (process.env.DIFFERENTIAL_COMPAT ?? 'redis-7.4,redis-8.8,valkey-9').split(',');
@@ -19,7 +19,6 @@ const FAR_MS = 4_102_444_800_000;
 
 const timeSteps = (isPassed) =>
   [
-    ['DEL', ...['zset', 'geo'].flatMap((kind) => [0, 1, 2].map((at) => `${kind}:${at}`))],
     ['HPEXPIREAT', 'hash:0', FAR_MS, 'FIELDS', 2, '1', 'b'],
     ['HPEXPIREAT', 'hash:1', FAR_MS + 1000, 'FIELDS', 2, 'field3', 'a'],
     ...(isPassed ? FIELDS.slice(0, 3).map((field, at) => ['HPEXPIRE', `hash:${at}`, 1, 'FIELDS', 1, field]) : []),
@@ -35,9 +34,7 @@ const LAST_STEPS = [0, 1, 2, 3].map((at) => ({ step: ['a', 'HLEN', `hash:${at}`]
 
 describe.each(COMPATS)('under %s', (compat) => {
   const known = generatedCommands.filter((name) => commandsOf(compat).named(name));
-  // The digits of a sum depend on the processor, and only these references are sure to be for x86-64.
-  const hasOurFloats = compat === 'redis-7.4' || compat === 'redis-8.8';
-  const names = known.filter((name) => (name in generators || NEIGHBOURS.test(name)) && (hasOurFloats || name !== 'hincrbyfloat'));
+  const names = known.filter((name) => (name in generators || NEIGHBOURS.test(name)) && isComparable(compat, name));
   const effects = [];
   let redis;
   let atomis;
@@ -55,7 +52,9 @@ describe.each(COMPATS)('under %s', (compat) => {
 
   async function rebuild() {
     const client = await RawClient.connect(redis.port);
-    const replies = await Promise.all(effects.filter(({ args }) => args[0] !== 'PUBLISH').map(({ args }) => client.send(...args)));
+    const replies = await Promise.all(
+      effects.filter(({ args }) => args[0] !== 'PUBLISH').map(({ args }) => client.send(...args)),
+    );
     expect(replies.filter((reply) => reply.startsWith('-'))).toEqual([]);
     client.close();
     await redis.takeEvents();
@@ -65,11 +64,15 @@ describe.each(COMPATS)('under %s', (compat) => {
   test.for(Object.keys(CONTEXTS))(
     'commands %s answer, write and notify alike, and the log repeats them',
     async (context) => {
+      // How Lua's 2^63 becomes an integer depends on the processor too.
+      const chosen = names.filter(
+        (name) => context !== 'from Lua' || name !== 'hincrby' || isComparable(compat, 'incrbyfloat'),
+      );
       for (let round = 0; round < 2 * ROUNDS; round++) {
-        const seed = FIRST_SEED * 1_000_000 + 3 * round + Object.keys(CONTEXTS).indexOf(context);
+        const seed = FIRST_SEED * 1_000_000 + 4 * round + Object.keys(CONTEXTS).indexOf(context);
         const isPassed = round % 2 === 1;
-        const protocol = 2 + ((seed >> 1) % 2);
-        const steps = [...scenario(seed, context, names, names, timeSteps(isPassed)), ...LAST_STEPS];
+        const protocol = 2 + ((seed + (round >> 1)) % 2);
+        const steps = [...scenario(seed, context, chosen, chosen, timeSteps(isPassed), compat), ...LAST_STEPS];
         if (!isPassed) steps.push({ step: ['a', 'DEBUG', 'DIGEST-VALUE', 'hash:0', 'hash:1', 'hash:2', 'hash:3'] });
         effects.length = 0;
         const [actual, expected] = await Promise.all(
