@@ -44,7 +44,7 @@ function change(random, db, model, reach) {
   } else if (random.chance(0.2)) {
     hash.deleteAt(position);
     fields.delete(field);
-  } else if (random.chance(0.2)) {
+  } else if (random.chance(0.25)) {
     hash.setAt(position, value);
     fields.get(field)[0] = value;
   } else {

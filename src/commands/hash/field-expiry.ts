@@ -189,9 +189,11 @@ function setUntil(client: Client, key: Bytes, hash: HashValue, pairs: Bytes[], a
   client.announce(key, 'hash', 'hset');
   if (skipsWrites) client.announce(key, 'hash', 'hexpire');
   if (!retiming.deletes) client.propagate(['HSET', key].concat(pairs));
-  client.shrank(key, retiming.hash, 'hash', retiming.event, retiming.count);
-  client.wroteAsPropagated(0);
-  retiming.log();
+  if (retiming.count > 0) retiming.finish();
+  else {
+    client.announce(key, 'hash', retiming.event);
+    unlessEmpty(client.engine, client.db, key, retiming.hash);
+  }
 }
 
 function setAndExpire(client: Client, args: Bytes[]): number {

@@ -72,7 +72,7 @@ export class Retiming {
     }
   }
 
-  log(conditions?: Bytes[]): void {
+  private log(conditions?: Bytes[]): void {
     const { client, key, atMs, fields } = this;
     if (!isLogging(client)) return;
     if (this.deletes) for (const field of fields) client.propagate(['HDEL', key, field]);

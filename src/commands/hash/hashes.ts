@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { wrongArity } from '../../engine/errors.js';
-import { expireFields, holdsExpired, isExpiredAt } from '../../engine/field-expiry.js';
+import { expireFields, holdsExpired, isExpiredAt, removeExpiredAt, unlessEmpty } from '../../engine/field-expiry.js';
 import { requireRoomForBytes, requireRoomForElements, STRING_BYTES } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
@@ -115,8 +115,19 @@ const findToRead = (client: Client, args: Bytes[]): HashValue | undefined =>
 
 const getField = (client: Client, args: Bytes[]): Bytes | null => liveValue(client, findToRead(client, args), args[2]);
 
+function findToReadMany(client: Client, args: Bytes[]): HashValue | undefined {
+  const { engine, db } = client;
+  const hash = find(client, args[1], HashValue);
+  if (hash === undefined || !holdsExpired(engine, hash)) return hash;
+  const isQuiet = engine.compat.hmgetDeletesQuietly && hash.size === 1 && args.includes(hash.keyAt(0), 2);
+  if (!isQuiet || !expiresOnRead(client)) return beforeRead(client, args[1], hash, args, 2, args.length);
+  removeExpiredAt(engine, db, args[1], hash, 0);
+  engine.unit.touch(db.index, args[1], 'expiry', undefined);
+  return unlessEmpty(engine, db, args[1], hash);
+}
+
 function getFields(client: Client, args: Bytes[]): Reply {
-  const hash = findToRead(client, args);
+  const hash = findToReadMany(client, args);
   const values: Reply[] = [];
   for (let index = 2; index < args.length; index++) {
     const value = liveValue(client, hash, args[index]);
