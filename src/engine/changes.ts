@@ -74,6 +74,42 @@ export const CHANGES = {
   setDeletesWhenPast: 'redis-8.4 valkey-8',
 
   // Streams, persistence and replication
+  /** A consumer is seen at each attempt to read or claim, and has a second time for its last success. */
+  consumerActiveTimes: 'redis-7.2',
+  /** A blocked stream read runs again from its start, and a script may pass BLOCK. */
+  streamReadsRunAgain: 'redis-7.2',
+  /** The error for an odd list of streams names the command. */
+  unbalancedNamesCommand: 'redis-7.2',
+  /** That error mentions `+`. */
+  unbalancedMentionsPlus: 'redis-8.0',
+  /** XREADGROUP always logs the group's position. */
+  logsGroupPosition: 'redis-7.2',
+  /** XREADGROUP counts as a change only if it moves the group or claims. */
+  groupReadCountsDeliveries: 'redis-7.4',
+  /** XSETID refuses an id below the largest deleted one. */
+  lastIdCoversDeleted: 'redis-7.2',
+  /** XREAD takes `+` for the last entry. */
+  readsLastEntry: 'redis-7.4 valkey-8',
+  /** `+` is the last entry that is left, not the last id. */
+  lastEntrySkipsDeleted: 'redis-7.4',
+  /** A group's count of entries read allows for entries that were trimmed or deleted before it got to them. */
+  readCountAllowsForGaps: 'redis-7.4 valkey-8',
+  /** A group that is behind the first entry lags by the stream's length. */
+  lagAllowsForTrimming: 'redis-7.4',
+  /** ENTRIESREAD is cut down to the number of entries ever added. */
+  capsEntriesRead: 'redis-8.2',
+  /** XADD and XTRIM take KEEPREF, DELREF and ACKED. */
+  referencePolicies: 'redis-8.2',
+  /** XREADGROUP takes CLAIM. */
+  readsAndClaims: 'redis-8.4',
+  /** XADD takes IDMP and IDMPAUTO, and XINFO shows their state. */
+  idempotentEntries: 'redis-8.6',
+  /** XINFO counts the entries that XNACK has released. */
+  showsReleasedEntries: 'redis-8.8',
+  /** WAIT covers the writes of its own connection, not all that came before that connection's last command. */
+  waitsForOwnWrites: 'redis-7.2',
+  /** A replica tells its primary how much of the stream is on its disk. */
+  acknowledgesSyncs: 'redis-7.2',
 
   // Connections and the server
   /** A denial names the user, ACL LOG has ids and times, and rules are listed as they were given. */

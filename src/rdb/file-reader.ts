@@ -1,11 +1,21 @@
 import type { Value } from '../store/value.js';
 import { type Bytes, bytesToText } from '../support/bytes.js';
 import type { Int64 } from '../support/integers.js';
-import { CHECKSUM_BYTES, MAGIC, malformed, NEWEST_READABLE_VERSION, OPCODE, RdbError } from './format.js';
-import { readValue, refusalOfModule } from './read-value.js';
-import type { RdbReader } from './reader.js';
+import { ACTIVE_TIMES_FIELD, restoreActiveTimes } from './active-times.js';
+import {
+  CHECKSUM_BYTES,
+  EmptyValueError,
+  HEADER_BYTES,
+  HEADER_PATTERN,
+  malformed,
+  NEWEST_REDIS_VERSION,
+  OPCODE,
+  RdbError,
+  VERSION,
+} from './format.js';
+import { readValue, refusalOfKeyMetadata, refusalOfModule } from './read-value.js';
+import { type ByteSource, RdbReader } from './reader.js';
 
-const HEADER_BYTES = 9;
 const FIRST_VERSION_WITH_CHECKSUM = 5;
 const LONGEST_SHOWN_KEY = 100;
 
@@ -26,13 +36,18 @@ export interface RdbVisitor {
 
 export const showKey = (key: Bytes): string => JSON.stringify(bytesToText(key.slice(0, LONGEST_SHOWN_KEY)));
 
+/** A log starts with `*` or `#`. */
+export const startsWithRdb = (file: ByteSource): boolean =>
+  /^(REDIS|VALKEY)/.test(new RdbReader(file).bytes(Math.min(HEADER_BYTES, file.size)));
+
 function readVersion(reader: RdbReader): number {
   const header = reader.bytes(Math.min(HEADER_BYTES, reader.remaining));
-  const [, maker, digits] = /^(REDIS(?=\d{4})|VALKEY(?=\d{3}))(\d+)$/.exec(header) ?? [];
+  const [, maker, digits] = HEADER_PATTERN.exec(header) ?? [];
   const version = Number(digits);
   if (!(version > 0)) throw malformed('it is not an RDB file');
-  if (maker === MAGIC && version <= NEWEST_READABLE_VERSION) return version;
-  throw new RdbError('version', `RDB version ${version} is newer than ${NEWEST_READABLE_VERSION}, the last one known`);
+  const newest = maker === 'REDIS' ? NEWEST_REDIS_VERSION : VERSION.valkey;
+  if (version <= newest) return version;
+  throw new RdbError('version', `RDB version ${version} is newer than ${newest}, the last one known`);
 }
 
 /** Reads an RDB file record by record. Every method may throw an `RdbError`. */
@@ -48,6 +63,8 @@ export class RdbFileReader {
     frequency: undefined,
   };
   private opcode: number;
+  /** Of the next key. */
+  private activeTimes: Bytes | undefined = undefined;
 
   /** Reads the header, with the aux fields that follow it. */
   constructor(private readonly reader: RdbReader) {
@@ -62,26 +79,34 @@ export class RdbFileReader {
       this.verifyChecksum();
       return false;
     }
-    if (opcode < OPCODE.slotInfo) this.readKey(opcode, visitor);
+    if (opcode < OPCODE.extension) this.readKey(opcode, visitor);
     else this.readOther(opcode, visitor);
     this.opcode = this.reader.byte();
     return true;
   }
 
   private readAux(): void {
-    this.aux.set(this.reader.string(), this.reader.string());
+    const name = this.reader.string();
+    if (name === ACTIVE_TIMES_FIELD) this.activeTimes = this.reader.string();
+    else this.aux.set(name, this.reader.string());
   }
 
   private readKey(type: number, visitor: RdbVisitor): void {
     const { reader, record } = this;
     record.key = reader.string();
+    let value: Value | undefined;
     try {
-      record.value = readValue(reader, type);
+      value = readValue(reader, type, this.version);
     } catch (thrown) {
       if (thrown instanceof RdbError) thrown.message += `, in the key ${showKey(record.key)}`;
-      throw thrown;
+      if (!(thrown instanceof EmptyValueError)) throw thrown;
     }
-    visitor.onKey(record);
+    if (value !== undefined) {
+      if (this.activeTimes !== undefined) restoreActiveTimes(value, this.activeTimes);
+      record.value = value;
+      visitor.onKey(record);
+    }
+    this.activeTimes = undefined;
     record.expiresAtMs = record.idleSeconds = record.frequency = undefined;
   }
 
@@ -97,7 +122,15 @@ export class RdbFileReader {
     else if (opcode === OPCODE.sizeHint) this.skipHints(2);
     else if (opcode === OPCODE.slotInfo) this.skipHints(3);
     else if (opcode === OPCODE.moduleData) throw refusalOfModule(reader);
+    else if (opcode === OPCODE.extension) this.readExtension();
     else throw new RdbError('unsupported', 'a function has the format of a 7.0 release candidate');
+  }
+
+  private readExtension(): void {
+    if (this.version !== VERSION.valkey) throw refusalOfKeyMetadata();
+    // The name of the import, and both ends of each range of slots.
+    this.reader.string();
+    this.skipHints(2 * this.reader.count());
   }
 
   /** Sizes to allocate in advance, which nothing vouches for. */

@@ -1,12 +1,32 @@
-/** The version that is written. Redis 7.0 and every later Redis or Valkey load it. */
-export const RDB_VERSION = 10;
-export const NEWEST_READABLE_VERSION = 12;
+/** Each version by what it brought. Redis and Valkey share those up to 11, and neither reads the other's later ones. */
+export const VERSION = {
+  /** Redis 7.0 and every later Redis or Valkey load it. */
+  base: 10,
+  activeTimes: 11,
+  fieldExpiry: 12,
+  producers: 13,
+  releasedEntries: 14,
+  /** With field expiry in a form of its own. */
+  valkey: 80,
+} as const;
 
-export const MAGIC = 'REDIS';
+export const NEWEST_REDIS_VERSION: number = VERSION.releasedEntries;
+
+export const isReadableVersion = (version: number): boolean =>
+  version <= NEWEST_REDIS_VERSION || version === VERSION.valkey;
+
+/** The first nine bytes of a file. */
+export const headerOf = (version: number): string =>
+  version === VERSION.valkey ? `VALKEY0${version}` : `REDIS00${version}`;
+
+export const HEADER_BYTES = 9;
+export const HEADER_PATTERN: RegExp = /^(REDIS(?=\d{4})|VALKEY(?=\d{3}))(\d+)$/;
 export const CHECKSUM_BYTES = 8;
 
 /** The first byte of a record that is not a key. */
 export const OPCODE = {
+  /** In Redis, what a module has attached to the next key. In Valkey, slots that a cluster node is importing. */
+  extension: 243,
   slotInfo: 244,
   library: 245,
   prereleaseFunction: 246,
@@ -44,8 +64,10 @@ export const TYPE = {
   stream2: 19,
   setListpack: 20,
   stream3: 21,
-  firstHashWithFieldExpiry: 22,
-  lastHashWithFieldExpiry: 25,
+  // From 22 to 25 are the hashes of field-expiry.ts.
+  stream4: 26,
+  stream5: 27,
+  array: 28,
 } as const;
 
 /** The first byte of a length, or of a string that is not stored as a length and its bytes. */
@@ -75,3 +97,10 @@ export class RdbError extends Error {
 }
 
 export const malformed = (message: string): RdbError => new RdbError('malformed', message);
+
+/** Thrown for a collection with nothing in it, which RESTORE refuses and a file's load skips. */
+export class EmptyValueError extends RdbError {
+  constructor(type: string) {
+    super('malformed', `a ${type} is empty`);
+  }
+}

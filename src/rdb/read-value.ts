@@ -5,11 +5,13 @@ import { SortedSetValue } from '../store/types/sorted-set/sorted-set.js';
 import type { Container, Value } from '../store/value.js';
 import type { Bytes } from '../support/bytes.js';
 import { parseDouble } from '../support/float-text.js';
-import { malformed, RdbError, TYPE } from './format.js';
+import { isExpiringHashType, readExpiringHash } from './field-expiry.js';
+import { EmptyValueError, malformed, OPCODE, RdbError, TYPE } from './format.js';
 import { decodeListpack } from './listpack.js';
 import { decodeIntset, decodeZiplist, decodeZipmap } from './packed.js';
 import type { RdbReader } from './reader.js';
-import { readStream } from './stream.js';
+import { readStream, STREAM_TYPES } from './stream.js';
+import { fieldExpiryDialectOf } from './versions.js';
 
 // How a node of a list is stored.
 const SINGLE_ELEMENT = 1;
@@ -27,6 +29,9 @@ export function refusalOfModule(reader: RdbReader): RdbError {
   const name = Array.from({ length: MODULE_NAME_LENGTH }, letterAt).join('');
   return new RdbError('unsupported', `data of the module '${name}' cannot be held, as Atomis has no modules`);
 }
+
+export const refusalOfKeyMetadata = (): RdbError =>
+  new RdbError('unsupported', "a module's metadata on a key cannot be held, as Atomis has no modules");
 
 function buildList(count: number, next: () => Bytes): ListValue {
   const list = new ListValue();
@@ -57,7 +62,7 @@ function buildSortedSet(count: number, next: () => Bytes, nextScore = (): number
     const score = nextScore();
     if (Number.isNaN(score)) throw malformed('a sorted set has a score that is not a number');
     if (sortedSet.scoreOf(member) !== undefined) throw malformed('a sorted set has a duplicate member');
-    sortedSet.add(member, score);
+    sortedSet.add(member, score, true);
   }
   return sortedSet;
 }
@@ -126,17 +131,19 @@ function readCollection(reader: RdbReader, type: number): Container {
 
 function refusalOfType(reader: RdbReader, type: number): RdbError {
   if (type === TYPE.module || type === TYPE.prereleaseModule) return refusalOfModule(reader);
-  if (type < TYPE.firstHashWithFieldExpiry || type > TYPE.lastHashWithFieldExpiry) {
-    return malformed(`${type} is no known type of value`);
-  }
-  return new RdbError('unsupported', 'hash field expiry (HEXPIRE, from Redis 7.4) cannot be held');
+  if (type === OPCODE.extension) return refusalOfKeyMetadata();
+  if (type === TYPE.array) return new RdbError('unsupported', 'an array (ARSET, from Redis 8.8) cannot be held');
+  return malformed(`${type} is no known type of value`);
 }
 
 /** Throws an `RdbError` for anything that a command could not have built. */
-export function readValue(reader: RdbReader, type: number): Value {
+export function readValue(reader: RdbReader, type: number, version: number): Value {
   if (type === TYPE.string) return reader.string();
-  if (type === TYPE.stream1 || type === TYPE.stream2 || type === TYPE.stream3) return readStream(reader, type);
-  const collection = readCollection(reader, type);
-  if (collection.size === 0) throw malformed(`a ${collection.type} is empty`);
+  if (STREAM_TYPES.includes(type)) return readStream(reader, type);
+  const dialect = fieldExpiryDialectOf(version);
+  const collection = isExpiringHashType(type, dialect)
+    ? readExpiringHash(reader, type, dialect)
+    : readCollection(reader, type);
+  if (collection.size === 0) throw new EmptyValueError(collection.type);
   return collection;
 }

@@ -2,10 +2,11 @@ import { type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../store/t
 import { LARGEST_ID, minus, narrow, plus, StreamId, type WideInteger, ZERO_ID } from '../store/types/stream/id.js';
 import { IdIndex } from '../store/types/stream/id-index.js';
 import type { StreamNode } from '../store/types/stream/node.js';
+import { DEFAULT_WINDOW, isSameWindow, LARGEST_WINDOW, type Producers } from '../store/types/stream/producers.js';
 import { StreamValue } from '../store/types/stream/stream.js';
 import { type Bytes, bytesFromArray } from '../support/bytes.js';
 import { type Int64, parseInt64 } from '../support/integers.js';
-import { malformed, TYPE } from './format.js';
+import { malformed, TYPE, VERSION } from './format.js';
 import { decodeListpack, encodeListpack } from './listpack.js';
 import type { RdbReader } from './reader.js';
 import type { RdbWriter } from './writer.js';
@@ -16,6 +17,15 @@ const IS_DELETED = 1;
 const SHARES_NAMES = 2;
 /** An entry starts with its flags and the two halves of its id. */
 const ENTRY_HEADER_ITEMS = 3;
+
+/** Each adds to the one before it. */
+export const STREAM_TYPES: readonly number[] = [TYPE.stream1, TYPE.stream2, TYPE.stream3, TYPE.stream4, TYPE.stream5];
+
+export function streamTypeOf(version: number): number {
+  if (version === VERSION.releasedEntries) return TYPE.stream5;
+  if (version === VERSION.producers) return TYPE.stream4;
+  return version === VERSION.base ? TYPE.stream2 : TYPE.stream3;
+}
 
 // The format stores 64 bits, and reads them as signed or unsigned by their use.
 const asSigned = (value: WideInteger): Int64 => (typeof value === 'number' ? value : narrow(BigInt.asIntN(64, value)));
@@ -65,7 +75,7 @@ function packNode(node: StreamNode): Buffer {
   return encodeListpack(items);
 }
 
-function writeGroup(writer: RdbWriter, group: ConsumerGroup): void {
+function writeGroup(writer: RdbWriter, group: ConsumerGroup, type: number): void {
   writer.string(group.name);
   writeId(writer, group.lastDeliveredId);
   writer.length(asUnsigned(group.entriesRead));
@@ -76,15 +86,36 @@ function writeGroup(writer: RdbWriter, group: ConsumerGroup): void {
     writer.length(asUnsigned(deliveryCount));
   }
   writer.length(group.consumerCount);
-  for (const { name, seenAtMs, pending } of group.consumers()) {
+  for (const { name, seenAtMs, activeAtMs, pending } of group.consumers()) {
     writer.string(name);
     writer.timeMs(seenAtMs);
+    if (type >= TYPE.stream3) writer.timeMs(activeAtMs);
     writer.length(pending.size);
     for (const { id } of pending.range()) writer.raw(packId(id));
   }
+  if (type < TYPE.stream5) return;
+  writer.length(group.releasedCount);
+  for (const { id } of group.released()) writer.raw(packId(id));
 }
 
-/** In the form of `TYPE.stream2`, which has the number of nodes, the nodes, and then the rest. */
+function writeProducers(writer: RdbWriter, producers: Producers | undefined): void {
+  const { seconds, size } = producers?.window ?? DEFAULT_WINDOW;
+  writer.length(seconds);
+  writer.length(size);
+  writer.length(producers?.size ?? 0);
+  for (const { name, byAge } of producers?.all() ?? []) {
+    writer.string(name);
+    writer.length(byAge.size);
+    for (const { messageId, entryId } of byAge) {
+      writer.string(messageId);
+      writeId(writer, entryId);
+    }
+  }
+  writer.length(producers?.addedCount ?? 0);
+  writer.length(producers?.duplicateCount ?? 0);
+}
+
+/** Each form has the number of nodes, the nodes, and then the rest. */
 export function writeStreamNode(writer: RdbWriter, node: StreamNode): void {
   writer.string(packId(node.id));
   const packed = packNode(node);
@@ -92,12 +123,13 @@ export function writeStreamNode(writer: RdbWriter, node: StreamNode): void {
   writer.copy(packed);
 }
 
-export function writeStreamRest(writer: RdbWriter, stream: StreamValue): void {
+export function writeStreamRest(writer: RdbWriter, stream: StreamValue, type: number): void {
   writer.length(stream.size);
   for (const id of [stream.lastId, stream.firstId, stream.maxDeletedId]) writeId(writer, id);
   writer.length(stream.entriesAdded);
   writer.length(stream.groupCount);
-  for (const group of stream.groups()) writeGroup(writer, group);
+  for (const group of stream.groups()) writeGroup(writer, group, type);
+  if (type >= TYPE.stream4) writeProducers(writer, stream.producers);
 }
 
 /** The items of a node's listpack, in order. */
@@ -141,11 +173,11 @@ function readFields(items: NodeItems, sharedNames: Bytes[] | undefined): Bytes[]
 function readNode(reader: RdbReader, stream: StreamValue): void {
   const base = unpackId(reader.blob());
   const items = new NodeItems(decodeListpack(reader.blob()));
-  const liveCount = items.count();
-  const deletedCount = items.count();
+  // The counts of live and of deleted entries, which follow from the entries.
+  items.take(2);
   const names = items.take(items.count());
   check(items.count() === 0 && items.remaining > 0, 'a node with no entries');
-  let node: StreamNode | undefined;
+  let startsNode = true;
   while (items.remaining > 0) {
     const flags = items.count();
     const ms = asUnsigned(plus(base.ms, items.integer()));
@@ -153,12 +185,16 @@ function readNode(reader: RdbReader, stream: StreamValue): void {
     const fields = readFields(items, flags & SHARES_NAMES ? names : undefined);
     const fieldItems = flags & SHARES_NAMES ? names.length : fields.length + 1;
     check(fields.length > 0 && items.count() === ENTRY_HEADER_ITEMS + fieldItems, 'an entry of a false length');
-    check(stream.lastId.isBefore(id), 'entries out of order');
-    stream.append(id, fields, node === undefined);
-    node ??= stream.nodes.last!;
+    // After XSETID, an id can be below those of deleted entries before it, whose places `append` then drops.
+    const isInOrder = stream.lastId.isBefore(id);
+    if (!isInOrder) {
+      check(!id.isZero && stream.range(id, LARGEST_ID, 1).length === 0, 'entries out of order');
+      if (flags & IS_DELETED) continue;
+    }
+    stream.append(id, fields, startsNode);
+    startsNode = false;
     if (flags & IS_DELETED) stream.delete(id, true);
   }
-  check(node?.liveCount === liveCount && node.chunk.count === liveCount + deletedCount, 'a node with false counts');
 }
 
 /** The first format has no count of entries read. It is known only at either end of the stream. */
@@ -177,29 +213,58 @@ function readGroup(reader: RdbReader, stream: StreamValue, type: number): void {
   const unclaimed = new IdIndex<Omit<PendingEntry, 'consumer'>>();
   for (let left = reader.count(); left > 0; left--) {
     const id = unpackId(reader.raw(ID_BYTES));
-    const delivery = { id, deliveredAtMs: Number(reader.timeMs()), deliveryCount: narrow(reader.uint64()) };
+    const delivery = {
+      id,
+      deliveredAtMs: Number(reader.timeMs()),
+      deliveryCount: narrow(reader.uint64()),
+      turn: group.nextTurn(),
+    };
     check(unclaimed.put(delivery) === undefined, 'a duplicate pending entry');
   }
   for (let consumersLeft = reader.count(); consumersLeft > 0; consumersLeft--) {
     const consumerName = reader.string();
     check(group.consumer(consumerName) === undefined, 'a duplicate consumer');
-    const consumer = group.createConsumer(consumerName, Number(reader.timeMs()));
-    // The time of the last successful read, which no command of Redis 7.0 shows.
-    if (type === TYPE.stream3) reader.timeMs();
+    const seenAtMs = Number(reader.timeMs());
+    const consumer = group.createConsumer(
+      consumerName,
+      seenAtMs,
+      type >= TYPE.stream3 ? Number(reader.timeMs()) : seenAtMs,
+    );
     for (let left = reader.count(); left > 0; left--) {
       const delivery = unclaimed.delete(unpackId(reader.raw(ID_BYTES)));
       check(delivery !== undefined, "a consumer with an entry that is not pending, or is another's");
-      const { id, deliveredAtMs, deliveryCount } = delivery;
-      group.putPending({ id, consumer, deliveredAtMs, deliveryCount });
+      const { id, deliveredAtMs, deliveryCount, turn } = delivery;
+      group.putPending({ id, consumer, deliveredAtMs, deliveryCount, turn });
     }
   }
+  for (let left = type >= TYPE.stream5 ? reader.count() : 0; left > 0; left--) {
+    const delivery = unclaimed.delete(unpackId(reader.raw(ID_BYTES)));
+    check(delivery !== undefined, 'a released entry that is not pending, or has a consumer');
+    const { id, deliveredAtMs, deliveryCount } = delivery;
+    group.putPending({ id, consumer: undefined, deliveredAtMs, deliveryCount, turn: group.nextTurn() });
+  }
   check(unclaimed.size === 0, 'a pending entry with no consumer');
+}
+
+function readProducers(reader: RdbReader, stream: StreamValue): void {
+  const window = { seconds: reader.length(), size: reader.length() };
+  const isInRange = (name: 'seconds' | 'size'): boolean => window[name] >= 1 && window[name] <= LARGEST_WINDOW[name];
+  check(isInRange('seconds') && isInRange('size'), 'a window for repeated messages that is out of range');
+  if (!isSameWindow(window, DEFAULT_WINDOW)) stream.openProducers().configure(window);
+  for (let producersLeft = reader.count(); producersLeft > 0; producersLeft--) {
+    const name = reader.string();
+    for (let left = reader.count(); left > 0; left--)
+      stream.openProducers().remember(name, reader.string(), readId(reader));
+  }
+  const [addedCount, duplicateCount] = [narrow(reader.uint64()), narrow(reader.uint64())];
+  if (addedCount > 0 || duplicateCount > 0) stream.openProducers().setCounts(addedCount, duplicateCount);
 }
 
 export function readStream(reader: RdbReader, type: number): StreamValue {
   const stream = new StreamValue();
   for (let left = reader.count(); left > 0; left--) readNode(reader, stream);
-  check(reader.length() === stream.size, 'a false length');
+  // The stored length. Redis never checks it against the entries, and some of its releases let it drift.
+  reader.length();
   const lastId = readId(reader);
   if (type === TYPE.stream1) stream.setCounters(lastId, stream.size, ZERO_ID);
   else {
@@ -211,5 +276,6 @@ export function readStream(reader: RdbReader, type: number): StreamValue {
   const newest = stream.reverseRange(ZERO_ID, LARGEST_ID, 1).at(0);
   check(newest === undefined || !lastId.isBefore(newest.id), 'an entry after its last id');
   for (let left = reader.count(); left > 0; left--) readGroup(reader, stream, type);
+  if (type >= TYPE.stream4) readProducers(reader, stream);
   return stream;
 }

@@ -166,3 +166,13 @@ effectOf('cluster-announce-hostname cluster-preferred-endpoint-type', async () =
   await node.call('CONFIG', 'SET', 'cluster-preferred-endpoint-type', 'hostname');
   expect(await endpoint()).toBe('shop');
 });
+
+effectOf('stream-idmp-duration', async () => {
+  const infos = await withoutAndWith({ 'stream-idmp-duration': 7 }, 'XADD s * n 1', 'XINFO STREAM s');
+  expect(infos.map((info) => info[info.indexOf('idmp-duration') + 1])).toEqual([100, 7]);
+});
+
+effectOf('stream-idmp-maxsize', async () => {
+  const requests = ['a', 'b', 'a'].map((message) => `XADD s IDMP shop ${message} * n 1`);
+  expect(await withoutAndWith({ 'stream-idmp-maxsize': 1 }, ...requests, 'XLEN s')).toEqual([2, 3]);
+});

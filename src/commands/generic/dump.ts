@@ -98,7 +98,7 @@ export const dumpCommands: readonly CommandDeclaration[] = [
       if (value === undefined) return null;
       // The pieces, the whole, and the string made from it.
       requireRoomForBytes(client, 3 * client.db.bytesOf(args[1]));
-      return encodeValue(value);
+      return encodeValue(value, client.engine.compat);
     },
   },
   {

@@ -17,6 +17,7 @@ import {
   status,
   verbatim,
 } from '../../protocol/reply.js';
+import { versionOfValue } from '../../rdb/versions.js';
 import { writeValue } from '../../rdb/write-value.js';
 import { RdbWriter } from '../../rdb/writer.js';
 import { encodingOf } from '../../store/value.js';
@@ -92,7 +93,7 @@ function object({ db, engine }: Client, args: Bytes[]): Reply {
   if (value === undefined) return NO_SUCH_KEY;
   const stamp = db.stampOf(key);
   const writer = new RdbWriter();
-  writeValue(writer, value);
+  writeValue(writer, value, versionOfValue(value, engine.compat));
   const storage = `refcount:1 encoding:${encodingOf(value)} serializedlength:${writer.size}`;
   return status(`Value at:0x0 ${storage} lru:${stamp} lru_seconds_idle:${engine.store.recency.idleSecondsOf(stamp)}`);
 }

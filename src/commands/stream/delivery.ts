@@ -1,43 +1,11 @@
-// What reading and claiming have in common: a group's progress, its consumers, and how both are logged.
+// What reading and claiming have in common: a group's consumers and pending entries, and how they are logged.
 // A group's changes trip no watch. They depend on the time, so commands that state their result are logged.
 import type { Client } from '../../engine/client.js';
-import { type Consumer, type ConsumerGroup, type PendingEntry, UNKNOWN_COUNT } from '../../store/types/stream/group.js';
-import { countUp, minus, type StreamId, type WideInteger } from '../../store/types/stream/id.js';
-import type { StreamValue } from '../../store/types/stream/stream.js';
+import type { Consumer, PendingEntry } from '../../store/types/stream/group.js';
+import type { StreamId, WideInteger } from '../../store/types/stream/id.js';
 import type { Bytes } from '../../support/bytes.js';
 import { isLogging } from '../kit/family.js';
 import type { GroupAt } from './shared.js';
-
-/** Whether XDEL may have left a gap at this id or after it. */
-function hasGapsFrom(stream: StreamValue, id: StreamId): boolean {
-  const { maxDeletedId } = stream;
-  if (stream.size === 0 || maxDeletedId.isZero || maxDeletedId.isBefore(id)) return false;
-  return !maxDeletedId.isBefore(stream.firstId);
-}
-
-/** How many entries were ever added up to this id. That is known only at the two ends of the stream. */
-function countUpTo(stream: StreamValue, id: StreamId): WideInteger {
-  const { entriesAdded, lastId, firstId } = stream;
-  if (entriesAdded === 0 || id.equals(lastId)) return entriesAdded;
-  if (lastId.isBefore(id)) return UNKNOWN_COUNT;
-  if (stream.size === 0) return entriesAdded;
-  if (firstId.isBefore(id) || hasGapsFrom(stream, firstId)) return UNKNOWN_COUNT;
-  return minus(entriesAdded, id.equals(firstId) ? stream.size - 1 : stream.size);
-}
-
-/** The entries that the group has yet to read, or null if that cannot be known. */
-export function lagOf(stream: StreamValue, { entriesRead, lastDeliveredId }: ConsumerGroup): WideInteger | null {
-  if (stream.entriesAdded === 0) return 0;
-  const isExact = entriesRead !== UNKNOWN_COUNT && !hasGapsFrom(stream, lastDeliveredId);
-  const read = isExact ? entriesRead : countUpTo(stream, lastDeliveredId);
-  return read === UNKNOWN_COUNT ? null : minus(stream.entriesAdded, read);
-}
-
-/** Moves the group on to `id`, the next entry that it had not read. */
-export function advanceGroup({ stream, group }: GroupAt, id: StreamId): void {
-  const isExact = group.entriesRead !== UNKNOWN_COUNT && !hasGapsFrom(stream, id);
-  group.setPosition(id, isExact ? countUp(group.entriesRead) : countUpTo(stream, id));
-}
 
 export function createConsumer(client: Client, { key, group }: GroupAt, name: Bytes): Consumer {
   client.wrote(1);
@@ -49,8 +17,17 @@ export function createConsumer(client: Client, { key, group }: GroupAt, name: By
 export function meetConsumer(client: Client, at: GroupAt, name: Bytes): Consumer {
   const consumer = at.group.consumer(name);
   if (consumer === undefined) return createConsumer(client, at, name);
-  at.group.setSeenAt(consumer, client.nowMs);
+  at.group.setTimes(consumer, client.nowMs, consumer.activeAtMs);
   return consumer;
+}
+
+/** A logged delivery creates its consumer. One that got nothing has to be logged by itself. */
+export function logConsumer(client: Client, { key, group }: GroupAt, name: Bytes): void {
+  client.propagate(['XGROUP', 'CREATECONSUMER', key, group.name, name]);
+}
+
+export function logAcknowledged(client: Client, { key, group }: GroupAt, ids: readonly StreamId[]): void {
+  if (ids.length > 0 && isLogging(client)) client.propagate(['XACK', key, group.name, ...ids.map(String)]);
 }
 
 /** Logs a pending entry as it is now. Where the entry is gone from the stream, the same command drops it. */
@@ -67,7 +44,19 @@ export function logPosition(client: Client, { key, group }: GroupAt): void {
   client.propagate(['XGROUP', 'SETID', key, name, lastDeliveredId.toString(), 'ENTRIESREAD', `${entriesRead}`]);
 }
 
-export function deliver(client: Client, at: GroupAt, pending: PendingEntry): void {
+export interface Delivery {
+  readonly id: StreamId;
+  readonly consumer: Consumer;
+  readonly deliveredAtMs: number;
+  readonly deliveryCount: WideInteger;
+}
+
+export function deliver(client: Client, at: GroupAt, { id, consumer, deliveredAtMs, deliveryCount }: Delivery): void {
+  const pending = { id, consumer, deliveredAtMs, deliveryCount, turn: at.group.nextTurn() };
   at.group.putPending(pending);
-  logPending(client, at, pending.consumer.name, pending);
+  logPending(client, at, consumer.name, pending);
+}
+
+export function markActive({ nowMs }: Client, { group }: GroupAt, consumer: Consumer): void {
+  if (consumer.activeAtMs !== nowMs) group.setTimes(consumer, consumer.seenAtMs, nowMs);
 }

@@ -10,6 +10,7 @@ import { ArgumentCursor, int64Arg } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { find } from '../kit/lookup.js';
 import { createConsumer } from './delivery.js';
+import { createStream } from './idempotence.js';
 import { type GroupAt, idArg, idOrEdgeArg, requireGroupOf } from './shared.js';
 
 const KEY_REQUIRED = error(
@@ -50,6 +51,9 @@ function report(client: Client, key: Bytes, event: string): void {
   client.announce(key, 'stream', event);
 }
 
+const capped = ({ engine }: Client, { entriesAdded }: StreamValue, entriesRead: WideInteger): WideInteger =>
+  engine.compat.capsEntriesRead && entriesRead > entriesAdded ? entriesAdded : entriesRead;
+
 function createGroup(client: Client, args: Bytes[]): Reply {
   const [, , key, name, id] = args;
   const { createsStream, entriesRead } = readOptions(args, true);
@@ -58,11 +62,10 @@ function createGroup(client: Client, args: Bytes[]): Reply {
   const lastDeliveredId = id === '$' ? (stream?.lastId ?? ZERO_ID) : idArg(id);
   if (stream?.group(name) !== undefined) return new ErrorReply('BUSYGROUP Consumer Group name already exists');
   if (stream === undefined) {
-    stream = new StreamValue();
-    client.db.set(key, stream);
+    stream = createStream(client, key);
     client.touched(key, 0);
   }
-  stream.createGroup(name, lastDeliveredId, entriesRead);
+  stream.createGroup(name, lastDeliveredId, capped(client, stream, entriesRead));
   report(client, key, 'xgroup-create');
   return OK;
 }
@@ -71,7 +74,7 @@ function moveGroup(client: Client, args: Bytes[]): Reply {
   const { entriesRead } = readOptions(args, false);
   const { key, stream, group } = namedGroup(client, args);
   if (args.length > 7) return subcommandSyntaxError(args);
-  group.setPosition(args[4] === '$' ? stream.lastId : idOrEdgeArg(args[4]), entriesRead);
+  group.setPosition(args[4] === '$' ? stream.lastId : idOrEdgeArg(args[4]), capped(client, stream, entriesRead));
   report(client, key, 'xgroup-setid');
   return OK;
 }

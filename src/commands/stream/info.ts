@@ -3,14 +3,15 @@ import type { CommandDeclaration } from '../../engine/command.js';
 import { NO_SUCH_KEY } from '../../engine/errors.js';
 import { keyAt } from '../../engine/key-specs.js';
 import { fieldMap, type Reply } from '../../protocol/reply.js';
-import { type Consumer, type ConsumerGroup, UNKNOWN_COUNT } from '../../store/types/stream/group.js';
+import { type Consumer, type ConsumerGroup, NEVER_ACTIVE, UNKNOWN_COUNT } from '../../store/types/stream/group.js';
 import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
 import { StreamValue } from '../../store/types/stream/stream.js';
 import type { Bytes } from '../../support/bytes.js';
 import { integerArg, isKeyword } from '../kit/arguments.js';
 import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { find } from '../kit/lookup.js';
-import { lagOf } from './delivery.js';
+import { producerFacts } from './idempotence.js';
+import { lagOf } from './progress.js';
 import { admitEntry, entryReply, requireGroupOf } from './shared.js';
 
 const DEFAULT_FULL_COUNT = 10;
@@ -23,7 +24,7 @@ function requireStream(client: Client, key: Bytes): StreamValue {
   return stream;
 }
 
-const streamFacts = (stream: StreamValue): Facts => ({
+const streamFacts = (client: Client, stream: StreamValue): Facts => ({
   length: stream.size,
   // There is no radix tree here. These are the nodes of entries, and those with the index above them.
   'radix-tree-keys': stream.nodes.size,
@@ -32,31 +33,38 @@ const streamFacts = (stream: StreamValue): Facts => ({
   'max-deleted-entry-id': stream.maxDeletedId.toString(),
   'entries-added': stream.entriesAdded,
   'recorded-first-entry-id': stream.firstId.toString(),
+  ...(client.engine.compat.idempotentEntries && producerFacts(client, stream)),
 });
 
-const progressFacts = (stream: StreamValue, group: ConsumerGroup): Facts => ({
+const progressFacts = ({ engine }: Client, stream: StreamValue, group: ConsumerGroup): Facts => ({
   'last-delivered-id': group.lastDeliveredId.toString(),
   'entries-read': group.entriesRead === UNKNOWN_COUNT ? null : group.entriesRead,
-  lag: lagOf(stream, group),
+  lag: lagOf(engine.compat, stream, group),
 });
 
-const fullConsumerReply = ({ name, seenAtMs, pending }: Consumer, count: number): Reply =>
+const fullConsumerReply = (
+  { engine }: Client,
+  { name, seenAtMs, activeAtMs, pending }: Consumer,
+  count: number,
+): Reply =>
   fieldMap({
     name,
     'seen-time': seenAtMs,
+    ...(engine.compat.consumerActiveTimes && { 'active-time': activeAtMs }),
     'pel-count': pending.size,
     pending: pending
       .range(ZERO_ID, LARGEST_ID, count)
       .map((entry) => [entry.id.toString(), entry.deliveredAtMs, entry.deliveryCount]),
   });
 
-const fullGroupReply = (stream: StreamValue, group: ConsumerGroup, count: number): Reply =>
-  fieldMap({ name: group.name }, progressFacts(stream, group), {
+const fullGroupReply = (client: Client, stream: StreamValue, group: ConsumerGroup, count: number): Reply =>
+  fieldMap({ name: group.name }, progressFacts(client, stream, group), {
     'pel-count': group.pending.size,
+    ...(client.engine.compat.showsReleasedEntries && { 'nacked-count': group.releasedCount }),
     pending: group.pending
       .range(ZERO_ID, LARGEST_ID, count)
-      .map((entry) => [entry.id.toString(), entry.consumer.name, entry.deliveredAtMs, entry.deliveryCount]),
-    consumers: group.consumers().map((consumer) => fullConsumerReply(consumer, count)),
+      .map((entry) => [entry.id.toString(), entry.consumer?.name ?? '', entry.deliveredAtMs, entry.deliveryCount]),
+    consumers: group.consumers().map((consumer) => fullConsumerReply(client, consumer, count)),
   });
 
 function fullCountArg(args: Bytes[]): number {
@@ -70,13 +78,13 @@ function describeStream(client: Client, args: Bytes[]): Reply {
   const stream = requireStream(client, args[2]);
   if (args.length > 3) {
     const count = fullCountArg(args);
-    return fieldMap(streamFacts(stream), {
+    return fieldMap(streamFacts(client, stream), {
       entries: stream.range(ZERO_ID, LARGEST_ID, count, admitEntry(client)).map(entryReply),
-      groups: stream.groups().map((group) => fullGroupReply(stream, group, count)),
+      groups: stream.groups().map((group) => fullGroupReply(client, stream, group, count)),
     });
   }
   const { firstEntry, lastEntry } = stream;
-  return fieldMap(streamFacts(stream), {
+  return fieldMap(streamFacts(client, stream), {
     groups: stream.groupCount,
     'first-entry': firstEntry === undefined ? null : entryReply(firstEntry),
     'last-entry': lastEntry === undefined ? null : entryReply(lastEntry),
@@ -90,7 +98,7 @@ function describeGroups(client: Client, args: Bytes[]): Reply {
     .map((group) =>
       fieldMap(
         { name: group.name, consumers: group.consumerCount, pending: group.pending.size },
-        progressFacts(stream, group),
+        progressFacts(client, stream, group),
       ),
     );
 }
@@ -98,8 +106,15 @@ function describeGroups(client: Client, args: Bytes[]): Reply {
 function describeConsumers(client: Client, [, , key, groupName]: Bytes[]): Reply {
   return requireGroupOf(requireStream(client, key), key, groupName)
     .consumers()
-    .map(({ name, pending, seenAtMs }) =>
-      fieldMap({ name, pending: pending.size, idle: Math.max(0, client.nowMs - seenAtMs) }),
+    .map(({ name, pending, seenAtMs, activeAtMs }) =>
+      fieldMap({
+        name,
+        pending: pending.size,
+        idle: Math.max(0, client.nowMs - seenAtMs),
+        ...(client.engine.compat.consumerActiveTimes && {
+          inactive: activeAtMs === NEVER_ACTIVE ? NEVER_ACTIVE : client.nowMs - activeAtMs,
+        }),
+      }),
     );
 }
 

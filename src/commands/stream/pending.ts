@@ -10,7 +10,17 @@ import { ArgumentCursor, int64Arg, integerArg, isKeyword, rangedIntegerArg } fro
 import { family, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../kit/family.js';
 import { asKind, read } from '../kit/lookup.js';
 import { wholly } from '../kit/wholly.js';
-import { advanceGroup, deliver, logPending, logPosition, meetConsumer } from './delivery.js';
+import {
+  deliver,
+  logAcknowledged,
+  logConsumer,
+  logPending,
+  logPosition,
+  markActive,
+  meetConsumer,
+} from './delivery.js';
+import { advanceGroup } from './progress.js';
+import { release } from './release.js';
 import { admitEntry, endArg, type GroupAt, groupIn, idArg, parseId, quoted, requireGroup, startArg } from './shared.js';
 
 const DEFAULT_AUTOCLAIM_COUNT = 100;
@@ -22,8 +32,8 @@ const BAD_CLAIM_IDLE_TIME = error('Invalid min-idle-time argument for XCLAIM');
 const BAD_AUTOCLAIM_IDLE_TIME = error('Invalid min-idle-time argument for XAUTOCLAIM');
 const BAD_AUTOCLAIM_COUNT = error('COUNT must be > 0');
 
-const isIdleFor = (client: Client, { deliveredAtMs }: PendingEntry, minIdleMs: number): boolean =>
-  minIdleMs <= 0 || client.nowMs - deliveredAtMs >= minIdleMs;
+const isIdleFor = (client: Client, { consumer, deliveredAtMs }: PendingEntry, minIdleMs: number): boolean =>
+  minIdleMs <= 0 || consumer === undefined || client.nowMs - deliveredAtMs >= minIdleMs;
 
 function acknowledge(client: Client, args: Bytes[]): number {
   const group = asKind(read(client, args[1]), StreamValue)?.group(args[2]);
@@ -56,8 +66,8 @@ function listPending(client: Client, args: Bytes[]): Reply {
   const entries = holder?.pending.range(start, end, count, (entry) => isIdleFor(client, entry, minIdleMs)) ?? [];
   return entries.map(({ id, consumer, deliveredAtMs, deliveryCount }) => [
     id.toString(),
-    consumer.name,
-    Math.max(0, client.nowMs - deliveredAtMs),
+    consumer?.name ?? '',
+    consumer === undefined ? -1 : Math.max(0, client.nowMs - deliveredAtMs),
     deliveryCount,
   ]);
 }
@@ -86,6 +96,16 @@ class Claim {
     return this.claimed.length + this.dropped.length;
   }
 
+  /** Gives `work` a consumer that exists even if it gets nothing, where the server is like that. */
+  run(work: () => void): void {
+    const { client, at, consumerName } = this;
+    const isNew = at.group.consumer(consumerName) === undefined;
+    const meetsAtOnce = client.engine.compat.consumerActiveTimes && !client.isTrusted;
+    if (meetsAtOnce) meetConsumer(client, at, consumerName);
+    work();
+    if (meetsAtOnce && isNew && this.claimed.length === 0) logConsumer(client, at, consumerName);
+  }
+
   attempt(id: StreamId, pending: PendingEntry | undefined): void {
     const { client, at } = this;
     const fields = at.stream.fieldsOf(id);
@@ -101,13 +121,15 @@ class Claim {
     else if (!this.givesOnlyIds) deliveryCount = countUp(deliveryCount);
     client.wroteAsPropagated(1);
     deliver(client, at, { id, consumer, deliveredAtMs: this.deliveredAtMs, deliveryCount });
+    markActive(client, at, consumer);
     this.claimed.push(this.givesOnlyIds ? id.toString() : [id.toString(), fields]);
   }
 
   private drop(pending: PendingEntry): void {
     this.at.group.deletePending(pending.id);
     this.client.wroteAsPropagated(1);
-    logPending(this.client, this.at, this.consumerName, pending);
+    if (pending.consumer === undefined) logAcknowledged(this.client, this.at, [pending.id]);
+    else logPending(this.client, this.at, pending.consumer.name, pending);
     this.dropped.push(pending.id.toString());
   }
 }
@@ -147,9 +169,11 @@ function claimById(client: Client, args: Bytes[]): Reply {
   const lastId = readClaimOptions(cursor, args, claim, client.nowMs);
   const movesGroup = group.lastDeliveredId.isBefore(lastId);
   // This is how XREADGROUP is logged, so it must count as a read, or the lag would be wrong after a restart.
-  if (movesGroup && client.isTrusted && ids.at(0)?.equals(lastId)) advanceGroup(at, lastId);
+  if (movesGroup && client.isTrusted && ids.at(0)?.equals(lastId)) advanceGroup(client.engine.compat, at, lastId);
   else if (movesGroup) group.setPosition(lastId, group.entriesRead);
-  for (const id of ids) claim.attempt(id, group.pending.get(id));
+  claim.run(() => {
+    for (const id of ids) claim.attempt(id, group.pending.get(id));
+  });
   if (movesGroup && claim.changeCount === 0) {
     client.wroteAsPropagated(1);
     logPosition(client, at);
@@ -175,9 +199,11 @@ function claimByScan(client: Client, args: Bytes[]): Reply {
   const attempts = count * AUTOCLAIM_ATTEMPTS;
   const candidates = at.group.pending.range(start, LARGEST_ID, attempts + 1);
   let next = 0;
-  for (; next < Math.min(attempts, candidates.length) && claim.changeCount < count; next++) {
-    claim.attempt(candidates[next].id, candidates[next]);
-  }
+  claim.run(() => {
+    for (; next < Math.min(attempts, candidates.length) && claim.changeCount < count; next++) {
+      claim.attempt(candidates[next].id, candidates[next]);
+    }
+  });
   return [(candidates.at(next)?.id ?? ZERO_ID).toString(), claim.claimed, claim.dropped];
 }
 
@@ -185,5 +211,6 @@ export const streamPendingCommands: readonly CommandDeclaration[] = family('stre
   { name: 'xack', arity: -4, flags: 'write fast', keys: UPDATES, run: acknowledge },
   { name: 'xclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: UPDATES, run: wholly(claimById) },
   { name: 'xautoclaim', arity: -6, flags: 'write fast', tips: RANDOM_OUTPUT, keys: REMOVES, run: wholly(claimByScan) },
+  { name: 'xnack', since: 'redis-8.8', arity: -7, flags: 'write fast', keys: UPDATES, run: release },
   { name: 'xpending', arity: -3, flags: 'readonly', tips: RANDOM_OUTPUT, keys: READS, run: listPending },
 ]);

@@ -7,11 +7,14 @@ import { StreamValue } from '../../store/types/stream/stream.js';
 import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { family, INSPECTS, isLogging, RANDOM_OUTPUT, READS, REMOVES, UPDATES } from '../kit/family.js';
-import { find, findOrCreate } from '../kit/lookup.js';
+import { find } from '../kit/lookup.js';
+import { streamDeletingCommands } from './deleting.js';
+import { createStream, idempotenceCommands, Sender } from './idempotence.js';
 import { admitEntry, endArg, entryReply, idArg, startArg } from './shared.js';
 import { Trimming } from './trimming.js';
 
 const ID_TOO_SMALL = error('The ID specified in XADD is equal or smaller than the target stream top item');
+const OWN_ID_WITH_SENDER = error('syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs');
 
 /** `asked` is undefined for `*`, and only its time counts for `ms-*`. */
 function newId(client: Client, lastId: StreamId, asked: StreamId | undefined, isPartial: boolean): StreamId {
@@ -27,24 +30,30 @@ function addEntry(client: Client, args: Bytes[]): Reply {
   const cursor = new ArgumentCursor(args, 2);
   const trimming = new Trimming();
   let createsStream = true;
+  let sender: Sender | undefined;
   let idText: Bytes | undefined;
   while (idText === undefined && cursor.remaining > 0) {
     const keyword = cursor.keyword();
     if (keyword === 'nomkstream') createsStream = false;
-    else if (!trimming.read(keyword, cursor)) idText = keyword;
+    else if (Sender.startsWith(client, keyword, cursor)) sender = new Sender(keyword, cursor, sender);
+    else if (!trimming.read(client, keyword, cursor)) idText = keyword;
   }
   const isPartial = idText?.endsWith('-*') === true;
   const asked =
     idText === undefined || idText === '*' ? undefined : idArg(isPartial ? `${idText.slice(0, -1)}0` : idText);
+  if (sender !== undefined && asked !== undefined && !client.isTrusted) throw OWN_ID_WITH_SENDER;
   trimming.settle(client, false);
   if (cursor.remaining === 0 || cursor.remaining % 2 === 1) throw wrongArity('xadd');
   if (asked?.isZero && !isPartial) throw error('The ID specified in XADD must be greater than 0-0');
 
-  const stream = createsStream ? findOrCreate(client, key, StreamValue) : find(client, key, StreamValue);
+  const stream = find(client, key, StreamValue) ?? (createsStream ? createStream(client, key) : undefined);
   if (stream === undefined) return null;
-  const id = newId(client, stream.lastId, asked, isPartial);
   const fields = args.slice(cursor.position);
+  const earlierId = sender?.findRepeated(client, key, stream, fields, asked);
+  if (earlierId !== undefined) return earlierId.toString();
+  const id = newId(client, stream.lastId, asked, isPartial);
   stream.append(id, fields, !stream.nodes.last?.hasRoomFor(fields, client.engine.settings));
+  sender?.remember(stream, id);
   client.changed(key, 'stream', 'xadd', 1);
   if (trimming.isAsked && trimming.apply(stream) > 0) client.announce(key, 'stream', 'xtrim');
 
@@ -52,34 +61,22 @@ function addEntry(client: Client, args: Bytes[]): Reply {
   if (!isLogging(client)) return reply;
   const logged = args.slice();
   if (asked === undefined || isPartial) logged[cursor.position - 1] = reply;
-  client.propagate(trimming.isApproximate ? trimming.makeExact(logged, stream) : logged);
+  trimming.log(client, logged, stream);
   return reply;
 }
 
 function trim(client: Client, args: Bytes[]): number {
   const cursor = new ArgumentCursor(args, 2);
   const trimming = new Trimming();
-  while (cursor.remaining > 0) if (!trimming.read(cursor.keyword(), cursor)) throw SYNTAX_ERROR;
+  while (cursor.remaining > 0) if (!trimming.read(client, cursor.keyword(), cursor)) throw SYNTAX_ERROR;
   trimming.settle(client, true);
   const stream = find(client, args[1], StreamValue);
   if (stream === undefined) return 0;
   const removed = trimming.apply(stream);
   if (removed === 0) return 0;
   client.changed(args[1], 'stream', 'xtrim', removed);
-  if (trimming.isApproximate) client.propagate(trimming.makeExact(args.slice(), stream));
+  trimming.log(client, args.slice(), stream);
   return removed;
-}
-
-function deleteEntries(client: Client, args: Bytes[]): number {
-  const stream = find(client, args[1], StreamValue);
-  if (stream === undefined) return 0;
-  const sizeBefore = stream.size;
-  for (const id of args.slice(2).map((arg) => idArg(arg))) {
-    if (stream.delete(id) && stream.maxDeletedId.isBefore(id))
-      stream.setCounters(stream.lastId, stream.entriesAdded, id);
-  }
-  if (stream.size < sizeBefore) client.changed(args[1], 'stream', 'xdel', sizeBefore - stream.size);
-  return sizeBefore - stream.size;
 }
 
 function readRange(client: Client, args: Bytes[], isReversed: boolean): Reply {
@@ -111,6 +108,9 @@ function setLastId(client: Client, args: Bytes[]): Reply {
   }
   const stream = find(client, args[1], StreamValue);
   if (stream === undefined) return NO_SUCH_KEY;
+  if (client.engine.compat.lastIdCoversDeleted && !client.isTrusted && id.isBefore(stream.maxDeletedId)) {
+    return tooSmall('current max_deleted_entry_id');
+  }
   if (stream.lastEntry !== undefined && id.isBefore(stream.lastEntry.id)) return tooSmall('the target stream top item');
   if (entriesAdded !== undefined && entriesAdded < stream.size) {
     return error('The entries_added specified in XSETID is smaller than the target stream length');
@@ -125,7 +125,8 @@ export const streamCommands: readonly CommandDeclaration[] = family('stream', [
   { name: 'xadd', arity: -5, flags: 'write denyoom fast', tips: RANDOM_OUTPUT, keys: UPDATES, run: addEntry },
   { name: 'xsetid', arity: -3, flags: 'write denyoom fast', keys: UPDATES, run: setLastId },
   { name: 'xtrim', arity: -4, flags: 'write', tips: RANDOM_OUTPUT, keys: REMOVES, run: trim },
-  { name: 'xdel', arity: -3, flags: 'write fast', keys: REMOVES, run: deleteEntries },
+  ...streamDeletingCommands,
+  ...idempotenceCommands,
   { name: 'xrange', arity: -4, flags: 'readonly', keys: READS, run: (client, args) => readRange(client, args, false) },
   {
     name: 'xrevrange',

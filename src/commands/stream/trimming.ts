@@ -5,6 +5,7 @@ import type { StreamNode } from '../../store/types/stream/node.js';
 import type { StreamValue } from '../../store/types/stream/stream.js';
 import type { Bytes } from '../../support/bytes.js';
 import { type ArgumentCursor, integerArg } from '../kit/arguments.js';
+import { isReferencePolicy, type ReferencePolicy, References } from './references.js';
 import { idArg } from './shared.js';
 
 const DEFAULT_LIMIT_NODES = 100;
@@ -18,7 +19,7 @@ function lengthArg(arg: Bytes, option: string): number {
   return length;
 }
 
-/** The MAXLEN, MINID and LIMIT options of XADD and XTRIM. */
+/** The trimming options of XADD and XTRIM. */
 export class Trimming {
   /** With `~`, only whole nodes go. */
   isApproximate = false;
@@ -27,13 +28,22 @@ export class Trimming {
   private thresholdPosition = NOT_GIVEN;
   /** The most entries to remove, or 0 for any number. */
   private limit = NOT_GIVEN;
+  private policy: ReferencePolicy | undefined = undefined;
+  private policyPosition = NOT_GIVEN;
+  /** Set by `apply`, under a policy that looks at each entry. */
+  private references: References | undefined = undefined;
 
   get isAsked(): boolean {
     return this.thresholdPosition !== NOT_GIVEN;
   }
 
   /** Reads the rest of the option that `keyword` starts. Gives false if it is none of ours. */
-  read(keyword: string, cursor: ArgumentCursor): boolean {
+  read(client: Client, keyword: string, cursor: ArgumentCursor): boolean {
+    if (this.policy === undefined && isReferencePolicy(keyword) && client.knows('referencePolicies')) {
+      this.policy = keyword;
+      this.policyPosition = cursor.position - 1;
+      return true;
+    }
     if (cursor.remaining === 0) return false;
     if (keyword === 'limit') this.limit = lengthArg(cursor.next(), 'LIMIT');
     else if (keyword === 'maxlen') this.maxLength = lengthArg(this.readThreshold(cursor), 'MAXLEN');
@@ -57,24 +67,35 @@ export class Trimming {
   /** Gives the number of entries removed. */
   apply(stream: StreamValue): number {
     const sizeBefore = stream.size;
-    for (let node = stream.nodes.first; node !== undefined; node = stream.nodes.first) {
+    if (this.policy !== undefined && this.policy !== 'keepref') this.references = new References(stream, this.policy);
+    for (let node = stream.nodes.first; node !== undefined; node = stream.nodeAfter(node)) {
       if (stream.size <= this.maxLength) break;
       if (this.limit > 0 && sizeBefore - stream.size + node.liveCount > this.limit) break;
-      if (!this.coversNode(stream, node)) {
-        if (!this.isApproximate) this.trimInside(stream, node);
-        break;
-      }
-      stream.deleteNode(node);
+      const isCovered = this.coversNode(stream, node);
+      if (this.references !== undefined || !(isCovered || this.isApproximate)) this.trimInside(stream, node);
+      if (!isCovered) break;
+      if (this.references === undefined || node.liveCount === 0) stream.deleteNode(node);
     }
     return sizeBefore - stream.size;
   }
 
-  /** Turns `~` in the arguments into the exact threshold that it came to, since nodes may differ elsewhere. */
-  makeExact(args: Bytes[], stream: StreamValue): Bytes[] {
-    const threshold = this.minId === undefined ? stream.size : (stream.nodes.first?.id ?? LARGEST_ID);
-    args[this.thresholdPosition - 1] = '=';
-    args[this.thresholdPosition] = threshold.toString();
-    return args;
+  /**
+   * Logs the command, and may change `args` for that. Nodes may differ elsewhere, so `~` becomes the exact threshold
+   * that it came to. A policy, which older servers lack, stays only if it has kept an entry.
+   */
+  log(client: Client, args: Bytes[], stream: StreamValue): void {
+    const { references, thresholdPosition: at } = this;
+    const hasMark = args[at - 1] === '~' || args[at - 1] === '=';
+    if (this.isApproximate) args[at - 1] = '=';
+    if (references !== undefined) {
+      args[hasMark ? at - 2 : at - 1] = 'MAXLEN';
+      args[at] = `${stream.size}`;
+      references.log(client, args[1]);
+    } else if (this.isApproximate) {
+      args[at] = (this.minId === undefined ? stream.size : (stream.nodes.first?.id ?? LARGEST_ID)).toString();
+    }
+    if (this.policy !== undefined && !references?.hasSpared) args.splice(this.policyPosition, 1);
+    client.propagate(args);
   }
 
   private readThreshold(cursor: ArgumentCursor): Bytes {
@@ -94,7 +115,7 @@ export class Trimming {
     for (const cursor = node.cursor(); cursor.next(); ) {
       if (cursor.isDeleted) continue;
       if (minId === undefined ? stream.size <= this.maxLength : !cursor.isBefore(minId)) return;
-      stream.erase(node, cursor);
+      if (this.references?.letGo(cursor.id) !== false) stream.erase(node, cursor);
     }
   }
 }

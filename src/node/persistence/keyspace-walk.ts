@@ -1,11 +1,14 @@
 import type { Engine } from '../../engine/engine.js';
-import { OPCODE } from '../../rdb/format.js';
+import { writeActiveTimes } from '../../rdb/active-times.js';
+import { OPCODE, VERSION } from '../../rdb/format.js';
 import { writeLibraries } from '../../rdb/payload.js';
+import { versionOfStore } from '../../rdb/versions.js';
 import { type Parts, startValue, storedTypeOf, writeValue } from '../../rdb/write-value.js';
 import { RdbWriter } from '../../rdb/writer.js';
 import type { Libraries } from '../../scripting/libraries.js';
 import type { Database } from '../../store/database.js';
 import { freeze } from '../../store/types/index.js';
+import { StreamValue } from '../../store/types/stream/stream.js';
 import type { Container, Value } from '../../store/value.js';
 import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
@@ -43,6 +46,7 @@ interface LargeKey {
  */
 export class KeyspaceWalk {
   readonly output = new RdbWriter();
+  readonly version: number;
   /** What is left, with the next database last. */
   private readonly remainders: Remainder[] = [];
   private readonly largeKeys: LargeKey[] = [];
@@ -58,6 +62,7 @@ export class KeyspaceWalk {
     libraries: Libraries,
     omits: Omissions = {},
   ) {
+    this.version = omits.keys ? VERSION.base : versionOfStore(engine.store, engine.compat);
     const policy = engine.settings['maxmemory-policy'];
     this.storesIdleTime = policy.endsWith('lru');
     this.storesFrequency = policy.endsWith('lfu');
@@ -105,7 +110,7 @@ export class KeyspaceWalk {
       output.append(this.wholeKeys);
       output.append(large.head);
       this.selectedIndex = -1;
-      large.parts = startValue(output, large.frozen);
+      large.parts = startValue(output, large.frozen, this.version);
     }
     const { count, write } = large.parts;
     while (large.writtenCount < count && output.size < STEP_BYTES) write(large.writtenCount++);
@@ -131,7 +136,7 @@ export class KeyspaceWalk {
       } else {
         this.select(index);
         this.writeHead(wholeKeys, db, key, value, expiresAtMs);
-        writeValue(wholeKeys, value);
+        writeValue(wholeKeys, value, this.version);
       }
     });
   }
@@ -142,6 +147,7 @@ export class KeyspaceWalk {
   }
 
   private writeHead(output: RdbWriter, db: Database, key: Bytes, value: Value, expiresAtMs: Int64 | undefined): void {
+    if (this.version === VERSION.base && value instanceof StreamValue) writeActiveTimes(output, value);
     if (expiresAtMs !== undefined) {
       output.byte(OPCODE.expiryMs);
       output.timeMs(expiresAtMs);
@@ -153,7 +159,7 @@ export class KeyspaceWalk {
       output.byte(OPCODE.frequency);
       output.byte(this.engine.store.recency.frequencyOf(db.stampOf(key)));
     }
-    output.byte(storedTypeOf(value));
+    output.byte(storedTypeOf(value, this.version));
     output.string(key);
   }
 }

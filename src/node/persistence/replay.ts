@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import { FLAG, isPending, type Outcome } from '../../engine/command.js';
 import { ErrorReply, type Reply } from '../../protocol/reply.js';
-import { MAGIC } from '../../rdb/format.js';
+import { startsWithRdb } from '../../rdb/file-reader.js';
 import { type ByteSource, RdbReader } from '../../rdb/reader.js';
 import { Deferred, reasonOf } from '../../support/async.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
@@ -99,9 +99,8 @@ async function replayFile(
   observer?: ReplayObserver,
 ): Promise<number> {
   const reader = new RdbReader(file);
-  const startsWithRdb = file.size >= MAGIC.length && new RdbReader(file).bytes(MAGIC.length) === MAGIC;
   // Keys whose time has passed stay, since the commands that follow may rely on them.
-  if (isRdb || startsWithRdb) await dataset.loading.readRdb(reader, false);
+  if (isRdb || startsWithRdb(file)) await dataset.loading.readRdb(reader, false);
   return new Replay(dataset, new AofReader(file, reader.offset), observer).run();
 }
 

@@ -1,5 +1,5 @@
 import { Crc64 } from '../../rdb/crc64.js';
-import { CHECKSUM_BYTES, MAGIC, OPCODE, RDB_VERSION } from '../../rdb/format.js';
+import { CHECKSUM_BYTES, headerOf, OPCODE } from '../../rdb/format.js';
 import { RdbWriter } from '../../rdb/writer.js';
 import { Deferred } from '../../support/async.js';
 import type { Bytes } from '../../support/bytes.js';
@@ -26,9 +26,9 @@ export class SnapshotAborted extends Error {
   }
 }
 
-function encodeHeader(aux: AuxFields): Buffer {
+function encodeHeader(version: number, aux: AuxFields): Buffer {
   const writer = new RdbWriter();
-  writer.raw(`${MAGIC}${`${RDB_VERSION}`.padStart(4, '0')}`);
+  writer.raw(headerOf(version));
   for (const [name, value] of Object.entries(aux)) {
     writer.byte(OPCODE.aux);
     writer.string(name);
@@ -77,7 +77,7 @@ export class Snapshot {
     const { clock, compat, store } = this.dataset.engine;
     const own = { 'redis-ver': compat.redisVersion, 'redis-bits': 64, ctime: Math.floor(clock.nowMs() / 1000) };
     const aux = { ...own, 'used-mem': store.usedBytes, ...(await this.unlessAborted(this.sink.begin())) };
-    await this.emit(encodeHeader(aux));
+    await this.emit(encodeHeader(walk.version, aux));
     do {
       await this.unlessAborted(this.step(walk));
       if (walk.isDone) walk.output.byte(OPCODE.end);

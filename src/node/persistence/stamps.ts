@@ -1,5 +1,4 @@
-import { RdbFileReader } from '../../rdb/file-reader.js';
-import { MAGIC } from '../../rdb/format.js';
+import { RdbFileReader, startsWithRdb } from '../../rdb/file-reader.js';
 import { RdbReader } from '../../rdb/reader.js';
 import { type Bytes, bytesFromText, bytesToText } from '../../support/bytes.js';
 import { ByteWindow } from './byte-window.js';
@@ -41,7 +40,7 @@ function parseStamp(field: Bytes): Stamp {
 export function readHead(folder: DataFolder, path: string, mustBeRdb: boolean): Promise<FileHead> {
   return folder.read(path, (file) => {
     const head = new ByteWindow(file).range(0, Math.min(file.size, HEAD_BYTES));
-    const isRdb = mustBeRdb || head.toString('latin1', 0, MAGIC.length) === MAGIC;
+    const isRdb = mustBeRdb || startsWithRdb(file);
     const aux = isRdb ? new RdbFileReader(new RdbReader(file)).aux : new Map<Bytes, Bytes>();
     const field = aux.get(HISTORY_FIELD);
     return { aux, stamp: field === undefined ? { id: checksumOf([head]), serial: 0 } : parseStamp(field) };

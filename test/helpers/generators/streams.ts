@@ -14,10 +14,20 @@ const count = (r) => (r.chance(0.9) ? r.int(0, 4) : integer(r));
 const minIdle = (r) => r.pick([0, 0, -1, 86_400_000]);
 const position = (r) => [r.pick(['$', 0, id(r)]), r.maybe('ENTRIESREAD', r.int(-2, 9))];
 
+const policy = (r) => r.pick(['KEEPREF', 'DELREF', 'DELREF', 'ACKED', 'ACKED', []]);
+const counted = (r, items = ids(r)) => ['IDS', r.chance(0.95) ? items.length : r.int(0, 5), items];
+const name = (r) => (r.chance(0.95) ? r.pick(['p', 'q']) : '');
+
 function trimming(r) {
   const threshold = r.chance(0.5) ? ['MAXLEN', r.pick([r.int(-1, 8), r.int(0, 700)])] : ['MINID', id(r)];
   const mark = r.pick(['~', '~', '=', []]);
-  return [threshold[0], mark, threshold[1], r.chance(0.3) ? ['LIMIT', r.pick([0, 3, 150])] : []];
+  return [
+    threshold[0],
+    mark,
+    threshold[1],
+    r.chance(0.3) ? ['LIMIT', r.pick([0, 3, 150])] : [],
+    r.chance(0.3) ? policy(r) : [],
+  ];
 }
 
 function streams(r, makeId) {
@@ -41,19 +51,39 @@ export const generators = {
     key(r),
     r.chance(0.1) ? 'NOMKSTREAM' : [],
     r.chance(0.3) ? trimming(r) : [],
+    // With an id of its own, this is always refused. What it does with `*` depends on the time.
+    r.chance(0.05)
+      ? r.pick([
+          ['IDMP', name(r), name(r)],
+          ['IDMPAUTO', name(r)],
+        ])
+      : [],
     r.chance(0.7) ? `${r.pick([4, 5, 5])}-*` : id(r),
     r.some(1, 2, () => [word(r), word(r)]),
   ],
   xtrim: (r) => [key(r), trimming(r)],
   xdel: (r) => [key(r), ids(r)],
+  xdelex: (r) => [key(r), policy(r), counted(r)],
+  xackdel: (r) => [key(r), group(r), policy(r), counted(r)],
+  xnack: (r) => [
+    [key(r), group(r), r.pick(['SILENT', 'FAIL', 'FATAL']), counted(r)],
+    r.options(2, 'FORCE', ['RETRYCOUNT', r.int(-1, 7)]),
+  ],
+  xcfgset: (r) => [
+    key(r),
+    r.options(2, ['IDMP-DURATION', r.pick([0, 100, 500])], ['IDMP-MAXSIZE', r.pick([0, 1, 100])]),
+  ],
+  // Both servers forget such an old entry's message, but Redis only at its next tick. So no message comes twice.
+  xidmprecord: (r) => [key(r), name(r), r.int(1, 1e9), id(r)],
   xlen: (r) => [key(r)],
   xrange: (r) => [key(r), bound(r, '-'), bound(r, '+'), r.maybe('COUNT', count(r))],
   xrevrange: (r) => [key(r), bound(r, '+'), bound(r, '-'), r.maybe('COUNT', count(r))],
   xsetid: (r) => [key(r), id(r), r.options(2, ['ENTRIESADDED', r.int(-1, 20)], ['MAXDELETEDID', id(r)])],
-  xread: (r) => streams(r, () => r.pick([id(r), id(r), id(r), 0, '$'])),
+  xread: (r) => streams(r, () => r.pick([id(r), id(r), id(r), 0, '$', '+'])),
   xreadgroup: (r) => [
     ['GROUP', group(r), consumer(r)],
     r.chance(0.2) ? 'NOACK' : [],
+    r.chance(0.3) ? ['CLAIM', minIdle(r)] : [],
     streams(r, () => r.pick(['>', '>', '>', 0, id(r)])),
   ],
   xack: (r) => [key(r), group(r), ids(r)],
@@ -82,8 +112,7 @@ export const generators = {
     ]),
 };
 
-// These show times.
-export const views = { xpending: 'shape', xinfo: 'shape' };
+export const views = { xpending: 'timeless', xinfo: 'timeless', xreadgroup: 'timeless' };
 
 export const seeds = (size) => [
   ...numbered(8, (at) => ['XADD', 'stream:0', `${1 + (at >> 1)}-${at % 2}`, 'n', at]),

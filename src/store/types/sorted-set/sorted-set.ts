@@ -91,11 +91,11 @@ export class SortedSetValue implements Container, Positions {
   }
 
   /** Adds a member that is not there yet. */
-  add(member: Bytes, score: number): void {
+  add(member: Bytes, score: number, keepsSignOfZero = false): void {
     const { ranking, body } = this;
     const isCompact = body.count < MOST_COMPACT_MEMBERS && member.length <= LONGEST_COMPACT_STRING;
     if (ranking === undefined && hasRoom(body, 1, entryBytes(member), isCompact)) {
-      insertPacked(body, member, this.asKept(score));
+      insertPacked(body, member, keepsSignOfZero ? score : this.asKept(score));
     } else (ranking ?? this.unpack()).insertAt(this.size, member, score);
   }
 

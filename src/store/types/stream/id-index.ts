@@ -15,6 +15,10 @@ export class IdIndex<Item extends Identified> {
     return this.blocks.at(-1)?.at(-1);
   }
 
+  *[Symbol.iterator](): Generator<Item> {
+    for (const block of this.blocks) yield* block;
+  }
+
   get(id: StreamId): Item | undefined {
     const item = this.atOrAfter(id);
     return item?.id.equals(id) ? item : undefined;

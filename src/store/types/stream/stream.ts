@@ -10,6 +10,7 @@ import { ConsumerGroup, inNameOrder, type ReadonlyIndex } from './group.js';
 import { countUp, LARGEST_ID, type StreamId, type WideInteger, ZERO_ID } from './id.js';
 import { IdIndex } from './id-index.js';
 import { type StreamEntry, StreamNode } from './node.js';
+import { Producers } from './producers.js';
 
 const USUAL_NODE_BYTES = 4096;
 /** The spare room that a full node may keep. */
@@ -25,6 +26,8 @@ export class StreamValue implements Container, Large {
   lastId: StreamId = ZERO_ID;
   entriesAdded: WideInteger = 0;
   maxDeletedId: StreamId = ZERO_ID;
+  /** Absent until `openProducers`, so that most streams fit the older file formats. */
+  producers: Producers | undefined = undefined;
   private length = 0;
   private readonly nodesById = new IdIndex<StreamNode>();
   private readonly groupsByName = new Dict<ConsumerGroup>();
@@ -77,6 +80,19 @@ export class StreamValue implements Container, Large {
 
   group(name: Bytes): ConsumerGroup | undefined {
     return this.groupsByName.get(name);
+  }
+
+  /** Whether the id comes before the first entry. */
+  startsAfter(id: StreamId): boolean {
+    const node = this.nodesById.first;
+    // This spares a walk over the entries that were trimmed from the first node.
+    if (node !== undefined && node.liveCount > 0 && !id.isBefore(node.lastId)) return false;
+    return id.isBefore(this.firstId);
+  }
+
+  has(id: StreamId): boolean {
+    const node = this.nodesById.atOrBefore(id);
+    return node !== undefined && findLive(node, id) !== undefined;
   }
 
   /** Undefined if there is no such entry. */
@@ -177,6 +193,15 @@ export class StreamValue implements Container, Large {
     this.groupsByName.removeAt(this.groupsByName.find(group.name));
     this.account.undo?.record(this, this.insertGroup, group);
     this.account.addIndex(-group.bytes);
+    this.account.tally('releasedEntries', -group.releasedCount);
+  }
+
+  openProducers(): Producers {
+    if (this.producers !== undefined) return this.producers;
+    this.producers = new Producers(this.account);
+    this.account.tally('streamsWithProducers', 1);
+    this.account.undo?.record(this, this.dropProducers);
+    return this.producers;
   }
 
   clone(): StreamValue {
@@ -194,10 +219,16 @@ export class StreamValue implements Container, Large {
     for (const group of this.groups()) {
       group.copyInto(copy.createGroup(group.name, group.lastDeliveredId, group.entriesRead));
     }
+    this.producers?.copyInto(copy.openProducers());
     return copy;
   }
 
-  private nodeAfter({ id }: StreamNode): StreamNode | undefined {
+  private dropProducers(): void {
+    this.producers = undefined;
+    this.account.tally('streamsWithProducers', -1);
+  }
+
+  nodeAfter({ id }: StreamNode): StreamNode | undefined {
     const next = id.next();
     return next && this.nodesById.atOrAfter(next);
   }
@@ -254,6 +285,7 @@ export class StreamValue implements Container, Large {
     this.groupsByName.append(group.name, group);
     this.account.undo?.record(this, this.deleteGroup, group);
     this.account.addIndex(group.bytes);
+    this.account.tally('releasedEntries', group.releasedCount);
   }
 }
 

@@ -6,7 +6,7 @@ import { generators as fieldGenerators } from '../../../helpers/generators/field
 import { generatedCommands } from '../../../helpers/generators/index.js';
 import { startReference } from '../../../helpers/processes.js';
 import { openServer } from '../../../helpers/server.js';
-import { watchEffects, watchReplication } from './observers.js';
+import { comparableEffects, watchEffects, watchReplication } from './observers.js';
 import { expectSame, observe, outcomeOf } from './outcome.js';
 import { CONTEXTS, isComparable, scenario } from './scenario.js';
 import { COMPATS, FIRST_SEED, ROUNDS } from './settings.js';
@@ -58,7 +58,9 @@ describe.each(COMPATS)('under %s', (compat) => {
         );
         for (const part of Object.keys(expected)) {
           if (part === 'effects' && names.some((name) => OWN_EFFECTS.has(name))) continue;
-          expectSame(actual[part], expected[part], `${part} of seed ${seed} in RESP${protocol}`);
+          const [ours, theirs] =
+            part === 'effects' ? comparableEffects(actual[part], expected[part]) : [actual[part], expected[part]];
+          expectSame(ours, theirs, `${part} of seed ${seed} in RESP${protocol}`);
         }
       }
     });

@@ -19,7 +19,23 @@ function unordered(frame, width) {
 /** A time or a span, in seconds or milliseconds, that may depend on the moment of a call. */
 const inDays = (amount) => (amount < 0 ? amount : Math.round(amount / (amount > 2e9 ? 86_400_000 : 86_400)));
 
+/** What follows these names depends on the moment, or on how the server lays a stream out. */
+const UNSTEADY = /^(idle|inactive|seen-time|active-time|radix-tree-nodes|[pi]ids-tracked)$/;
+
+/** A stream's reply without its times. In a row that starts with an id and ends in a count, a time comes before it. */
+function timeless(frame) {
+  if (!isAggregate(frame)) return exact(frame);
+  const { value: children } = frame;
+  const isRow = /^\d+-\d+$/.test(children[0]?.value) && children.at(-1).type === ':';
+  const isTime = (at) => (isRow && at === children.length - 2) || UNSTEADY.test(children[at - 1]?.value);
+  const shown = children.map((child, at) =>
+    child.type === ':' && child.value >= 0 && isTime(at) ? ':' : timeless(child),
+  );
+  return `${frame.type}[${shown}]`;
+}
+
 const VIEWS = {
+  timeless,
   sorted: (frame) => unordered(frame, 1),
   pairs: (frame) => unordered(frame, frame.value.some(isAggregate) ? 1 : 2),
   scan: ({ value: [cursor, found] }) => `${exact(cursor)} ${unordered(found, 1)}`,
