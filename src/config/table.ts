@@ -110,7 +110,7 @@ export const SETTINGS = {
   'tls-session-caching': setting(BOOLEAN, true),
   'tls-session-cache-timeout': setting(INT, 300),
   'tls-session-cache-size': ignored(INT, 20_480),
-  'tls-cluster': ignored(BOOLEAN, false),
+  'tls-cluster': setting(BOOLEAN, false),
 
   // Access
   'protected-mode': setting(BOOLEAN, true),

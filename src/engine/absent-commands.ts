@@ -7,8 +7,6 @@ const ABSENT: readonly (readonly [since: Since, what: string, names: string])[] 
   ['redis-7.0', 'this command', 'latency|graph memory|malloc-stats'],
   ['redis-8.6', 'hot-key tracking', 'hotkeys hotkeys|get hotkeys|help hotkeys|reset hotkeys|start hotkeys|stop'],
   ['redis-7.0', 'modules', 'module|load module|loadex module|unload'],
-  ['redis-7.0', 'this command', 'migrate'],
-  ['redis-7.0', 'slot migration', 'restore-asking'],
   ['redis-8.4', 'slot migration', 'cluster|migration trimslots'],
   ['redis-8.4 valkey-9', 'slot migration', 'cluster|syncslots'],
   [

@@ -1,4 +1,5 @@
 import type { ErrorReply } from '../protocol/reply.js';
+import { Signal } from '../support/signal.js';
 
 /** Gets an error if the writes that it waited for did not reach the disk. */
 export type BarrierCallback = (failure: ErrorReply | undefined) => void;
@@ -8,6 +9,8 @@ export type BarrierCallback = (failure: ErrorReply | undefined) => void;
  * Writes are counted by a mark that only grows.
  */
 export class Barrier {
+  /** The append-only file has been synced. Under a lax `appendfsync`, that comes after its writes were settled. */
+  readonly synced = new Signal();
   private committedMark = 0;
   private settledMark = 0;
   private waiting: { readonly mark: number; readonly callback: BarrierCallback }[] = [];

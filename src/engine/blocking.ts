@@ -107,7 +107,7 @@ export class Blocking {
     const { unit, store, dispatcher } = this.engine;
     const wasHeld = store.databases[dbIndex].holds(key);
     for (const [client, request] of waiting) {
-      unit.begin(false);
+      unit.begin(false, client);
       let reply: Reply | undefined;
       try {
         reply = request.serve?.(key);

@@ -90,6 +90,8 @@ export const CHANGES = {
   lastIdCoversDeleted: 'redis-7.2',
   /** XREAD takes `+` for the last entry. */
   readsLastEntry: 'redis-7.4 valkey-8',
+  /** `+` on a stream that never had an entry is no error. */
+  lastEntryOfEmptyStream: 'redis-7.4 valkey-9',
   /** `+` is the last entry that is left, not the last id. */
   lastEntrySkipsDeleted: 'redis-7.4',
   /** A group's count of entries read allows for entries that were trimmed or deleted before it got to them. */
@@ -108,8 +110,10 @@ export const CHANGES = {
   showsReleasedEntries: 'redis-8.8',
   /** WAIT covers the writes of its own connection, not all that came before that connection's last command. */
   waitsForOwnWrites: 'redis-7.2',
-  /** A replica tells its primary how much of the stream is on its disk. */
-  acknowledgesSyncs: 'redis-7.2',
+  /** WAIT's refusal on a replica names no version of Redis. */
+  waitErrorIsPlain: 'valkey-8',
+  /** A replica may send its version with REPLCONF. */
+  replicaVersions: 'valkey-8',
 
   // Connections and the server
   /** A denial names the user, ACL LOG has ids and times, and rules are listed as they were given. */

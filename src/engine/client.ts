@@ -103,6 +103,11 @@ export class Client {
   /** Which of `TO_AOF` and `TO_REPLICAS` receive this client's effects. */
   effectTargets: number = TO_ALL;
   writeReport = 0;
+  /** For WAIT: where the replicas' stream ended after its last write, and after its last command. */
+  writeOffset = 0;
+  seenOffset = 0;
+  /** For WAITAOF: the barrier's mark for the last of its writes that was logged. */
+  logMark = 0;
   /** Set by an untimed command that turns out to be slow, so that SLOWLOG still sees it. */
   slowSinceMs: number | undefined = undefined;
 

@@ -33,25 +33,26 @@ export const FLAG = {
   stale: 1 << 8,
   skip_monitor: 1 << 9,
   skip_slowlog: 1 << 10,
-  fast: 1 << 11,
-  no_auth: 1 << 12,
-  no_mandatory_keys: 1 << 13,
-  no_async_loading: 1 << 14,
-  no_multi: 1 << 15,
-  allow_busy: 1 << 16,
-  may_replicate: 1 << 17,
+  asking: 1 << 11,
+  fast: 1 << 12,
+  no_auth: 1 << 13,
+  no_mandatory_keys: 1 << 14,
+  no_async_loading: 1 << 15,
+  no_multi: 1 << 16,
+  allow_busy: 1 << 17,
+  may_replicate: 1 << 18,
   /** Refused unless `enable-debug-command` allows it. */
-  protected: 1 << 18,
+  protected: 1 << 19,
   /** Runs at once inside MULTI. */
-  unqueued: 1 << 19,
+  unqueued: 1 << 20,
   /** Allowed on a RESP2 connection that has subscribed. */
-  subscribed: 1 << 20,
+  subscribed: 1 << 21,
   /** Not `fast` to Redis, but too quick to be worth timing each call, or timed by its parts. */
-  quick: 1 << 21,
+  quick: 1 << 22,
   /** Leaves no trace after a rollback, so an atomic unit may run it. Implied by `write` and `readonly`. */
-  undoable: 1 << 22,
+  undoable: 1 << 23,
   /** Its duration is measured on every call. Derived: set unless the command is `fast` or `quick`. */
-  timed: 1 << 23,
+  timed: 1 << 24,
 } as const;
 
 export type FlagName = keyof typeof FLAG;

@@ -66,7 +66,7 @@ export class Dispatcher {
     }
     // What is allowed beside a busy script touches no key, and must leave that script's unit open.
     if (isSuspended) return this.call(client, command, args);
-    unit.begin(client.isTrusted);
+    unit.begin(client.isTrusted, client);
     const outcome = this.call(client, command, args);
     if (outcome === SUSPENDED) this.resumeLater(client);
     else this.commit();
@@ -234,7 +234,8 @@ export class Dispatcher {
 
   private resumeLater(client: Client): void {
     client.pending = SUSPENDED;
-    this.engine.platform.defer(() => {
+    const { unit, platform } = this.engine;
+    const goOn = (): void => {
       if (this.engine.isClosed) return;
       const { question } = this;
       this.question = undefined;
@@ -244,7 +245,10 @@ export class Dispatcher {
         client.pending = undefined;
         client.link.complete(question);
       }
-    });
+    };
+    if (unit.awaited === undefined) platform.defer(goOn);
+    else void unit.awaited.then(goOn);
+    unit.awaited = undefined;
   }
 
   private acceptAnswer(request: Bytes[] | undefined): typeof SUSPENDED {

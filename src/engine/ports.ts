@@ -1,6 +1,6 @@
 // What commands may ask of the layers around the engine, which supply sockets and files.
 import type { ConfigFile } from '../config/file.js';
-import type { ShutdownOption } from '../config/settings.js';
+import type { Address, ShutdownOption } from '../config/settings.js';
 import type { Bytes } from '../support/bytes.js';
 import type { ReplicationPort } from './replication.js';
 
@@ -11,10 +11,18 @@ export interface Ports {
   persistence?: PersistencePort;
   lifetime?: LifetimePort;
   sockets?: SocketsPort;
+  /** For MIGRATE: sends the requests to another server. It never rejects. */
+  exchange?: (target: Address, requests: readonly Bytes[][], timeoutMs: number) => Promise<Exchange>;
   configFile?: ConfigFile;
   aclFile?: AclFile;
   /** More fields for INFO. They replace built-in ones of the same name. */
   info?: Partial<Record<InfoSection, () => InfoFields>>;
+}
+
+export interface Exchange {
+  readonly hasConnected: boolean;
+  /** One line for each request that was answered in time. */
+  readonly answers: readonly Bytes[];
 }
 
 /** The layer that keeps files. Each promise rejects with an Error that can be shown. */
@@ -24,6 +32,8 @@ export interface PersistencePort {
   readonly isRewriting: boolean;
   /** Whether memory may hold writes that must be on disk first, and are not. An open barrier then promises nothing. */
   readonly isAheadOfDisk: boolean;
+  /** Whether the append-only file is on, and synced as far as a client's `logMark`. */
+  isSyncedTo(mark: number): boolean;
   /** Call these four between units, so that what they store is whole. */
   save(): Promise<void>;
   saveInBackground(): void;

@@ -1,5 +1,5 @@
 import type { Address } from '../config/settings.js';
-import type { Reply } from '../protocol/reply.js';
+import { type ErrorReply, error, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { Client } from './client.js';
 import type { Outcome } from './command.js';
@@ -23,6 +23,10 @@ export interface Resumption {
   readonly nextOffset: number;
 }
 
+export const NO_LOG_TO_WAIT_FOR: ErrorReply = error(
+  'WAITAOF cannot be used when numlocal is set but appendonly is disabled.',
+);
+
 /** What commands may ask of the layer that replicates. A refusal is thrown as an `ErrorReply`. */
 export interface ReplicationPort {
   /** Without `mayResume`, the data is taken to differ from what the stream describes. */
@@ -30,9 +34,10 @@ export interface ReplicationPort {
   promote(): void;
   /** Turns the client into a replica. SYNC has no `resumption`. */
   serve(client: Client, introduction: Introduction, resumption: Resumption | undefined): void;
-  noteAcknowledgement(replica: Client, offset: number): void;
+  noteAcknowledgement(replica: Client, offset: number, syncedOffset: number | undefined): void;
   acknowledge(): void;
   wait(client: Client, replicaCount: number, timeoutMs: number): Outcome;
+  waitForSync(client: Client, isLocal: boolean, replicaCount: number, timeoutMs: number): Outcome;
   role(): Reply;
   /** Sends a command to the replicas without running it. */
   inject(args: Bytes[]): void;

@@ -70,6 +70,13 @@ export class Unit implements StoreHost {
   /** The SHA or function name of the script that is running. */
   script: string | undefined = undefined;
 
+  /** The connection that it works for; none for the server's own work. */
+  author: Client | undefined = undefined;
+  /** Where the last write ends in the replicas' stream. */
+  streamOffset = 0;
+  /** Set beside `suspend`, so that the unit goes on only once this has resolved. */
+  awaited: Promise<void> | undefined = undefined;
+
   /** The script or EXEC in progress must stop, and will leave nothing. */
   isOutOfMemory = false;
   /** It has taken enough memory for a measurement, so its reply may be large too. */
@@ -108,13 +115,15 @@ export class Unit implements StoreHost {
     return this.continuation !== undefined;
   }
 
-  begin(isTrusted: boolean): void {
+  begin(isTrusted: boolean, author?: Client): void {
+    this.author = author;
     this.timeMs = UNREAD;
     this.engine.store.ignoresExpiry = isTrusted;
   }
 
   commit(): void {
     if (this.effects.length > 0) this.effectsCommitted.emit(this.effects.take());
+    if (this.author !== undefined) this.author.seenOffset = this.streamOffset;
     if (this.changes.length > 0) {
       const { changes, engine } = this;
       this.changes = [];

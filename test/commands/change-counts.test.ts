@@ -1,4 +1,4 @@
 import { atomisNode } from '../node/replication/nodes.js';
 import { changeCountSuite } from './change-counts.js';
 
-changeCountSuite(atomisNode);
+changeCountSuite(() => atomisNode({ compat: 'redis-7.0' }));

@@ -42,7 +42,12 @@ describe('the log', () => {
     [[], 'XADD s MAXLEN ~ 9 * a 1', [`XADD s MAXLEN = 1 ${NOW_MS}-0 a 1`]],
     [[], 'XADD s MINID ~ 3 LIMIT 7 5-* a 1', ['XADD s MINID = 5-0 LIMIT 7 5-0 a 1']],
     [GROUP, 'XTRIM s MAXLEN ~ 1', []],
-    [GROUP, READ, [claim('c', 1)]],
+    [GROUP, READ, [claim('c', 1), 'XGROUP SETID s g 1-0 ENTRIESREAD 1']],
+    [[...GROUP, READ], 'XACKDEL s g ACKED IDS 2 1 2', ['XACK s g 1-0', 'XDEL s 1-0']],
+    [[...GROUP, READ], 'XDELEX s DELREF IDS 2 1 9', ['XACK s g 1-0', 'XDEL s 1-0']],
+    [[...GROUP, READ], 'XTRIM s MINID ~ 2 DELREF', ['XACK s g 1-0', 'XTRIM s MAXLEN = 1']],
+    [GROUP, 'XADD s KEEPREF MAXLEN 1 3 a 3', ['XADD s MAXLEN 1 3 a 3']],
+    [['XADD s IDMP p m * a 1'], 'XADD s IDMP p m * a 1', [`XADD s IDMP p m ${NOW_MS}-0 a 1`]],
     [[...GROUP, READ], 'XREADGROUP GROUP g c STREAMS s 0', [claim('c', 2)]],
     [[...GROUP, READ], 'XAUTOCLAIM s g d 0 -', [claim('d', 2)]],
     [

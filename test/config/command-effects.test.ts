@@ -176,3 +176,9 @@ effectOf('stream-idmp-maxsize', async () => {
   const requests = ['a', 'b', 'a'].map((message) => `XADD s IDMP shop ${message} * n 1`);
   expect(await withoutAndWith({ 'stream-idmp-maxsize': 1 }, ...requests, 'XLEN s')).toEqual([2, 3]);
 });
+
+effectOf('tls-cluster', async () => {
+  const { port } = await atomisNode();
+  const replies = await withoutAndWith({ 'tls-cluster': true }, 'SET k v', `MIGRATE 127.0.0.1 ${port} k 0 200 REPLACE`);
+  expect(replies).toEqual(['OK', failure('IOERR')]);
+});

@@ -74,6 +74,7 @@ test.each([
     ['b', 1, 'a', 1.5],
   ],
   ['scores as text', typed(TYPE.zsetWithTextScores, '\x02\x01a\xfe\x01b\x032.5'), ['b', 2.5, 'a', Infinity]],
+  ['a score of -0', typed(TYPE.zsetListpack, listpack('a', '-0')), ['a', -0]],
   ['an intset', typed(TYPE.setIntset, string(hex('08000000 01000000 0000000000000080'))), ['-9223372036854775808']],
   ['LZF', typed(TYPE.string, hex('c3 06 0e 01 6162 e0 03 01')), 'ab'.repeat(7)],
 ])('%s is read', (_name, payload, expected) => {
@@ -86,11 +87,16 @@ test('a stream of Redis 6 gets the counters that it lacks', () => {
   expect([contentOf(stream), stream.entriesAdded, stream.group('g').entriesRead]).toEqual([['5-0', 'f', 'v'], 1, 1]);
 });
 
+test('a stream whose stored length is off has the length of its entries', () => {
+  const node = string(hex('0000000000000005 0000000000000000')) + listpack(1, 0, 1, 'f', 0, 2, 0, 0, 'v', 4);
+  expect(decodeValue(typed(TYPE.stream1, `\x01${node}\x07\x05\x00\x00`)).size).toBe(1);
+});
+
 describe('a payload is refused', () => {
   test.each([
     ['checksum', `${encodeValue('abc').slice(0, -1)}?`, 'the checksum is wrong'],
-    ['version', sealed('\x00\x01a', 13), 'RDB version 13'],
-    ['unsupported', typed(24, ''), 'hash field expiry'],
+    ['version', sealed('\x00\x01a', 15), 'RDB version 15'],
+    ['unsupported', typed(TYPE.array, ''), 'an array'],
     ['unsupported', typed(TYPE.module, hex('81 45e25238df912c00')), "the module 'ReJSON-RL'"],
     ['malformed', typed(TYPE.string, hex('80 1fffff00')), 'ends early'],
     ['malformed', typed(TYPE.string, hex('c3 02 80 1fffff00 0061')), 'false length'],
@@ -139,7 +145,8 @@ test('a mutated file is refused as an RdbError, or gives values that round-trip'
       if (!(thrown instanceof RdbError)) throw thrown;
     }
     outcomes[values === undefined ? 'refused' : 'read']++;
-    for (const payload of (values ?? []).map(encodeValue)) expect(encodeValue(decodeValue(payload))).toBe(payload);
+    for (const payload of (values ?? []).map((value) => encodeValue(value)))
+      expect(encodeValue(decodeValue(payload))).toBe(payload);
   }
   expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(300);
 });

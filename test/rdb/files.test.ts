@@ -20,9 +20,10 @@ test.each(['redis-7.4.rdb', 'valkey-8.0.rdb'])('%s loads to what its commands bu
 });
 
 test.each([
-  ['hash field expiry', fixture('redis-7.4-field-expiry.rdb'), /hash field expiry .* in the key "/],
-  ['a newer Redis', rdbOf('', 'REDIS0013'), 'RDB version 13 is newer than 12'],
-  ['a newer Valkey', rdbOf('', 'VALKEY080'), 'RDB version 80 is newer than 12'],
+  ['an array', rdbOf('\x1c\x01k\x01\x00\x00\x03\x01x', 'REDIS0014'), /an array .* in the key "k"/],
+  ["a module's metadata", rdbOf('\xf3\x01', 'REDIS0013'), "a module's metadata on a key"],
+  ['a newer Redis', rdbOf('', 'REDIS0015'), 'RDB version 15 is newer than 14'],
+  ['a newer Valkey', rdbOf('', 'VALKEY081'), 'RDB version 81 is newer than 80'],
   ["a module's own data", rdbOf('\xf7\x81\x45\xe2\x52\x38\xdf\x91\x2c\x00'), "the module 'ReJSON-RL'"],
   ['a key that occurs twice', rdbOf('\x00\x01k\x01a\x00\x01k\x01b'), 'at offset 19: the key "k" occurs twice'],
   ['too many databases', rdbOf('\xfe\x10\x00\x01k\x01a'), "it uses database 16, but 'databases' is 16"],
@@ -32,6 +33,11 @@ test.each([
   const disk = new SimulatedDisk({ [RDB]: content });
   await expect(openOn(disk)).rejects.toThrow(message);
   expect(Object.keys(disk.files)).toEqual([RDB]);
+});
+
+test("empty collections and Valkey's slot imports are passed over", () => {
+  const records = readRecords(rdbOf('\xf3\x03job\x01\x05\x09\x02\x04none\x00\x00\x01k\x01v', 'VALKEY080'));
+  expect(records.map(({ key }) => key)).toEqual(['k']);
 });
 
 test('a file that is cut anywhere is refused', () => {

@@ -81,9 +81,16 @@ function changeGroups(random, stream) {
   const group = stream.group(groupName) ?? stream.createGroup(groupName, id, -1);
   const consumer = group.consumer(name) ?? group.createConsumer(name, random.int(0, 99));
   const choice = random.fraction();
-  if (choice < 0.5) group.putPending({ id, consumer, deliveredAtMs: random.int(0, 99), deliveryCount: 1 });
+  if (choice < 0.5)
+    group.putPending({
+      id,
+      consumer: choice < 0.1 ? undefined : consumer,
+      deliveredAtMs: random.int(0, 99),
+      deliveryCount: 1,
+      turn: group.nextTurn(),
+    });
   else if (choice < 0.7) group.deletePending(id);
-  else if (choice < 0.8) group.setSeenAt(consumer, random.int(0, 99));
+  else if (choice < 0.8) group.setTimes(consumer, random.int(0, 99), random.int(0, 99));
   else if (choice < 0.9) group.setPosition(id, random.int(0, 99));
   else if (choice < 0.98) group.deleteConsumer(consumer);
   else stream.deleteGroup(group);
@@ -96,7 +103,7 @@ function change(random, stream, model) {
   }
 }
 
-const pendingOf = ({ pending }) => pending.range().map((entry) => ({ ...entry, consumer: entry.consumer.name }));
+const pendingOf = ({ pending }) => pending.range().map((entry) => ({ ...entry, consumer: entry.consumer?.name }));
 
 const stateOf = (stream) =>
   JSON.stringify([
@@ -115,7 +122,9 @@ const stateOf = (stream) =>
       .groups()
       .map((group) => [
         [group.name, group.bytes, group.lastDeliveredId, group.entriesRead, pendingOf(group)],
-        group.consumers().map((consumer) => [consumer.name, consumer.seenAtMs, pendingOf(consumer)]),
+        group
+          .consumers()
+          .map((consumer) => [consumer.name, consumer.seenAtMs, consumer.activeAtMs, pendingOf(consumer)]),
       ]),
   ]);
 
@@ -140,7 +149,7 @@ describe.each([1, 2, 3])('a stream under changes from seed %i', (seed) => {
       // A clone is built afresh, so its size is free of any drift.
       expect(stateOf(stream.clone())).toBe(stateOf(stream));
       for (const group of stream.groups()) {
-        const held = group.consumers().flatMap((consumer) => consumer.pending.range());
+        const held = [...group.released(), ...group.consumers().flatMap((consumer) => consumer.pending.range())];
         expect(ascending(held.map(numberOf))).toEqual(group.pending.range().map(numberOf));
       }
     }

@@ -13,6 +13,7 @@ import { addInt64, INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
 import { deleteAndLog } from '../kit/expiry.js';
 import { announceReplaced, typeToReplace } from '../kit/lookup.js';
+import { migrateCommand } from './migrate.js';
 
 const KEY_EXISTS = new ErrorReply('BUSYKEY Target key name already exists.');
 const LARGEST_FREQUENCY = 255;
@@ -85,6 +86,14 @@ function restore(client: Client, args: Bytes[]): Reply {
   return OK;
 }
 
+const RESTORING = {
+  arity: -4,
+  categories: 'keyspace dangerous',
+  traits: ['reads-clock'],
+  keys: [keyAt(1, 'OW update')],
+  run: restore,
+} as const;
+
 export const dumpCommands: readonly CommandDeclaration[] = [
   {
     name: 'dump',
@@ -101,13 +110,7 @@ export const dumpCommands: readonly CommandDeclaration[] = [
       return encodeValue(value, client.engine.compat);
     },
   },
-  {
-    name: 'restore',
-    arity: -4,
-    flags: 'write denyoom',
-    categories: 'keyspace dangerous',
-    traits: ['reads-clock'],
-    keys: [keyAt(1, 'OW update')],
-    run: restore,
-  },
+  { name: 'restore', flags: 'write denyoom', ...RESTORING },
+  { name: 'restore-asking', flags: 'write denyoom asking', ...RESTORING },
+  migrateCommand,
 ];

@@ -1,14 +1,10 @@
 import type { Client } from '../../engine/client.js';
-import { type CommandDeclaration, FLAG, type Outcome } from '../../engine/command.js';
+import { type CommandDeclaration, FLAG } from '../../engine/command.js';
 import { error, OK, type Reply, status } from '../../protocol/reply.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
-import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
+import { isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { replicationOf, syncCommands } from './sync.js';
-
-const WAIT_ON_REPLICA = error(
-  'WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured to ' +
-    'be writable (which is not the default) writes to replicas are just local and are not propagated.',
-);
+import { waitingCommands } from './waiting.js';
 
 function replicaOf(client: Client, args: Bytes[]): Reply {
   const { engine, transaction } = client;
@@ -29,30 +25,13 @@ function replicaOf(client: Client, args: Bytes[]): Reply {
   return OK;
 }
 
-function wait(client: Client, args: Bytes[]): Outcome {
-  if (client.engine.settings.replicaof !== undefined) return WAIT_ON_REPLICA;
-  const replicaCount = integerArg(args[1]);
-  const timeoutMs = integerArg(args[2], error('timeout is not an integer or out of range'));
-  if (timeoutMs < 0) return error('timeout is negative');
-  const { ports, blocking } = client.engine;
-  if (ports.replication !== undefined) return ports.replication.wait(client, replicaCount, timeoutMs);
-  return replicaCount > 0 ? blocking.block(client, { keys: [], timeoutMs, onTimeout: () => 0 }) : 0;
-}
-
 const REPLICA_OF = { arity: 3, flags: 'admin noscript stale no_async_loading', run: replicaOf };
 
 export const replicationCommands: readonly CommandDeclaration[] = [
   ...syncCommands,
   { name: 'replicaof', ...REPLICA_OF },
   { name: 'slaveof', ...REPLICA_OF },
-  {
-    name: 'wait',
-    arity: 3,
-    flags: 'noscript',
-    categories: 'connection',
-    tips: 'request_policy:all_shards response_policy:agg_min',
-    run: wait,
-  },
+  ...waitingCommands,
   {
     name: 'role',
     arity: 1,

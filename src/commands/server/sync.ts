@@ -57,7 +57,12 @@ function replconf(client: Client, args: Bytes[]): Reply {
     if (isKeyword(args[index], 'ack')) {
       const offset = parseInt64(args[index + 1]);
       if (client.kind === 'replica' && offset !== undefined) {
-        replicationOf(client).noteAcknowledgement(client, Number(offset));
+        const synced = isKeyword(args[index + 2] ?? '', 'fack') ? parseInt64(args[index + 3]) : undefined;
+        replicationOf(client).noteAcknowledgement(
+          client,
+          Number(offset),
+          synced === undefined ? undefined : Number(synced),
+        );
       }
       return NO_REPLY;
     }
@@ -65,6 +70,7 @@ function replconf(client: Client, args: Bytes[]): Reply {
       if (client.engine.settings.replicaof !== undefined) replicationOf(client).acknowledge();
       return NO_REPLY;
     }
+    if (isKeyword(args[index], 'version') && client.engine.compat.replicaVersions) continue;
     introduce(client.introduction, args[index], args[index + 1]);
   }
   return OK;

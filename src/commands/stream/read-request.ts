@@ -3,10 +3,9 @@ import type { Client } from '../../engine/client.js';
 import { SYNTAX_ERROR } from '../../engine/errors.js';
 import type { KeyUse } from '../../engine/key-specs.js';
 import { type ErrorReply, error } from '../../protocol/reply.js';
-import { plus } from '../../store/types/stream/id.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
-import { INT64_MAX } from '../../support/integers.js';
-import { ArgumentCursor, int64Arg, integerArg } from '../kit/arguments.js';
+import { ArgumentCursor, integerArg } from '../kit/arguments.js';
+import { timeoutMsArg } from '../kit/timeout-ms.js';
 
 export interface ReadRequest {
   keys: Bytes[];
@@ -23,10 +22,7 @@ export interface ReadRequest {
 function blockTimeoutArg(client: Client, name: Bytes, arg: Bytes): number {
   if (client.kind === 'script' && !client.engine.compat.streamReadsRunAgain)
     throw error(`${name} command is not allowed with BLOCK option from scripts`);
-  const timeoutMs = int64Arg(arg, error('timeout is not an integer or out of range'));
-  if (timeoutMs < 0) throw error('timeout is negative');
-  if (plus(timeoutMs, client.nowMs) > INT64_MAX) throw error('timeout is out of range');
-  return Number(timeoutMs);
+  return timeoutMsArg(client, arg);
 }
 
 function minIdleArg(arg: Bytes): number {

@@ -33,8 +33,10 @@ const hasGrownPast = (stream: StreamValue, id: StreamId, earlierLastId: StreamId
 
 /** What `+` reads on from. */
 function idBeforeLast({ engine }: Client, stream: StreamValue | undefined): StreamId {
-  if (stream === undefined || stream.size === 0) return ZERO_ID;
-  return (engine.compat.lastEntrySkipsDeleted ? stream.lastEntry!.id : stream.lastId).previous() ?? ZERO_ID;
+  if (stream === undefined || (stream.size === 0 && engine.compat.lastEntryOfEmptyStream)) return ZERO_ID;
+  const id = (engine.compat.lastEntrySkipsDeleted ? stream.lastEntry!.id : stream.lastId).previous();
+  if (id === undefined) throw error('the stream last element ID is 0-0');
+  return id;
 }
 
 export class PlainReader implements Reader {

@@ -5,6 +5,7 @@ import type { Engine } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { InfoFields, LifetimePort } from '../../engine/ports.js';
 import { Deferred, ignore, reasonOf } from '../../support/async.js';
+import { exchange } from '../net/exchange.js';
 import { Listeners } from '../net/listeners.js';
 import { Dataset } from '../persistence/dataset.js';
 import type { Disk } from '../persistence/disk.js';
@@ -60,6 +61,7 @@ export class Instance implements LifetimePort {
     this.dataset = new Dataset(engine, engine.libraries);
     engine.ports.lifetime = this;
     engine.ports.sockets = this.listeners;
+    engine.ports.exchange = (target, requests, timeoutMs) => exchange(engine, target, requests, timeoutMs);
   }
 
   /**

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import type { Socket } from 'node:net';
+import type { Socket, TcpNetConnectOpts } from 'node:net';
 import { join } from 'node:path';
 import type { SecureContextOptions, SecureVersion } from 'node:tls';
 import type { Settings } from '../../config/settings.js';
@@ -62,7 +62,7 @@ function contextOptions(settings: Settings, identity: 'tls' | 'tls-client'): Sec
 }
 
 /** For a replica's connection to its primary. */
-export const tlsClientOptions = (settings: Settings): SecureContextOptions => ({
+const tlsClientOptions = (settings: Settings): SecureContextOptions => ({
   ...contextOptions(settings, settings['tls-client-cert-file'] === '' ? 'tls' : 'tls-client'),
   ca: authoritiesOf(settings),
 });
@@ -94,3 +94,11 @@ export function tlsHandshaker(engine: Engine, accept: (secured: Socket) => void)
   });
   return (socket) => server.emit('connection', socket);
 }
+
+/** As in Redis, the certificate must come from a configured authority, and may be for any name. */
+export const connectSecurely = (settings: Settings, route: TcpNetConnectOpts): Socket =>
+  process.getBuiltinModule('node:tls').connect({
+    ...tlsClientOptions(settings),
+    ...route,
+    checkServerIdentity: () => undefined,
+  });

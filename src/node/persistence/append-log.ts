@@ -44,6 +44,7 @@ export class AppendLog {
   private unsynced: Buffer[] = [];
   private mark = 0;
   private collectedMark = 0;
+  private syncedMark = 0;
   private syncedSize = 0;
   /** Clients may have seen what the file holds up to here. */
   private answeredSize = 0;
@@ -84,6 +85,11 @@ export class AppendLog {
     return this.file && { name: this.name, offset: this.size + this.bufferedBytes };
   }
 
+  /** A mark from before this log was opened is covered by its base. */
+  isSyncedTo(mark: number): boolean {
+    return this.hasFile && Math.min(mark, this.mark) <= this.syncedMark;
+  }
+
   /** Goes on in a file whose first `size` bytes are on disk. */
   attach({ file, name }: Increment, size: number): void {
     this.file = file;
@@ -108,7 +114,7 @@ export class AppendLog {
       else await this.finishFile();
       const mark = this.collectedMark;
       this.attach(await open(), 0);
-      this.engine.barrier.settle(mark);
+      this.settleSynced(mark);
       // Everything in it is synced, or was replaced by the new base.
       void old?.close().catch(ignore);
     } finally {
@@ -172,6 +178,14 @@ export class AppendLog {
     if (!this.encoder.encode(effects)) return;
     if (this.failure !== undefined) for (const { args } of effects) this.guard.hide(args);
     this.holdReplies();
+    const { author } = this.engine.unit;
+    if (author !== undefined) author.logMark = this.mark;
+  }
+
+  private settleSynced(mark: number): void {
+    this.syncedMark = Math.max(this.syncedMark, mark);
+    this.engine.barrier.settle(mark);
+    this.engine.barrier.synced.emit();
   }
 
   private holdReplies(): void {
@@ -263,7 +277,7 @@ export class AppendLog {
     this.syncing = this.writeAndSync().then((isSynced) => {
       this.syncing = undefined;
       this.schedule();
-      if (isSynced) this.engine.barrier.settle(mark);
+      if (isSynced) this.settleSynced(mark);
     });
     return this.syncing;
   }

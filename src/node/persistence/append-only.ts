@@ -50,6 +50,10 @@ export class AppendOnly {
     return this.log === undefined ? 0 : this.log.earlierBytes + this.log.size;
   }
 
+  isSyncedTo(mark: number): boolean {
+    return this.log?.isSyncedTo(mark) === true;
+  }
+
   /** Goes on in the last increment of files that have just been loaded. */
   resume(increment: Increment, size: number, totalBytes: number): void {
     this.log = new AppendLog(this.engine, this.guard);

@@ -78,6 +78,10 @@ export class Persistence implements PersistencePort {
     return { ...this.saves.info(), ...this.appendOnly.info() };
   }
 
+  isSyncedTo(mark: number): boolean {
+    return this.appendOnly.isSyncedTo(mark);
+  }
+
   save(): Promise<void> {
     return this.saves.save(this.folder);
   }

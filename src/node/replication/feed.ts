@@ -60,7 +60,9 @@ export class Feed {
 
   private onCommit(effects: Iterable<Effect>): void {
     if (!this.encoder.encode(effects)) return;
-    this.writtenOffset = this.history.offset + this.encoder.output.length;
+    const { unit } = this.engine;
+    unit.streamOffset = this.writtenOffset = this.history.offset + this.encoder.output.length;
+    if (unit.author !== undefined) unit.author.writeOffset = this.writtenOffset;
     this.schedule();
   }
 

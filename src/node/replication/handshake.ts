@@ -1,3 +1,4 @@
+import { RELEASES } from '../../config/releases.js';
 import type { Engine } from '../../engine/engine.js';
 import { type Bytes, bytesToText } from '../../support/bytes.js';
 import type { History } from './history.js';
@@ -41,6 +42,8 @@ async function introduce(engine: Engine, socket: PrimarySocket): Promise<void> {
   await socket.ask(['REPLCONF', 'listening-port', `${announcedPort(engine)}`]);
   if (host !== '') await socket.ask(['REPLCONF', 'ip-address', host]);
   await socket.ask(['REPLCONF', 'capa', 'eof', 'capa', 'psync2']);
+  // Valkey sends a snapshot with field expiry only to a replica that names a version which reads it.
+  await socket.ask(['REPLCONF', 'version', RELEASES['valkey-9']]);
 }
 
 export async function shakeHands(engine: Engine, socket: PrimarySocket, history: History): Promise<Agreement> {

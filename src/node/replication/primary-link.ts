@@ -11,6 +11,12 @@ import type { History } from './history.js';
 import type { PrimarySocket } from './primary-socket.js';
 import type { Replicas } from './replicas.js';
 
+/** A place in the stream, and the same place in this replica's log. */
+interface Progress {
+  readonly offset: number;
+  readonly logMark: number;
+}
+
 /**
  * The primary as a client of this replica: it runs the stream, and answers nothing. Bytes enter the history, and
  * reach further replicas, only when the unit that they belong to has run. A unit that fails ends the link.
@@ -28,6 +34,8 @@ export class PrimaryLink extends RequestPump {
   private receivedBytes = 0;
   private appliedBytes = 0;
   private publishedBytes = 0;
+  /** The earliest progress that was reported before it was synced. */
+  private unsynced: Progress | undefined = undefined;
   private earlyTicksLeft = 5;
   private closeReason = 'the connection was closed on this side';
 
@@ -76,9 +84,14 @@ export class PrimaryLink extends RequestPump {
     const { barrier } = this.engine;
     this.publish();
     if (this.engine.ports.persistence?.isAheadOfDisk) return;
-    const args = ['REPLCONF', 'ACK', `${this.history.offset}`];
-    if (barrier.isOpen) this.socket.send(args);
-    else barrier.wait((failure) => failure ?? this.socket.send(args));
+    const progress = { offset: this.history.offset, logMark: this.client.logMark };
+    if (barrier.isOpen) this.report(progress);
+    else barrier.wait((failure) => failure ?? this.report(progress));
+  }
+
+  /** The primary may be waiting to hear of it, for WAITAOF. */
+  onSynced(): void {
+    if (this.unsynced !== undefined) this.acknowledge();
   }
 
   override complete(reply: Reply): void {
@@ -89,6 +102,14 @@ export class PrimaryLink extends RequestPump {
   /** By a long script, or by CLIENT PAUSE. */
   private get isHeld(): boolean {
     return this.client.pending !== undefined || this.engine.pause.isActive;
+  }
+
+  private report(progress: Progress): void {
+    const { persistence } = this.engine.ports;
+    const synced = [progress, this.unsynced].find((each) => each && persistence?.isSyncedTo(each.logMark));
+    if (synced !== undefined || this.unsynced === undefined) this.unsynced = synced === progress ? undefined : progress;
+    const args = ['REPLCONF', 'ACK', `${progress.offset}`];
+    this.socket.send(synced === undefined ? args : [...args, 'FACK', `${synced.offset}`]);
   }
 
   private refuse(reason: string): void {

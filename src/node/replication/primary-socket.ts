@@ -1,24 +1,16 @@
 import type { LookupAddress } from 'node:dns';
 import { once } from 'node:events';
-import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
-import type { Address, Settings } from '../../config/settings.js';
+import { connect, type Socket } from 'node:net';
+import type { Address } from '../../config/settings.js';
 import type { Engine } from '../../engine/engine.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
 import { LF } from '../../support/ascii.js';
 import { ignore } from '../../support/async.js';
 import { type Bytes, bytesFromArray } from '../../support/bytes.js';
-import { tlsClientOptions } from '../net/tls.js';
+import { connectSecurely } from '../net/tls.js';
 import { hasTimedOut } from './timing.js';
 
 const MAX_LINE_BYTES = 4096;
-
-/** As in Redis, the certificate must come from a configured authority, and may be for any name. */
-const connectSecurely = (settings: Settings, route: TcpNetConnectOpts): Socket =>
-  process.getBuiltinModule('node:tls').connect({
-    ...tlsClientOptions(settings),
-    ...route,
-    checkServerIdentity: () => undefined,
-  });
 
 /** What `bind-source-addr` names. As in Redis, it may be a host name. */
 export async function sourceAddressOf({ settings }: Engine): Promise<LookupAddress | undefined> {

@@ -36,6 +36,8 @@ export const hardLimitBytes = ({ settings }: Engine): number =>
 export class Replica {
   /** Negative until it has said that it holds the data. */
   acknowledgedOffset = -1;
+  /** Negative until it has said how much is synced to its append-only file. */
+  syncedOffset = -1;
   private readonly engine: Engine;
   private stage: Stage = 'queued';
   private snapshot: Snapshot | undefined = undefined;
@@ -110,8 +112,9 @@ export class Replica {
     else if (this.stage !== 'queued' && !this.introduction.wantsOnlySnapshot) this.hold(chunks);
   }
 
-  noteAcknowledgement(offset: number): void {
+  noteAcknowledgement(offset: number, syncedOffset: number = this.syncedOffset): void {
     if (!this.isOnline) return;
+    this.syncedOffset = Math.max(this.syncedOffset, syncedOffset);
     this.acknowledgedOffset = Math.max(this.acknowledgedOffset, offset);
     this.noteProgress();
     if (this.stage === 'loading') this.startStreaming();

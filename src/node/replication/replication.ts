@@ -53,6 +53,7 @@ export class Replication implements ReplicationPort, FollowerHost {
     const { engine, dataset, history } = this;
     engine.ticked.listen(() => this.tick());
     engine.settingsChanged.listen(() => this.applySettings());
+    engine.barrier.synced.listen(() => this.onSynced());
     engine.clientClosed.listen((client) => this.onClientClosed(client));
     engine.closed.listen(() => this.follower?.stop());
     dataset.snapshots.auxOfSaves = () => (history.isRecorded ? auxOfPosition(this.mark()) : {});
@@ -93,8 +94,8 @@ export class Replication implements ReplicationPort, FollowerHost {
     this.onReplicasChanged();
   }
 
-  noteAcknowledgement(replica: Client, offset: number): void {
-    this.replicas.of(replica)?.noteAcknowledgement(offset);
+  noteAcknowledgement(replica: Client, offset: number, syncedOffset: number | undefined): void {
+    this.replicas.of(replica)?.noteAcknowledgement(offset, syncedOffset);
     this.onReplicasChanged();
   }
 
@@ -104,6 +105,10 @@ export class Replication implements ReplicationPort, FollowerHost {
 
   wait(client: Client, replicaCount: number, timeoutMs: number): Outcome {
     return this.acknowledgements.wait(client, replicaCount, timeoutMs);
+  }
+
+  waitForSync(client: Client, isLocal: boolean, replicaCount: number, timeoutMs: number): Outcome {
+    return this.acknowledgements.waitForSync(client, isLocal, replicaCount, timeoutMs);
   }
 
   role(): Reply {
@@ -152,6 +157,7 @@ export class Replication implements ReplicationPort, FollowerHost {
   private applySettings(): void {
     if (this.follower === undefined) this.localExpiry.stop();
     else if (!this.engine.settings['replica-read-only']) this.localExpiry.start();
+    this.acknowledgements.review();
     this.updateGuard();
   }
 
@@ -176,6 +182,11 @@ export class Replication implements ReplicationPort, FollowerHost {
     if (client.kind !== 'replica') return;
     this.replicas.remove(client);
     this.onReplicasChanged();
+  }
+
+  private onSynced(): void {
+    this.acknowledgements.review();
+    this.follower?.link?.onSynced();
   }
 
   private onReplicasChanged(): void {
