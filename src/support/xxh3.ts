@@ -7,35 +7,35 @@ const SECRET = Buffer.from(
     '170ddd51b7f0da49d316552629d4689e2b16be587d47a1fc8ff8b8d17ad031ce45cb3a8f95160428afd7fbcabb4b407e',
   'hex',
 );
-const PRIMES_32 = [0x9e3779b1n, 0x85ebca77n, 0xc2b2ae3dn];
-const PRIMES_64 = [
+export const PRIMES_32: readonly bigint[] = [0x9e3779b1n, 0x85ebca77n, 0xc2b2ae3dn];
+export const PRIMES_64: readonly bigint[] = [
   0x9e3779b185ebca87n,
   0xc2b2ae3d27d4eb4fn,
   0x165667b19e3779f9n,
   0x85ebca77c2b2ae63n,
   0x27d4eb2f165667c5n,
 ];
-const MIXERS = [0x165667919e3779f9n, 0x9fb21c651e98df25n];
+export const MIXERS: readonly bigint[] = [0x165667919e3779f9n, 0x9fb21c651e98df25n];
 
 const STRIPE_BYTES = 64;
 const STRIPES_PER_BLOCK = 16;
 const LANES = 8;
 
-const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-const secret = viewOf(SECRET);
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+export const secret: DataView = viewOf(SECRET);
 
-const wrap = (value: bigint): bigint => BigInt.asUintN(64, value);
-const word = (view: DataView, at: number): bigint => view.getBigUint64(at, true);
-const half = (view: DataView, at: number): bigint => BigInt(view.getUint32(at, true));
-const shifted = (value: bigint, bits: bigint): bigint => value ^ (value >> bits);
-const rotated = (value: bigint, bits: bigint): bigint => wrap(value << bits) | (value >> (64n - bits));
+export const wrap = (value: bigint): bigint => BigInt.asUintN(64, value);
+export const word = (view: DataView, at: number): bigint => view.getBigUint64(at, true);
+export const half = (view: DataView, at: number): bigint => BigInt(view.getUint32(at, true));
+export const shifted = (value: bigint, bits: bigint): bigint => value ^ (value >> bits);
+export const rotated = (value: bigint, bits: bigint): bigint => wrap(value << bits) | (value >> (64n - bits));
 
 function foldedProduct(left: bigint, right: bigint): bigint {
   const product = left * right;
   return wrap(product) ^ (product >> 64n);
 }
 
-const avalanche = (value: bigint): bigint => shifted(wrap(shifted(wrap(value), 37n) * MIXERS[0]), 32n);
+export const avalanche = (value: bigint): bigint => shifted(wrap(shifted(wrap(value), 37n) * MIXERS[0]), 32n);
 
 const avalancheOfXxh64 = (value: bigint): bigint =>
   shifted(wrap(shifted(wrap(shifted(value, 33n) * PRIMES_64[1]), 29n) * PRIMES_64[2]), 32n);
@@ -59,9 +59,11 @@ function hashShort(input: DataView, length: number): bigint {
   return avalanche(BigInt(length) + swapped + high + foldedProduct(low, high));
 }
 
+export const mixRun = (input: DataView, at: number, secretAt: number): bigint =>
+  foldedProduct(word(input, at) ^ word(secret, secretAt), word(input, at + 8) ^ word(secret, secretAt + 8));
+
 function hashMedium(input: DataView, length: number): bigint {
-  const mix = (at: number, secretAt: number): bigint =>
-    foldedProduct(word(input, at) ^ word(secret, secretAt), word(input, at + 8) ^ word(secret, secretAt + 8));
+  const mix = (at: number, secretAt: number): bigint => mixRun(input, at, secretAt);
   let sum = BigInt(length) * PRIMES_64[0];
   if (length <= 128) {
     for (let at = 0; at < length / 2; at += 16) sum += mix(at, 2 * at) + mix(length - 16 - at, 2 * at + 16);
@@ -82,7 +84,7 @@ function accumulate(lanes: BigUint64Array, input: DataView, at: number, secretAt
   }
 }
 
-function hashLong(input: DataView, length: number): bigint {
+export function lanesOf(input: DataView, length: number): BigUint64Array {
   const [first, second, third, fourth, fifth] = PRIMES_64;
   const lanes = BigUint64Array.of(PRIMES_32[2], first, second, third, fourth, PRIMES_32[1], fifth, PRIMES_32[0]);
   for (let stripe = 0; (stripe + 1) * STRIPE_BYTES < length; stripe++) {
@@ -93,12 +95,22 @@ function hashLong(input: DataView, length: number): bigint {
     }
   }
   accumulate(lanes, input, length - STRIPE_BYTES, 121);
-  let sum = BigInt(length) * first;
+  return lanes;
+}
+
+export function mergeLanes(lanes: BigUint64Array, start: bigint, secretAt: number): bigint {
+  let sum = start;
   for (let lane = 0; lane < LANES; lane += 2) {
-    sum += foldedProduct(lanes[lane] ^ word(secret, 11 + 8 * lane), lanes[lane + 1] ^ word(secret, 19 + 8 * lane));
+    sum += foldedProduct(
+      lanes[lane] ^ word(secret, secretAt + 8 * lane),
+      lanes[lane + 1] ^ word(secret, secretAt + 8 + 8 * lane),
+    );
   }
   return avalanche(sum);
 }
+
+const hashLong = (input: DataView, length: number): bigint =>
+  mergeLanes(lanesOf(input, length), BigInt(length) * PRIMES_64[0], 11);
 
 export function xxh3(bytes: Uint8Array): bigint {
   const { length } = bytes;

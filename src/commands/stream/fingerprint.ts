@@ -1,8 +1,6 @@
 import { type Bytes, bytesFromArray, bytesToBuffer } from '../../support/bytes.js';
+import { rotated, wrap } from '../../support/xxh3.js';
 import { xxh128 } from '../../support/xxh128.js';
-
-const wrap = (value: bigint): bigint => BigInt.asUintN(64, value);
-const rotate = (value: bigint): bigint => wrap(value << 1n) | (value >> 63n);
 
 /** IDMPAUTO's id for a message, whatever the order of its fields. Files hold it, so it must be the one of Redis. */
 export function fingerprintOf(fields: readonly Bytes[]): Bytes {
@@ -18,7 +16,7 @@ export function fingerprintOf(fields: readonly Bytes[]): Bytes {
     highXor ^= high;
   }
   const fingerprint = Buffer.allocUnsafe(16);
-  fingerprint.writeBigUInt64LE(wrap(lowSum) ^ rotate(highXor), 0);
-  fingerprint.writeBigUInt64LE(wrap(highSum) ^ rotate(lowXor), 8);
+  fingerprint.writeBigUInt64LE(wrap(lowSum) ^ rotated(highXor, 1n), 0);
+  fingerprint.writeBigUInt64LE(wrap(highSum) ^ rotated(lowXor, 1n), 8);
   return bytesFromArray(fingerprint);
 }

@@ -1,10 +1,15 @@
 import { onTestFinished } from 'vitest';
-import { startRedis } from '../../../helpers/processes.js';
+import { startPeer, startRedis } from '../../../helpers/processes.js';
 import { nodeOf } from '../../../node/replication/nodes.js';
 
-/** Real Redis for the length of the test. It starts a full sync at once, and not after its usual five seconds. */
-export async function redisNode(args = []) {
-  const server = await startRedis(['--repl-diskless-sync-delay', '0', '--hz', '100', ...args]);
+/** A real server for the length of the test. It starts a full sync at once, and not after its usual five seconds. */
+async function nodeFrom(start, args, options) {
+  const server = await start(['--repl-diskless-sync-delay', '0', '--hz', '100', ...args], options);
   onTestFinished(() => server.stop());
   return nodeOf(server);
 }
+
+export const redisNode = (args = []) => nodeFrom(startRedis, args);
+
+export const peerNode = (name, args = [], options = {}) =>
+  nodeFrom((...rest) => startPeer(name, ...rest), args, options);
