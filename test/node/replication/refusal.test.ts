@@ -10,15 +10,15 @@ import { dial, encode, fakePrimary, PRIMARY_ID } from './wire.js';
 const script = (source) => encodeRequest(['EVAL', `redis.call('incr', 'n') ${source}`, 0]);
 
 const FAULTS = [
-  ['an unknown command', encode('HPEXPIREAT h 1 FIELDS 1 secret'), /unknown command 'HPEXPIREAT'/],
+  ['an unknown command', encode('NEWCOMMAND h secret'), /unknown command 'NEWCOMMAND'/],
   ['an unknown subcommand', encode('XGROUP NEW s g'), /unknown subcommand 'NEW'/],
-  ['an unknown option', encode('SET text secret IFEQ a'), /syntax error/],
+  ['an unknown option', encode('SET text secret NEWOPTION a'), /syntax error/],
   ['a wrong arity', encode('INCR n 2'), /wrong number of arguments/],
   ['a wrong type', encode('LPUSH text secret'), /WRONGTYPE/],
   ['a database too many', encode('SELECT 99'), /out of range/],
   ['an unknown script', encode(`EVALSHA ${'0'.repeat(40)} 0`), /NOSCRIPT/],
-  ['a script with an unknown command', script("redis.call('hpersist', 'h')"), /Unknown Redis command/],
-  ['a script with an unknown option', script("redis.call('set', 'a', 1, 'ifeq', 2)"), /syntax error/],
+  ['a script with an unknown command', script("redis.call('newcommand', 'h')"), /Unknown Redis command/],
+  ['a script with an unknown option', script("redis.call('set', 'a', 1, 'newoption', 2)"), /syntax error/],
 ];
 
 const OTHER_WRITES =
