@@ -21,13 +21,22 @@ const explorerApart = {
   resolveId: (id) => (id === '../testing/shell/index.js' ? { id: '../shell.js', external: true } : null),
 };
 
+/** One character past ASCII makes V8 hold, and read, a whole file at two bytes a character. */
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_options, chunks) {
+    const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const chunk of Object.values(chunks)) chunk.code = chunk.code.replace(/[\u0080-\uffff]/g, escaped);
+  },
+};
+
 const bundle = (input, format, extension, chunkFolder) =>
   build({
     input,
     // Jest cannot require an ES module.
     external: (id) => external(id) && !(format === 'cjs' && id.startsWith('@noble/hashes')),
     platform: 'node',
-    plugins: [constantClasses, explorerApart],
+    plugins: [constantClasses, asciiOnly, explorerApart],
     output: {
       dir: 'dist',
       format,

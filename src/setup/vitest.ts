@@ -1,8 +1,7 @@
 // A set-up file for Vitest, which gives each test file an instance: { test: { setupFiles: ['atomis/vitest'] } }
-import { beforeAll, inject, vi } from 'vitest';
-import { NEEDED_BY_CLIENTS, orderAfterCommands } from './fake-timers.js';
-import { openForFile, type SetupOptions } from './file-instance.js';
 import './global.js';
+import type {} from 'vitest';
+import type { SetupOptions } from './file-instance.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -10,34 +9,15 @@ declare module 'vitest' {
   }
 }
 
-/** Vitest has no public way to read its config in a test. */
-interface WithWorker {
-  __vitest_worker__?: { config: { fakeTimers?: { toFake?: string[] } } };
+/** Node has these from 22.10 on. */
+interface CompileCache {
+  enableCompileCache?(): unknown;
+  flushCompileCache?(): void;
 }
 
-/** What Vitest fakes by default, less what clients need. */
-const TO_FAKE = [
-  ...['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'hrtime', 'performance', 'Intl'],
-  ...['requestAnimationFrame', 'cancelAnimationFrame', 'requestIdleCallback', 'cancelIdleCallback', 'Temporal'],
-];
-
-function spareClients(): void {
-  const { useFakeTimers } = vi;
-  vi.useFakeTimers = (config) => {
-    const configured = (globalThis as WithWorker).__vitest_worker__?.config.fakeTimers?.toFake ?? TO_FAKE;
-    const toFake = config?.toFake ?? configured.filter((name) => !NEEDED_BY_CLIENTS.includes(name));
-    return useFakeTimers({ ...config, toFake } as typeof config);
-  };
-}
-
-const earlier: typeof atomis | undefined = globalThis.atomis;
-// A test file may import this for its types, and without isolation one worker runs many files.
-if (earlier === undefined || earlier.engine.isClosed) {
-  const close = await openForFile(globalThis, inject('atomis'), 'shouldAdvanceTime');
-  // What this hook returns runs after every `afterAll` of the file.
-  beforeAll(() => close);
-}
-if (earlier === undefined) {
-  spareClients();
-  orderAfterCommands(vi, globalThis);
-}
+// Each test file gets a new worker, whose largest cost is to compile Atomis. Vitest kills it, so the flush is ours.
+const cache = process.getBuiltinModule('node:module') as CompileCache;
+cache.enableCompileCache?.();
+const { setUpFile } = await import('./vitest-file.js');
+cache.flushCompileCache?.();
+await setUpFile();
