@@ -29,6 +29,8 @@ const BAD_REPLY_ARGUMENTS = 'ERR wrong number or type of arguments';
 export interface DebugHooks extends Pick<Runner, 'call'> {
   breakpoint(): void;
   debug(values: LuaValue[]): void;
+  /** The script has made an error reply from this text. */
+  noteError(text: Bytes): void;
 }
 
 /** A Lua error that reaches the client as `ERR message`, with no position in front. */
@@ -141,7 +143,10 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       vm.burn(text.length + FUEL_PER_COMMAND);
       return sha1Hex(text);
     },
-    error_reply: errorReply,
+    error_reply(...args: LuaValue[]) {
+      if (args.length === 1 && typeof args[0] === 'string') hooks?.noteError(args[0]);
+      return errorReply(...args);
+    },
     status_reply: (...args: LuaValue[]) =>
       args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
     set_repl(...args: LuaValue[]) {

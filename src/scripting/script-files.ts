@@ -9,7 +9,11 @@ export interface ScriptPlace {
 
 /** A script without what clients add, drop or change on its way to the server. */
 export function essenceOf(source: Bytes): { text: Bytes; skippedLines: number } {
-  const whole = source.replace(/^\xef\xbb\xbf/, '').replace(/\r\n?/g, '\n');
+  const whole = source
+    .replace(/^\xef\xbb\xbf/, '')
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join('\n');
   const blank = whole.slice(0, whole.length - whole.trimStart().length);
   return { text: whole.trim(), skippedLines: blank.split('\n').length - 1 };
 }

@@ -21,7 +21,7 @@ async function project(files) {
 const countsOf = ({ lines }) => lines.map(({ line, count }) => `${line}:${count}`).join(' ');
 
 test('adds up the runs of one file, however each client sent it, over instances', async () => {
-  const { root, coverage, db, a } = await project({ 'sign.lua': `\uFEFF\r\n${SIGN.replaceAll('\n', '\r\n')}\r\n` });
+  const { root, coverage, db, a } = await project({ 'sign.lua': `\uFEFF\r\n${SIGN.replaceAll('\n', ' \r\n')}\r\n` });
   const second = await embeddedForTest();
   const sha = await a.call('SCRIPT', 'LOAD', SIGN);
   db.cover(coverage);

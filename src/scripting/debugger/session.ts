@@ -106,6 +106,10 @@ export class DebugSession implements Debuggee, DebugHooks {
     return reply;
   }
 
+  noteError(text: Bytes): void {
+    if (this.isStepping) this.console.print(`<error> -${text.replace(/^-/, '')}`);
+  }
+
   breakpoint(): void {
     this.isBreakpointCalled = true;
   }

@@ -8,7 +8,7 @@ import { openServer } from '../../helpers/server.js';
 
 let servers;
 beforeAll(async () => {
-  servers = await Promise.all([openServer(), startReference()]);
+  servers = await Promise.all([openServer(), startReference([], { compat: 'redis-8.8' })]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
@@ -84,6 +84,7 @@ const SESSIONS = {
     'what',
     'r mget 1 2 3 4 5 6 7 8 9 10 11',
   ],
+  'a refusal': [BUY, 'r set stock 0'],
   abort: [BUY, 'b 8', 'c', 'a'],
   calls: [CALLS],
   'locals of callers': [
