@@ -20,6 +20,10 @@ export const CHANGES = {
   embedsKeys: 'redis-8.2 valkey-8',
   /** Or in 128 bytes. */
   embedsMore: 'valkey-9',
+  /** A key that is given a time that has come raises `expired`, and no longer `del`. */
+  pastTimesExpire: 'valkey-8',
+  /** A SET that has PXAT is logged as it came. */
+  logsAbsoluteSetAsSent: 'redis-7.2',
   /** The error for an unknown command speaks of arguments only if there are some. */
   bareUnknownCommand: 'redis-8.6',
 
@@ -27,7 +31,7 @@ export const CHANGES = {
   /** Doubles have about as few digits as read back the same, and no longer 17. */
   shortDoubles: 'redis-7.2',
   /** So do coordinates, which had 17 decimals. */
-  shortCoordinates: 'redis-8.0 valkey-9',
+  shortCoordinates: 'redis-8.0',
   /** A double may not be hexadecimal, and a bound of scores may not start with a space. */
   decimalDoubles: 'valkey-9',
   /** Small lists and sets have the encoding `listpack`. */
@@ -36,6 +40,8 @@ export const CHANGES = {
   negatableRanks: 'redis-7.2',
   /** Nor may LREM's count. */
   negatableCounts: 'redis-7.4 valkey-8',
+  /** An LTRIM that removes nothing trips no watch. */
+  idleTrimIsNoWrite: 'valkey-9',
   /** A timeout that ends past 64 bits of milliseconds is refused as out of range. */
   boundedTimeouts: 'redis-7.2',
   /** A blocked command is run again when it is served, so its pop counts towards save points. */
@@ -52,6 +58,8 @@ export const CHANGES = {
   // Transactions and pub/sub
   /** The refusal of a command inside MULTI names it. */
   multiRefusalNamesCommand: 'valkey-9',
+  /** A replica gets MULTI before the SELECT that a transaction starts with. */
+  selectsInsideMulti: 'redis-7.2',
   /** A message that a connection causes reaches it after the reply, and no longer before or inside it. */
   ownMessagesLast: 'redis-7.2',
   /** There are the keyspace events `overwritten` and `type_changed`. */
@@ -124,6 +132,8 @@ export const CHANGES = {
   pauseOverflows: 'redis-7.2',
 
   // Scripting
+  /** Scripts have `os.clock`. */
+  scriptClock: 'redis-7.4 valkey-8',
   /** Errors about a script's calls do not say "Redis". */
   unbrandedScriptErrors: 'valkey-8',
   /** The error for a command that scripts may not call says "Valkey". */

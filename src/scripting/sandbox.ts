@@ -48,8 +48,10 @@ export class Sandbox {
       __redis__err__handler: (value: LuaValue) =>
         value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`),
     };
+    const { compat, platform } = runner.engine;
+    const os = LuaTable.fromFields({ clock: () => platform.monotonicMs() / 1000 });
     this.globals = this.vm.createGlobals(
-      { redis, server: redis, ...(kind === 'script' && ofScripts) },
+      { redis, server: redis, ...(compat.scriptClock && { os }), ...(kind === 'script' && ofScripts) },
       strictMetatable(),
     );
     this.vm.globals = this.globals;

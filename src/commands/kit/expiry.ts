@@ -48,10 +48,21 @@ export function deadlineArg(client: Client, arg: Bytes, form: TimeForm): Int64 {
 export const hasCome = (client: Client, atMs: Int64): boolean =>
   atMs <= client.nowMs && client.engine.store.deletesExpired && !(client.caller ?? client).isTrusted;
 
+/** Deletes a key, if there is one, that is given a time which has come. */
+export function expireAtOnce(client: Client, key: Bytes): void {
+  if (!client.db.delete(key)) return;
+  const { compat, stats } = client.engine;
+  if (compat.pastTimesExpire) {
+    stats.expiredKeys++;
+    client.changed(key, 'expired', 'expired', 1);
+  } else client.changed(key, 'generic', 'del', 1);
+  client.propagate(['DEL', key]);
+}
+
 /** Gives a key that exists its expiry. A time that has come deletes it. */
 export function expireAt(client: Client, key: Bytes, atMs: Int64, options: readonly Bytes[] = NO_OPTIONS): void {
   if (hasCome(client, atMs)) {
-    deleteAndLog(client, key, 1);
+    expireAtOnce(client, key);
     return;
   }
   client.db.setExpiry(key, atMs);

@@ -62,7 +62,7 @@ function trim(client: Client, args: Bytes[]): Reply {
   const to = Math.max(0, endOfRange(last, list.size));
   if (from === 0 && to === list.size) {
     // As in Redis, watchers and subscribers hear of it, although there is nothing to log.
-    client.engine.unit.touch(client.dbIndex, args[1], 'write', client);
+    if (!client.engine.compat.idleTrimIsNoWrite) client.engine.unit.touch(client.dbIndex, args[1], 'write', client);
     client.announce(args[1], 'list', 'ltrim');
     return OK;
   }

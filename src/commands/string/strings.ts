@@ -10,9 +10,11 @@ import type { Bytes } from '../../support/bytes.js';
 import type { Int64 } from '../../support/integers.js';
 import { isKeyword, keywordOf, rangedIntegerArg } from '../kit/arguments.js';
 import {
+  AT_MS,
   deadlineArg,
   deleteAndLog,
   expireAt,
+  expireAtOnce,
   hasCome,
   IN_MS,
   IN_SECONDS,
@@ -84,19 +86,11 @@ function store(client: Client, key: Bytes, value: Bytes, expiry?: Int64 | typeof
   return OK;
 }
 
-function storeUntil(client: Client, key: Bytes, value: Bytes, atMs: Int64): Reply {
+function storeUntil(client: Client, key: Bytes, value: Bytes, atMs: Int64, logged?: Bytes[]): Reply {
   store(client, key, value, atMs);
   client.announce(key, 'generic', 'expire');
-  if (isLogging(client)) client.propagate(['SET', key, value, 'PXAT', `${atMs}`]);
+  if (isLogging(client)) client.propagate(logged ?? ['SET', key, value, 'PXAT', `${atMs}`]);
   return OK;
-}
-
-/** What is left of a SET whose time has already come. Valkey calls that an expiry. */
-function dropAtOnce(client: Client, key: Bytes): void {
-  if (!client.db.delete(key)) return;
-  if (client.engine.compat.product === 'valkey') client.changed(key, 'expired', 'expired', 1);
-  else client.changed(key, 'generic', 'del', 1);
-  client.propagate(['DEL', key]);
 }
 
 const isAllowed = (client: Client, key: Bytes, condition: string | undefined): boolean =>
@@ -104,6 +98,8 @@ const isAllowed = (client: Client, key: Bytes, condition: string | undefined): b
 
 const plainSet = (key: Bytes, value: Bytes, keepsExpiry: boolean): Bytes[] =>
   keepsExpiry ? ['SET', key, value, 'KEEPTTL'] : ['SET', key, value];
+
+const withoutGet = (args: Bytes[]): Bytes[] => args.filter((arg, at) => at < 3 || !isKeyword(arg, 'get'));
 
 function setWithOptions(client: Client, args: Bytes[]): Reply {
   const key = args[1];
@@ -115,9 +111,12 @@ function setWithOptions(client: Client, args: Bytes[]): Reply {
   if (atMs === undefined) {
     store(client, key, args[2], expiry && KEEP_EXPIRY);
     if (comparison !== undefined) client.propagate(plainSet(key, args[2], expiry !== undefined));
-    else if (returnsOld) client.propagate(args.filter((arg, at) => at < 3 || !isKeyword(arg, 'get')));
-  } else if (client.engine.compat.setDeletesWhenPast && hasCome(client, atMs)) dropAtOnce(client, key);
-  else storeUntil(client, key, args[2], atMs);
+    else if (returnsOld) client.propagate(withoutGet(args));
+  } else if (client.engine.compat.setDeletesWhenPast && hasCome(client, atMs)) expireAtOnce(client, key);
+  else {
+    const isLoggedAsSent = expiry === AT_MS && comparison === undefined && client.engine.compat.logsAbsoluteSetAsSent;
+    storeUntil(client, key, args[2], atMs, isLoggedAsSent ? withoutGet(args) : undefined);
+  }
   return returnsOld ? old : OK;
 }
 

@@ -11,6 +11,8 @@ const NO_DATABASE = -1;
 export class EffectEncoder {
   /** Holds what was encoded, until it is taken. */
   readonly output = new ReplyWriter();
+  /** MULTI goes before the SELECT that a transaction starts with. */
+  selectsInsideMulti = false;
   private dbIndex = NO_DATABASE;
 
   /** `target` is `TO_AOF` or `TO_REPLICAS`. `beforeSelect` is called before a unit that starts with SELECT. */
@@ -30,6 +32,10 @@ export class EffectEncoder {
     let count = 0;
     for (const { targets } of effects) if (targets & target && ++count > 1) break;
     let opensTransaction = count > 1;
+    if (opensTransaction && this.selectsInsideMulti) {
+      output.write(MULTI, 2);
+      opensTransaction = false;
+    }
     for (const { dbIndex, args, targets } of effects) {
       if ((targets & target) === 0) continue;
       if (dbIndex !== this.dbIndex) {

@@ -23,7 +23,9 @@ export class Feed {
     private readonly engine: Engine,
     private readonly history: History,
     private readonly replicas: Replicas,
-  ) {}
+  ) {
+    this.encoder.selectsInsideMulti = engine.compat.selectsInsideMulti;
+  }
 
   start(): void {
     this.writtenOffset = this.history.offset;

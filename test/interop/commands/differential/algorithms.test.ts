@@ -1,10 +1,10 @@
 // The commands with an algorithm of their own, on inputs that the small pools of the generators do not reach.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, test } from 'vitest';
 import { Random } from '../../../helpers/generators/index.js';
 import { numbered } from '../../../helpers/generators/values.js';
 import { startReference } from '../../../helpers/processes.js';
-import { RawClient } from '../../../helpers/raw-client.js';
 import { openServer } from '../../../helpers/server.js';
+import { expectSameReplies } from './outcome.js';
 import { ROUNDS } from './settings.js';
 
 let servers = [];
@@ -12,20 +12,6 @@ beforeAll(async () => {
   servers = await Promise.all([openServer({ compat: 'redis-7.0' }), startReference()]);
 });
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
-
-async function expectSameReplies(requests) {
-  const [actual, expected] = await Promise.all(
-    servers.map(async ({ port }) => {
-      const client = await RawClient.connect(port);
-      await client.send('FLUSHALL');
-      return Promise.all(requests.map((request) => client.send(...request))).finally(() => client.close());
-    }),
-  );
-  const first = actual.findIndex((reply, at) => reply !== expected[at]);
-  expect(actual[first], JSON.stringify(requests.slice(Math.max(0, first - 1), first + 1)).slice(0, 500)).toBe(
-    expected[first],
-  );
-}
 
 const repeated = (count, make) => numbered(count * ROUNDS, make).flat();
 const textOf = (random, alphabet, min, max) => random.some(min, max, () => random.pick(alphabet)).join('');
@@ -48,6 +34,7 @@ test('INCRBYFLOAT rounds and prints as Redis does', async () => {
   const edge = () => `${random.pick(['', '-'])}${random.pick(LONG_DOUBLE_EDGES)}`;
   const float = () => random.pick([exact, any, any, money, money, money, edge])();
   await expectSameReplies(
+    servers,
     repeated(4000, () => [
       ['SET', 'key', float()],
       ['INCRBYFLOAT', 'key', float()],
@@ -58,6 +45,7 @@ test('INCRBYFLOAT rounds and prints as Redis does', async () => {
 test('a timeout is in range where it is in Redis', async () => {
   const timeouts = LONG_DOUBLE_EDGES.flatMap((edge) => [edge, `-${edge}`]);
   await expectSameReplies(
+    servers,
     timeouts.flatMap((timeout) => [
       ['RPUSH', 'list', 'item'],
       ['BLPOP', 'list', timeout],
@@ -70,6 +58,7 @@ test('any score is the same place', async () => {
   const score = () =>
     `${random.pick(['', '-'])}${random.chance(0.1) ? random.pick(['inf', 2 ** 63, 2 ** 64]) : random.fraction() * 2 ** random.int(0, 66)}`;
   await expectSameReplies(
+    servers,
     repeated(300, () => [
       ['ZADD', 'places', score(), 'a', score(), 'b'],
       ['GEOPOS', 'places', 'a'],
@@ -83,6 +72,7 @@ test('weighted scores are rounded at each step', async () => {
   const random = new Random(6);
   const number = () => random.int(-9999, 9999) / 100;
   await expectSameReplies(
+    servers,
     repeated(200, () => [
       ['ZADD', 'a', number(), 'member'],
       ['ZADD', 'b', number(), 'member'],
@@ -99,7 +89,7 @@ test('a HyperLogLog has the same bytes and count at every size', async () => {
     ['PFCOUNT', 'key'],
     ['GET', 'key'],
   ];
-  await expectSameReplies(repeated(45, batch));
+  await expectSameReplies(servers, repeated(45, batch));
 });
 
 test('glob patterns match the same names', async () => {
@@ -110,13 +100,14 @@ test('glob patterns match the same names', async () => {
     ['SET', textOf(random, alphabet, 0, 3), 1],
     ...numbered(30, () => ['KEYS', textOf(random, `${alphabet}**?[[`, 0, 6)]),
   ];
-  await expectSameReplies(repeated(200, attempt));
+  await expectSameReplies(servers, repeated(200, attempt));
 });
 
 test('LCS picks the same subsequence', async () => {
   const random = new Random(4);
   const text = () => textOf(random, 'abc', 0, 60);
   await expectSameReplies(
+    servers,
     repeated(200, () => [
       ['MSET', 'a', text(), 'b', text()],
       ['LCS', 'a', 'b'],
@@ -129,7 +120,7 @@ test('bit operations and DUMP agree on long values of uneven lengths', async () 
   const random = new Random(1);
   const lengths = [0, 3, 13, 50, 1001, 70_001, 300_002];
   const keys = lengths.map((length) => `bits:${length}`);
-  await expectSameReplies([
+  await expectSameReplies(servers, [
     ...lengths.map((length, at) => ['SET', keys[at], textOf(random, 'az09 ~\0\x7f', length, length)]),
     ...repeated(60, () => {
       const operator = random.pick(['AND', 'OR', 'XOR', 'NOT']);

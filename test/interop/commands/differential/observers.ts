@@ -85,7 +85,8 @@ function oldestForm(effect) {
 /** Leaves out what is not a write to a key. */
 function showEffect(dbIndex, effect) {
   const [name, ...args] = oldestForm(effect);
-  const command = name.toUpperCase();
+  // Valkey frees in the background by default, and so logs UNLINK.
+  const command = name.toUpperCase().replace('UNLINK', 'DEL');
   if (['MULTI', 'EXEC', 'SELECT', 'PING', 'PUBLISH', 'SCRIPT', 'FUNCTION'].includes(command)) return [];
   // Redis does not log a BITFIELD that only lengthens its string, and so loses that on a replica. Atomis logs it.
   if (command === 'BITFIELD' && args.includes('FAIL')) return [];

@@ -40,3 +40,18 @@ export function expectSame(actual, expected, what) {
   const excerpt = (lines) => lines.slice(Math.max(0, first - 6), first + 1);
   expect(excerpt(actual), what).toEqual(excerpt(expected));
 }
+
+/** Sends the requests to both servers, from empty databases, and shows the first reply that differs. */
+export async function expectSameReplies(servers, requests) {
+  const [actual, expected] = await Promise.all(
+    servers.map(async ({ port }) => {
+      const client = await RawClient.connect(port);
+      await client.send('FLUSHALL');
+      return Promise.all(requests.map((request) => client.send(...request))).finally(() => client.close());
+    }),
+  );
+  const first = actual.findIndex((reply, at) => reply !== expected[at]);
+  expect(actual[first], JSON.stringify(requests.slice(Math.max(0, first - 2), first + 1)).slice(0, 500)).toBe(
+    expected[first],
+  );
+}

@@ -17,8 +17,10 @@ export const isComparable = (compat, name) => computesAlike(compat) || !name.end
 /** One generated request, and whatever must go with it to keep both servers alike. */
 function callsOf(random, name, compat) {
   const plain = requestFor(random, name);
-  // Valkey 8.1 cuts this index to 32 bits, and so sets another element.
-  if (compat === 'valkey-8' && name === 'lset') plain[2] = plain[2].slice(0, 9);
+  // Servers after Redis 7.0 cut this index to 32 bits, and so set another element.
+  if (compat !== 'redis-7.0' && name === 'lset') plain[2] = plain[2].slice(0, 9);
+  // Whether a place lies in an area of no size depends on its last bit.
+  if (name.startsWith('geo') && !computesAlike(compat) && plain.includes('0')) return callsOf(random, name, compat);
   const isSpoiled = random.chance(0.15);
   const args = isSpoiled ? spoil(random, plain) : plain;
   const call = { args, view: isSpoiled && OPEN_WHEN_SPOILED.test(name) ? 'succeeded' : viewOf(name) };
