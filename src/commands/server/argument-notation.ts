@@ -1,6 +1,6 @@
 // A notation for the arguments of a command:
 //
-//   key  count:int  dest:key1   a value; its type is int, num, glob, time, or key with the number of its key spec
+//   key  count:int  dest:key1   a value; its type is int, num, glob, time or key, then the number of its key spec
 //   addr/ip:port                a value that a hint shows by another name
 //   NX  exact='='               a keyword, named after itself or not
 //   EX>seconds:int              a keyword, then a value, a choice or a block
@@ -70,7 +70,7 @@ class Parser {
     const [, name, displayText = name, typeName = name === 'key' ? name : '', specNumber] = this.expect(VALUE);
     if (this.match(/\(/y)) return { name, type: 'oneof', token, children: this.list(')') };
     if (this.match(/{/y)) return { name, type: 'block', token, children: this.list('}') };
-    const keySpecIndex = typeName === 'key' ? Number(specNumber ?? 0) : undefined;
+    const keySpecIndex = typeName === 'key' || specNumber ? Number(specNumber ?? 0) : undefined;
     return { name, type: TYPES[typeName] ?? 'string', displayText, keySpecIndex, token };
   }
 

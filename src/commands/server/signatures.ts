@@ -112,9 +112,9 @@ renamenx 1.0 key newkey:key1
 restore 2.6 key ttl:int serialized-value [REPLACE@3.0] [ABSTTL@5.0] [IDLETIME>seconds:int@5.0]
   [FREQ>frequency:int@5.0]
 scan 2.8 cursor:int [MATCH>pattern:glob] [COUNT>count:int] [TYPE>type@6.0]
-sort 1.0 key [BY>by-pattern/pattern:glob] [LIMIT>limit{offset:int count:int}] [GET>get-pattern/pattern:glob+]
+sort 1.0 key [BY>by-pattern/pattern:glob1] [LIMIT>limit{offset:int count:int}] [GET>get-pattern/pattern:glob1+]
   [order(ASC|DESC)] [sorting=ALPHA] [STORE>destination:key2]
-sort_ro 7.0 key [BY>by-pattern/pattern:glob] [LIMIT>limit{offset:int count:int}] [GET>get-pattern/pattern:glob+]
+sort_ro 7.0 key [BY>by-pattern/pattern:glob1] [LIMIT>limit{offset:int count:int}] [GET>get-pattern/pattern:glob1+]
   [order(ASC|DESC)] [sorting=ALPHA]
 touch 3.2.1 key...
 ttl 1.0 key
