@@ -23,6 +23,7 @@ export class Stats {
   keyspaceHits = 0;
   keyspaceMisses = 0;
   expiredKeys = 0;
+  expiredKeysActively = 0;
   expiredFields = 0;
   expiredFieldsActively = 0;
   evictedKeys = 0;

@@ -94,6 +94,46 @@ effectOf('slowlog-log-slower-than slowlog-max-len', async () => {
   expect([usual >= 3, short]).toEqual([true, 2]);
 });
 
+effectOf('slowlog-entry-max-argc slowlog-entry-max-string-len', async () => {
+  const settings = { 'slowlog-log-slower-than': 0, 'slowlog-entry-max-argc': 3, 'slowlog-entry-max-string-len': 3 };
+  const [, [entry]] = await withoutAndWith(settings, 'DEL first second third', 'SLOWLOG GET 1');
+  expect(entry[3]).toEqual(['DEL', 'fir... (2 more bytes)', '... (2 more arguments)']);
+});
+
+effectOf('latency-tracking latency-tracking-info-percentiles', async () => {
+  const requests = ['GET a', 'INFO latencystats'];
+  const [usual, off] = await withoutAndWith({ 'latency-tracking': false }, ...requests);
+  const [, chosen] = await withoutAndWith({ 'latency-tracking-info-percentiles': [12.5] }, ...requests);
+  expect(usual).toMatch(/_get:p50=[\d.]+,p99=[\d.]+,p99.9=[\d.]+\r/);
+  expect(off).toBe('# Latencystats\r\n');
+  expect(chosen).toMatch(/_get:p12.5=[\d.]+\r/);
+});
+
+effectOf('availability-zone extended-redis-compatibility', async () => {
+  const settings = { compat: 'valkey-9', 'availability-zone': 'north', 'extended-redis-compatibility': true };
+  const [, hello] = await withoutAndWith(settings, 'HELLO');
+  expect([...hello.slice(0, 4), ...hello.slice(-2)]).toEqual([
+    'server',
+    'redis',
+    'version',
+    '7.2.4',
+    'availability_zone',
+    'north',
+  ]);
+});
+
+effectOf('cluster-announce-client-ipv4 cluster-announce-client-port', async () => {
+  const announced = { 'cluster-announce-client-ipv4': '127.0.0.9', 'cluster-announce-client-port': 9 };
+  const node = await atomisNode({ compat: 'valkey-9', 'cluster-enabled': true, ...announced });
+  expect((await node.call('CLUSTER', 'SLOTS'))[0][2].slice(0, 2)).toEqual(['127.0.0.9', 9]);
+});
+
+effectOf('cluster-announce-client-ipv6', async () => {
+  const node = await atomisNode({ compat: 'valkey-9', 'cluster-enabled': true, 'cluster-announce-client-ipv6': '::9' });
+  const client = node.engine.connect({ localAddress: '[::1]:7', close() {} });
+  expect(node.engine.dispatcher.execute(client, ['CLUSTER', 'SLOTS'])[0][2].slice(0, 2)).toEqual(['::9', 7]);
+});
+
 effectOf('latency-monitor-threshold', async () => {
   const events = await withoutAndWith({ 'latency-monitor-threshold': 1 }, 'DEBUG SLEEP 0.01', 'LATENCY LATEST');
   expect(events.map((all) => all.some(([name]) => name === 'command'))).toEqual([false, true]);

@@ -155,6 +155,37 @@ describe('a config file', () => {
   });
 });
 
+describe("another server's file", () => {
+  const VALKEY =
+    'primaryauth secret\nlazyfree-lazy-expire no\nlog-format logfmt\nrepl-diskless-load flush-before-load\n';
+
+  test('starts whatever compat says', () => {
+    expect(settingsFrom(`${VALKEY}loglevel nothing\nlocale-collate ""`, '--compat', 'redis-7.0')).toMatchObject({
+      masterauth: 'secret',
+      loglevel: 'nothing',
+    });
+  });
+
+  test("gets that server's defaults for what it leaves out, wherever compat stands", () => {
+    const expected = {
+      'lazyfree-lazy-expire': false,
+      'lazyfree-lazy-eviction': true,
+      'repl-backlog-size': 10 * 2 ** 20,
+    };
+    expect(settingsFrom(VALKEY, '--compat', 'valkey-9')).toMatchObject(expected);
+    expect(applyOptions(defaultSettings(), { 'lazyfree-lazy-expire': false, compat: 'valkey-9' })).toMatchObject(
+      expected,
+    );
+  });
+
+  test('is rewritten with its renamed commands', () => {
+    const text = `${VALKEY}compat valkey-8\nrename-command FLUSHALL ""\n`;
+    const settings = settingsFrom(text);
+    expect(settings.renames).toEqual([['FLUSHALL', '']]);
+    expect(settingsFrom(rewriteConfig(text, settings, settings))).toEqual(settings);
+  });
+});
+
 describe('flags', () => {
   test('win over the file', () => {
     expect(settingsFrom('port 1\nsave 1 1', '--port', '2', '--save', '')).toMatchObject({ port: 2, save: [] });

@@ -58,6 +58,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     name: 'exists',
     arity: -3,
     flags: 'noscript undoable',
+    revisions: [{ since: 'valkey-9', flags: 'noscript stale undoable' }],
     traits: ['takes-sha'],
     tips: 'request_policy:all_shards response_policy:agg_logical_and',
     run: (client, args) => args.slice(2).map((sha) => Number(partsOf(client).scripts.has(lowerAscii(sha)))),
@@ -66,6 +67,7 @@ const scriptSubcommands: CommandDeclaration[] = [
     name: 'flush',
     arity: -2,
     flags: 'noscript',
+    revisions: [{ since: 'valkey-9', flags: 'noscript stale' }],
     tips: ON_ALL_NODES,
     run(client, args) {
       if (args.length > 3 || !args.slice(2).every(isFlushMode))
@@ -78,6 +80,7 @@ const scriptSubcommands: CommandDeclaration[] = [
   {
     name: 'debug',
     arity: 3,
+    revisions: [{ since: 'valkey-9', arity: -3 }],
     flags: 'noscript',
     run(client, args) {
       const mode = lowerAscii(args[2]);

@@ -1,6 +1,6 @@
 // A notation for the arguments of a command:
 //
-//   key  count:int  dest:key1   a value; its type is int, num, glob, time or key, then the number of its key spec
+//   key  count:int  dest:key1   a value; its type is text, int, num, glob, time or key, then the number of its key spec
 //   addr/ip:port                a value that a hint shows by another name
 //   NX  exact='='               a keyword, named after itself or not
 //   EX>seconds:int              a keyword, then a value, a choice or a block

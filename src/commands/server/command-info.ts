@@ -1,6 +1,7 @@
 // Declarations, in the form of COMMAND INFO.
 
 import { type Command, FLAG } from '../../engine/command.js';
+import type { Compat } from '../../engine/compat.js';
 import type { KeySpec } from '../../engine/key-specs.js';
 import { categoriesOf } from '../../features/acl/categories.js';
 import { fieldMap, type Reply, set, status } from '../../protocol/reply.js';
@@ -48,17 +49,21 @@ const describeKeySpec = ({ flags, begin, find }: KeySpec): Reply =>
     find_keys: fieldMap({ type: find.type, spec: fieldMap(findFields(find)) }),
   });
 
-export function infoOf(command: Command): Reply {
+export function infoOf(compat: Compat, command: Command): Reply {
   const { keys = [], tips } = command.declaration;
   const subcommands = subcommandsOf(command);
   return [
     command.name,
     command.arity,
-    statusSet(flagNamesOf(command)),
+    statusSet(
+      flagNamesOf(command).map((flag) =>
+        flag === 'skip_slowlog' && compat.has('valkey-8') ? 'skip_commandlog' : flag,
+      ),
+    ),
     ...keyRangeOf(keys).range,
     statusSet(categoriesOf(command).map((category) => `@${category}`)),
     set(tips?.split(' ') ?? []),
     set(keys.map(describeKeySpec)),
-    subcommands.length > 0 ? subcommands.map(infoOf) : set([]),
+    subcommands.length > 0 || compat.has('valkey-9') ? subcommands.map((child) => infoOf(compat, child)) : set([]),
   ];
 }

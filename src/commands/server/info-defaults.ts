@@ -48,13 +48,12 @@ const DEFAULTS: Partial<Record<InfoSection, Partial<Record<Since, string>>>> = {
       reply_buffer_expands`,
     'redis-7.2': `eventloop_cycles eventloop_duration_sum eventloop_duration_cmd_sum
       instantaneous_eventloop_cycles_per_sec instantaneous_eventloop_duration_usec`,
-    'redis-7.4': 'expired_subkeys',
     'redis-8.2 valkey-8': 'io_threaded_total_prefetch_batches io_threaded_total_prefetch_entries',
     'redis-8.6 valkey-9': 'acl_access_denied_tls_cert',
-    'redis-8.8': `expired_keys_active expired_subkeys_active eventloop_cycles_with_clients_processing
+    'redis-8.8': `eventloop_cycles_with_clients_processing
       total_client_processing_events avg_pipeline_length_sum avg_pipeline_length_cnt avg_pipeline_length=0.00`,
     'valkey-8': 'io_threaded_freed_objects io_threaded_accept_processed io_threaded_poll_processed',
-    'valkey-9': `total_net_cluster_slot_import_bytes total_net_cluster_slot_export_bytes expired_fields
+    'valkey-9': `total_net_cluster_slot_import_bytes total_net_cluster_slot_export_bytes
       expired_keys_with_volatile_items_stale_perc=0.00 acl_access_denied_db`,
   },
   replication: {

@@ -160,6 +160,12 @@ function stats(engine: Engine, { activity, scripts, pubsub, tracking }: Parts): 
     total_writes_processed: counts.writes,
     rejected_connections: counts.connectionsRejected,
     expired_keys: counts.expiredKeys,
+    ...since(engine, 'redis-7.4', { expired_subkeys: counts.expiredFields }),
+    ...since(engine, 'redis-8.8', {
+      expired_keys_active: counts.expiredKeysActively,
+      expired_subkeys_active: counts.expiredFieldsActively,
+    }),
+    ...since(engine, 'valkey-9', { expired_fields: counts.expiredFields }),
     evicted_keys: counts.evictedKeys,
     evicted_scripts: scripts.evictedCount,
     keyspace_hits: counts.keyspaceHits,
@@ -211,9 +217,11 @@ function meanTtlMs({ expiries }: Database, nowMs: number): number {
   return Math.round(totalMs / Math.max(count, 1));
 }
 
-function keyspace({ store, unit }: Engine): InfoFields {
+function keyspace({ compat, store, unit }: Engine): InfoFields {
+  const expiringHashes = compat.product === 'redis' ? 'subexpiry' : 'keys_with_volatile_items';
   const lineOf = (db: Database): string =>
-    `keys=${db.keys.size},expires=${db.expiryCount},avg_ttl=${meanTtlMs(db, unit.nowMs)}`;
+    `keys=${db.keys.size},expires=${db.expiryCount},avg_ttl=${meanTtlMs(db, unit.nowMs)}` +
+    (compat.has('redis-7.4 valkey-9') ? `,${expiringHashes}=${db.fieldExpiryCount}` : '');
   return Object.fromEntries(
     store.databases.filter((db) => db.keys.size > 0).map((db) => [`db${db.index}`, lineOf(db)]),
   );

@@ -26,7 +26,7 @@ const chosenCommands = (client: Client, args: Bytes[]): (Command | undefined)[] 
   args.length > 2 ? args.slice(2).map((name) => reachableAs(client, name)) : topLevel(client);
 
 const info: Handler = (client, args) =>
-  chosenCommands(client, args).map((command) => (command ? infoOf(command) : null));
+  chosenCommands(client, args).map((command) => (command ? infoOf(client.engine.compat, command) : null));
 
 const docs: Handler = (client, args) =>
   docsByName(

@@ -30,7 +30,7 @@ cluster|forget 3.0 node-id
 cluster|getkeysinslot 3.0 slot:int count:int
 cluster|help 5.0
 cluster|info 3.0
-cluster|keyslot 3.0 key
+cluster|keyslot 3.0 key:text
 cluster|links 7.0
 cluster|meet 3.0 ip port:int [cluster-bus-port:int@4.0]
 cluster|myid 3.0

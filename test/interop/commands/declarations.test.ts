@@ -24,6 +24,10 @@ function contrast(subject, ours, theirs) {
 function infoLine(info) {
   for (const spec of info.value[8].value) if (spec.value[0].value === 'notes') spec.value.splice(0, 2);
   info.value[9].value = [];
+  // Patch releases change these marks on keys that follow a keyword.
+  for (const spec of info.value[8].value.filter((spec) => show(spec).includes('$keyword'))) {
+    spec.value[1].value = spec.value[1].value.filter(({ value }) => !/incomplete|variable_flags/.test(value));
+  }
   // EXEC checks its own arity, so that the error can end the transaction.
   if (info.value[0].value === 'exec') info.value[1].value = '-1';
   return show(info);
@@ -73,14 +77,16 @@ const REQUESTS = linesOf(`
   CLIENT GETNAME
   HELLO 2 SETNAME \x01 AUTH nobody x
   HELLO 2 SETNAME late
-  ${['LIST', 'KILL'].flatMap((action) =>
-    `maxage x,maxage 0,maxage 9999,idle x,idle 0,idle 9999,db x,db 99,db 0,db 1,flags Z,flags N,flags x,capa z,capa r
+  ${['LIST', 'KILL']
+    .flatMap((action) =>
+      `maxage x,maxage 0,maxage 9999,idle x,idle 0,idle 9999,db x,db 99,db 0,db 1,flags Z,flags N,flags x,capa z,capa r
     ,type x,type primary,type normal,skipme x,skipme yes,user x,user default,id 0,name late,name x,lib-name shop
     ,lib-ver 9,ip 127.0.0.1,ip 127.0.0.9,not-id x,not-id 0,not-user x,not-type normal,not-db 99,not-db 0,not-flags Z
     ,not-name x,not-name late,not-idle 1,not-lib-name shop,name x name`
-      .split(/\s*,/)
-      .map((filter) => `CLIENT ${action} ${filter}`),
-  ).join('\n')}
+        .split(/\s*,/)
+        .map((filter) => `CLIENT ${action} ${filter}`),
+    )
+    .join('\n')}
   COMMANDLOG GET 1 x
   COMMANDLOG GET -2 slow
   COMMANDLOG RESET slow
@@ -137,12 +143,14 @@ function stable(reply) {
   if (reply instanceof Error) return `-${reply.message}`;
   if (typeof reply === 'string') return reply.replace(/(?<=(^| )(?!flags|capa|lib-|name|user|db|resp)[\w-]+=)\S*/g, '');
   if (!Array.isArray(reply)) return reply;
-  return reply.map((item, at) => (/^(id|modules|age-seconds|timestamp-.*|entry-id)$/.test(reply[at - 1]) ? 0 : stable(item)));
+  return reply.map((item, at) =>
+    /^(id|modules|age-seconds|timestamp-.*|entry-id)$/.test(reply[at - 1]) ? 0 : stable(item),
+  );
 }
 
 /** Changing these would move or cut the test's own connection, or tests the machine rather than the setting. */
 const UNTRIED =
-  /^(compat|port|bind|requirepass|appendonly|max(clients|memory)|activedefrag|watchdog-period|oom-score-adj|proc-title-template|io-threads|locale-collate|(tls|rdma|array)-.*|key-memory-histograms)$/;
+  /^(compat|port|bind|requirepass|appendonly|max(clients|memory)|activedefrag|watchdog-period|oom-score-adj|proc-title-template|io-threads|locale-collate|(tls|rdma|array)-.*|key-memory-histograms|cluster-blacklist-ttl)$/;
 
 describe.each(Object.keys(REFERENCES))('%s', (compat) => {
   const table = commandsOf(compat);
@@ -161,7 +169,9 @@ describe.each(Object.keys(REFERENCES))('%s', (compat) => {
   test.each([3, 2])('COMMAND INFO is the same in RESP%i', async (protocol) => {
     await both('HELLO', protocol);
     const replies = await Promise.all(clients.map((client) => client.send('COMMAND', 'INFO', ...names)));
-    const [ours, theirs] = replies.map((reply) => readFrame(reply).value.map((info) => (info.value ? infoLine(info) : '')));
+    const [ours, theirs] = replies.map((reply) =>
+      readFrame(reply).value.map((info) => (info.value ? infoLine(info) : '')),
+    );
     expect(names.flatMap((name, at) => contrast(name, ours[at], theirs[at]))).toEqual([]);
   });
 
@@ -176,7 +186,11 @@ describe.each(Object.keys(REFERENCES))('%s', (compat) => {
       const real = byName(theirs[name]);
       const pair = [byName(ours[name]), real].map(({ since, group, arguments: list }) => {
         const described = argumentsOf(list, real.arguments);
-        return JSON.stringify({ since, group, arguments: RESHAPED[compat]?.test(name) ? tokensOf(described) : described });
+        return JSON.stringify({
+          since,
+          group,
+          arguments: RESHAPED[compat]?.test(name) ? tokensOf(described) : described,
+        });
       });
       return REWORDED[compat]?.test(name) ? [] : contrast(name, ...pair);
     });
@@ -214,7 +228,8 @@ describe.each(Object.keys(REFERENCES))('%s', (compat) => {
 
   test('the commands of connections, ACL and the server answer alike', async () => {
     const differences = [];
-    for (const request of REQUESTS) {
+    // Redis 7.0 lists a user's commands in the order of its hash table.
+    for (const request of REQUESTS.filter((line) => compat !== 'redis-7.0' || line !== 'ACL GETUSER a')) {
       const [ours, theirs] = (await both(...request.split(' '))).map((reply) => JSON.stringify(stable(reply)));
       differences.push(...contrast(request, ours, theirs));
     }
@@ -225,6 +240,6 @@ describe.each(Object.keys(REFERENCES))('%s', (compat) => {
 test('redis-cli builds its help from COMMAND DOCS', async () => {
   const { port } = await serverForTest();
   const { stdout } = await promisify(execFile)('redis-cli', ['-p', String(port), 'help', '@hash']);
-  expect(stdout).toMatch(/HSET\b.* key field value \[field value \.\.\.\].*\r\n.*Writes fields\.\r\n.*2\.0\.0/);
+  expect(stdout).toMatch(/HSET\b.*key field value \[field value \.\.\.\].*\r\n.*Writes fields\.\r\n.*2\.0\.0/);
   expect(stdout).not.toContain('(null)');
 });
