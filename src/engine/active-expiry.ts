@@ -84,6 +84,7 @@ export class ActiveExpiry {
     this.cursors.set(db, cursor);
     // A lookup removes the key. Each is its own unit, so that the log shows a plain DEL.
     for (const key of expired.reverse()) dispatcher.runUnit(() => db.peek(key));
+    this.engine.stats.expiredKeysActively += expired.length;
     return expired.length;
   }
 }

@@ -77,10 +77,10 @@ test('a closed connection leaves no subscription and no tracking behind', async 
     await leaver.call(...request.split(' '));
   }
   const counts = async () => (await admin.call('INFO')).match(/(?<=^(pubsub\w+|tracking_(clients|total_keys)):)\d+/gm);
-  expect(await counts()).toEqual(Array(5).fill('1'));
+  expect(await counts()).toEqual(Array(6).fill('1'));
   leaver.close();
   await vi.waitUntil(() => engine.clients.size === 1);
-  expect(await counts()).toEqual(Array(5).fill('0'));
+  expect(await counts()).toEqual(Array(6).fill('0'));
   expect(engine.unit.changesCommitted.isHeard).toBe(heardBefore);
 });
 

@@ -61,7 +61,7 @@ test('INFO counts what happened, until CONFIG RESETSTAT', async () => {
     errorstat_ERR: 'count=2',
     cmdstat_get: expect.stringMatching(/^calls=2,.*,rejected_calls=1,failed_calls=0$/),
     cmdstat_incr: expect.stringMatching(/^calls=1,.*,rejected_calls=0,failed_calls=1$/),
-    db0: 'keys=1,expires=0,avg_ttl=0',
+    db0: 'keys=1,expires=0,avg_ttl=0,subexpiry=0',
   });
   await call('CONFIG', 'RESETSTAT');
   expect(Object.keys(await infoOf(client, 'commandstats', 'errorstats'))).toEqual(['cmdstat_config|resetstat']);

@@ -16,7 +16,7 @@ test.each(['NX k', 'XX k', 'IFEQ k v', 'IFNE k v', 'ATOMIC NX own xx k'])(
     const whenMissing = await probe();
     await send(b, 'SET k v');
     expect(await probe()).toEqual(whenMissing);
-    expect(whenMissing[0]).toMatch(/EXECABORT .*NOPERM .* keys/);
+    expect(whenMissing[0]).toMatch(/EXECABORT .*NOPERM .* a key/);
     expect(await send(b, 'EXISTS ran')).toBe(0);
   },
 );

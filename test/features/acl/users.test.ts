@@ -41,7 +41,7 @@ test('a user that deletes itself gains nothing for the rest of its transaction',
   await app.call('MULTI');
   await app.call('ACL', 'DELUSER', 'app');
   await app.call('EVAL', "return redis.call('set', 'other', 1)", 0);
-  expect(await app.send('EXEC')).toMatch(/^\*2\r\n:1\r\n-ERR The user executing the script can't access/);
+  expect(await app.send('EXEC')).toMatch(/^\*2\r\n:1\r\n-ERR ACL failure in script: No permissions to access/);
 });
 
 test('the conditions of EXEC need permission to read their keys', async () => {
@@ -53,7 +53,7 @@ test('the conditions of EXEC need permission to read their keys', async () => {
     return app.send('EXEC', 'IFEQ', key, 'guess');
   };
   for (const key of ['own', 'inbox']) await app.call('SET', key, 'guess');
-  expect(await pingIf('inbox')).toMatch(/^-EXECABORT .*NOPERM .* keys/);
+  expect(await pingIf('inbox')).toMatch(/^-EXECABORT .*NOPERM .* a key/);
   expect(await pingIf('own')).toBe('*1\r\n+PONG\r\n');
 });
 
@@ -107,8 +107,10 @@ test('passwords reach neither MONITOR, SLOWLOG, ACL LOG nor the log', async () =
 });
 
 test('rules may name a command that only Redis has, and keep denying it', async () => {
-  const server = await serverForTest({ users: [['app', '+@all', '-migrate', '-failover', '+failover']] });
-  expect(await (await server.connect()).call('ACL', 'LIST')).toContain('user app off resetchannels +@all -migrate');
+  const server = await serverForTest({ users: [['app', '+@all', '-latency|graph', '-failover', '+failover']] });
+  expect(await (await server.connect()).call('ACL', 'LIST')).toContain(
+    'user app off sanitize-payload resetchannels +@all -latency|graph +failover',
+  );
 });
 
 test('ACL GENPASS gives one hexadecimal digit for every four bits', async () => {
