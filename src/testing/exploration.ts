@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BoundedSearch } from './search/bounded.js';
-import { starvationIn } from './search/fairness.js';
+import { FairOrder, starvationIn } from './search/fairness.js';
 import { Sample, seededRandom } from './search/sampling.js';
 import { countSwitches, encodeSchedule, Replay, withFewestSwitches } from './search/schedule.js';
 import { StateSearch } from './search/state-search.js';
@@ -52,8 +52,8 @@ const isSimpler = (first: Suspect, second: Suspect): boolean =>
 const canShrink = ({ problem }: Run): boolean =>
   ['check', 'not-serial', 'actor-threw', 'deadlock'].includes(problem!.kind);
 
-const describeCoverage = (switches: number): string =>
-  `Every schedule with up to ${switches} switch${switches === 1 ? '' : 'es'} and no fault was covered, ` +
+const describeCoverage = (switches: number, isFair: boolean): string =>
+  `Every ${isFair ? 'fair ' : ''}schedule with up to ${switches} switch${switches === 1 ? '' : 'es'} and no fault was covered, ` +
   'not counting switches from an actor that had ended or was blocked.';
 
 function failureOf({ problem, steps, journal }: Run): Failure {
@@ -122,7 +122,7 @@ export class Exploration {
     const isUnrepeatable = this.best?.run.problem?.kind === 'not-repeatable';
     if (isUnrepeatable && stage.reusesClients && (await this.repeatsWithNewClients())) throw new FreshStart();
     await this.preferFairFailure();
-    stage.isFair = false;
+    stage.fairOrder = undefined;
     return this.resultOf(this.best && (await this.simplest(this.best)));
   }
 
@@ -155,7 +155,7 @@ export class Exploration {
 
   private async searchAndSample(): Promise<void> {
     const budget = this.faultBudget;
-    this.stage.isFair = this.settings.fair;
+    this.stage.fairOrder = this.settings.fair ? new FairOrder() : undefined;
     if (this.settings.fair) this.limits.add(ONLY_FAIR);
     // A search repeats only the starts of its runs. This shows that the actors repeat themselves to the end.
     for (let repeats = 0; repeats < 2; repeats++) {
@@ -197,7 +197,7 @@ export class Exploration {
   private async search(budget: FaultBudget): Promise<boolean> {
     const { reduce, actors } = this.settings;
     const orders = new SystematicSearch(reduce);
-    if (reduce && budget === NO_FAULTS && !this.stage.isFair) {
+    if (reduce && budget === NO_FAULTS && !this.stage.fairOrder && this.stage.labels.areExact) {
       // A search of orders sees more of actors that share variables, so a small case is left to it.
       const untilCount = this.schedules + SCHEDULES_BEFORE_STATES;
       const isSmall = (): boolean => this.hasBudget && (this.schedules < untilCount || this.best !== undefined);
@@ -244,20 +244,24 @@ export class Exploration {
       if (!(await this.follow(search, NO_FAULTS, mayGoOn)) || search.hasGivenUp) break;
       covered++;
     }
-    if (covered >= 0) this.limits.add(describeCoverage(covered));
+    if (covered >= 0) this.limits.add(describeCoverage(covered, this.settings.fair));
   }
 
   /** A failure that needs no starving is the better one to show. */
   private async preferFairFailure(): Promise<void> {
     const { best, stage } = this;
-    if (stage.isFair || best === undefined || !canShrink(best.run) || !starvationIn(best.run.steps)) return;
+    if (stage.fairOrder || best === undefined || !canShrink(best.run) || !starvationIn(best.run.steps)) return;
     this.best = undefined;
-    stage.isFair = true;
+    stage.fairOrder = new FairOrder();
+    this.limits.clear();
     const isWhole = await this.search(best.run.faultCount > 0 ? this.faultBudget : NO_FAULTS);
     const fair = this.best as Suspect | undefined;
     if (fair !== undefined && canShrink(fair.run)) return;
     this.best = best;
-    this.fairVerdict = isWhole ? 'Every fair schedule passes' : 'No fair schedule was seen to fail';
+    this.fairVerdict =
+      isWhole && this.limits.size + stage.limits.size === 0
+        ? 'Every fair schedule passes'
+        : 'No fair schedule was seen to fail';
   }
 
   private async sample(budget: FaultBudget): Promise<void> {

@@ -33,6 +33,17 @@ test('a failure that only starvation causes says so, and fair scheduling passes'
   expect(fair.limits).toContainEqual(expect.stringMatching(/^Only fair schedules/));
 });
 
+test('sleeps of random length do not upset a fair search', async () => {
+  const napper = async (redis) => {
+    await sleep(1 + Math.random() * 100);
+    await redis.incr('count');
+    await redis.incr('count');
+  };
+  const actors = { A: napper, B: napper, C: napper, D: napper };
+  const check = async (redis) => (await redis.get('count')) === '8';
+  expect((await explore({ ...counting(napper), actors, check, fair: true })).failure).toBeUndefined();
+});
+
 test.each([true, false])('work that outlasts its lock is convicted with no excuse, with fair: %s', async (fair) => {
   const { failure } = await explore({ ...counting(withLock(150, 1000)), fair });
   expect(failure.kind).toBe('check');

@@ -183,3 +183,16 @@ test('actors on keys of their own need one schedule', async () => {
     schedules: 1,
   });
 });
+
+test('draws are ordered in a script that setup loaded', async () => {
+  const source = 'return math.random(1000)';
+  const draw = (redis) => redis.evalsha(createHash('sha1').update(source).digest('hex'), 0);
+  const draws = new Set();
+  await explore({
+    connect: IOREDIS.connect,
+    setup: (redis) => redis.script('LOAD', source),
+    actors: { A: draw, B: draw },
+    check: (_redis, { A }) => void draws.add(A),
+  });
+  expect(draws.size).toBe(2);
+});

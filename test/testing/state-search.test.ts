@@ -23,13 +23,16 @@ const LOOPS = {
   'keeps its first read': (redis, key) => attempts(redis, key, 99, true).then(() => 'done'),
 };
 
-async function attempts(redis, key, limit, isStale = false) {
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+async function attempts(redis, key, limit, isStale = false, pauseMs = 0) {
   let first: string | undefined;
   for (let count = 1; count <= limit; count++) {
     await redis.watch(key);
     const value = await redis.get(key);
     first ??= value ?? '0';
     if (await redis.multi([['set', key, Number(isStale ? first : value) + 1]]).exec()) return { value, count };
+    if (pauseMs > 0) await sleep(pauseMs * count);
   }
   return {};
 }
@@ -106,6 +109,26 @@ test.each(Object.keys(LOOPS))(
   (name) => expectOutcomesOf(new SystematicSearch(), new Array(3).fill([(redis) => LOOPS[name](redis, 'x')])),
   60_000,
 );
+
+test(
+  'it does so for loops that pause between attempts',
+  () =>
+    expectOutcomesOf(
+      new SystematicSearch(),
+      new Array(3).fill([(redis) => attempts(redis, 'x', 99, false, 10).then(({ value }) => value)]),
+    ),
+  60_000,
+);
+
+test.each([
+  ['a key expires', call('SET x 1 PX 5')],
+  ['the server tells the time', call('TIME')],
+  ['an actor reads the date', (redis) => redis.get('x').then(() => Date.now())],
+])('it gives up at a sleep if %s', async (_name, piece) => {
+  const search = new StateSearch(2, isDeepStrictEqual);
+  await outcomesOf([[piece], [() => sleep(10), call('GET x')]], search);
+  expect(search.hasGivenUp).toBe(true);
+});
 
 test.each(['SPOP m', 'BLPOP p 1', 'DBSIZE', 'OBJECT ENCODING y', 'PUBLISH c 1'])('it gives up at %s', async (line) => {
   const search = new StateSearch(2, isDeepStrictEqual);

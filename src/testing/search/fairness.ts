@@ -1,3 +1,4 @@
+import { encodeSchedule } from './schedule.js';
 import type { Choice, Step } from './step.js';
 
 const dueMsOf = ({ wakesAtMs }: Choice): number => wakesAtMs ?? Number.NEGATIVE_INFINITY;
@@ -6,9 +7,21 @@ const dueMsOf = ({ wakesAtMs }: Choice): number => wakesAtMs ?? Number.NEGATIVE_
 export const overtakenBy = (choice: Choice, choices: readonly Choice[]): Choice | undefined =>
   choices.find((other) => other.actor !== choice.actor && !other.isSpinning && dueMsOf(other) < dueMsOf(choice));
 
-/** Leaves out those that would have one actor sleep while the command of another is kept waiting. */
-export const onlyFair = (choices: readonly Choice[]): Choice[] =>
-  choices.filter((choice) => overtakenBy(choice, choices) === undefined);
+/** Leaves out the choices that would have one actor sleep while the command of another is kept waiting. */
+export class FairOrder {
+  /** Sleeps often have a random length, so who woke first after given steps is decided only once. */
+  private readonly firstToWake = new Map<string, number[]>();
+
+  allowed(choices: readonly Choice[], steps: readonly Step[]): Choice[] {
+    const fair = choices.filter((choice) => overtakenBy(choice, choices) === undefined);
+    if (choices.filter(({ wakesAtMs }) => wakesAtMs !== undefined).length < 2) return fair;
+    const path = encodeSchedule(steps);
+    const actors = this.firstToWake.get(path) ?? fair.map(({ actor }) => actor);
+    this.firstToWake.set(path, actors);
+    const decided = choices.filter(({ actor }) => actors.includes(actor));
+    return decided.length > 0 ? decided : fair;
+  }
+}
 
 export interface Starvation {
   readonly starved: number;

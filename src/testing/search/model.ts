@@ -83,6 +83,8 @@ export class Model {
   private readonly datas = new Map<string, Data>();
   private readonly checked = new Set<string>();
   private idCount = 0;
+  private clockMoves = false;
+  private timeMatters = false;
 
   constructor(
     private readonly actorCount: number,
@@ -104,6 +106,10 @@ export class Model {
 
   /** Takes in a real step, after which `choices` were on offer. */
   learn(state: State, choice: Choice, effect: Effect, choices: readonly Choice[]): State {
+    this.clockMoves ||= effect.movesClock;
+    this.timeMatters ||= effect.timeMatters;
+    // A state has no clock, which is right if it stands still, or if nothing depends on it.
+    if (this.clockMoves && this.timeMatters) throw new Mismatch();
     const history = state.histories[choice.actor];
     const { position } = history;
     const seen = this.ruleFrom(state, choice, effect);

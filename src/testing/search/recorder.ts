@@ -15,6 +15,8 @@ const FUNCTIONS = 'functions';
 
 const ABSOLUTE_EXPIRY = /^[ep]xat$/i;
 
+const mayDraw = (source: Bytes): boolean => source.includes('random');
+
 export interface KeyName {
   readonly dbIndex: number;
   readonly key: Bytes;
@@ -27,7 +29,9 @@ export class Recorder {
   /** Of the step in progress. */
   footprint = new Footprint();
   /** A script that may use `math.random` has been seen. */
-  scriptsMayDraw = false;
+  scriptsMayDraw: boolean;
+  /** Something has been seen that depends on what time it is, which a sleep by itself does not. */
+  timeMatters = false;
   private accessed = new Map<string, KeyName>();
   private mayWriteUnseen = false;
   private firstWriteCount = 0;
@@ -40,6 +44,7 @@ export class Recorder {
     /** The INFO of a handshake would otherwise tie its step to all others. */
     isConnecting: (client: Client) => boolean = () => false,
   ) {
+    this.scriptsMayDraw = engine.scripts.sources().some(mayDraw);
     engine.store.onAccess = (db, key): void => this.read({ dbIndex: db.index, key });
     engine.unit.changesCommitted.listen((changes) => {
       for (const change of changes) this.write(change);
@@ -104,9 +109,14 @@ export class Recorder {
     return result;
   }
 
+  private readClock(): void {
+    this.footprint.reads.add(CLOCK);
+    this.timeMatters = true;
+  }
+
   private noteExpiry(name: KeyName): void {
     const db = this.engine.store.databases[name.dbIndex];
-    if (this.hasExpiry(name) || db.hasFieldExpiry(name.key)) this.footprint.reads.add(CLOCK);
+    if (this.hasExpiry(name) || db.hasFieldExpiry(name.key)) this.readClock();
   }
 
   private scriptCount(): number {
@@ -125,22 +135,22 @@ export class Recorder {
       if (client.transaction !== undefined) this.watched.delete(client);
     } else if (name === 'unwatch') this.watched.delete(client);
     else if (hasTrait(command, 'takes-source') || hasTrait(command, 'takes-sha')) {
-      this.scriptsMayDraw ||= args[command.parent ? 2 : 1].includes('random');
+      this.scriptsMayDraw ||= mayDraw(args[command.parent ? 2 : 1]);
       (this.scriptsMayDraw ? writes : reads).add(SCRIPTS);
     } else if (flags & FLAG.pubsub) writes.add(CHANNELS);
     else if (declaration.keys?.length || declaration.findKeys) this.noteKeyedCall(command, args);
-    else if (hasTrait(command, 'reads-clock')) reads.add(CLOCK);
+    else if (hasTrait(command, 'reads-clock')) this.readClock();
     else if (!hasTrait(command, 'own-connection')) this.footprint.isGlobal = true;
   }
 
   private noteKeyedCall(command: Command, args: Bytes[]): void {
-    const { reads, writes } = this.footprint;
+    const { writes } = this.footprint;
     const { categories } = command;
     if (categories.has('scripting')) writes.add(FUNCTIONS);
     // Consumer groups change with no sign that would break a watch.
     if (categories.has('stream') && categories.has('write')) this.mayWriteUnseen = true;
     if (hasTrait(command, 'random')) writes.add(RANDOMNESS);
     const namesTime = args.some((arg) => arg.length === 4 && ABSOLUTE_EXPIRY.test(arg));
-    if (namesTime || categories.has('stream') || hasTrait(command, 'reads-clock')) reads.add(CLOCK);
+    if (namesTime || categories.has('stream') || hasTrait(command, 'reads-clock')) this.readClock();
   }
 }

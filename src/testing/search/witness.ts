@@ -5,8 +5,7 @@ import type { Reply } from '../../protocol/reply.js';
 import { ReplyWriter } from '../../protocol/reply-writer.js';
 import { encodeValue } from '../../rdb/payload.js';
 import type { Bytes } from '../../support/bytes.js';
-import { hasTrait } from '../commands.js';
-import { type KeyName, nameOfKey, type Recorder, SCRIPTS } from './recorder.js';
+import { CLOCK, type KeyName, nameOfKey, type Recorder, SCRIPTS } from './recorder.js';
 import type { Footprint } from './step.js';
 
 /** These can tell apart two servers whose keys give the same DUMP. */
@@ -28,6 +27,8 @@ export interface Effect {
   readonly watching: readonly string[];
   /** A bit for each actor whose watch is broken afterwards. */
   readonly broken: number;
+  readonly movesClock: boolean;
+  readonly timeMatters: boolean;
 }
 
 /** Describes the steps of one run by the values that they leave, where values tell the whole story. */
@@ -35,8 +36,6 @@ export class Witness {
   private readonly initial = new Map<string, { name: KeyName; content: string }>();
   private readonly actorOf = new Map<Client, number>();
   private readonly watches = new Map<Client, string[]>();
-  private readonly sources = new Set<Bytes>();
-  private sentSources: Bytes[] = [];
   private touched: string[] = [];
   private answered: Client[] = [];
   private replies = '';
@@ -69,7 +68,7 @@ export class Witness {
     for (const chunk of writer.take()) this.replies += chunk.toString('latin1');
   }
 
-  /** Gives nothing for a step that blocks, moves the clock, wakes another actor or shares a connection with one. */
+  /** Gives nothing for a step that blocks, wakes another actor or shares a connection with one. */
   endStep(actor: number, footprint: Footprint): Effect | undefined {
     const { replies, touched, answered } = this;
     const isOwn = (client: Client): boolean => (this.actorOf.get(client) ?? actor) === actor;
@@ -78,6 +77,7 @@ export class Witness {
     for (const client of answered) this.actorOf.set(client, actor);
     const writes = new Map<string, string>();
     for (const cell of footprint.writes) {
+      if (cell === CLOCK) continue;
       const content = this.contentAfter(cell);
       if (content === undefined) return undefined;
       writes.set(cell, content);
@@ -85,9 +85,12 @@ export class Witness {
     this.replies = '';
     this.touched = [];
     this.answered = [];
-    this.sentSources = [];
     const watchState = this.watchStateOf(actor);
-    return watchState && { replies, reads: [...footprint.reads], writes, touched, ...watchState };
+    const timeMatters = this.recorder.timeMatters || this.engine.store.databases.some((db) => db.expiryCount > 0);
+    const movesClock = footprint.writes.has(CLOCK);
+    return (
+      watchState && { replies, reads: [...footprint.reads], writes, touched, movesClock, timeMatters, ...watchState }
+    );
   }
 
   private watchStateOf(actor: number): Pick<Effect, 'watching' | 'broken'> | undefined {
@@ -104,10 +107,7 @@ export class Witness {
   }
 
   private contentAfter(cell: string): string | undefined {
-    if (cell === SCRIPTS) {
-      for (const source of this.sentSources) this.sources.add(source);
-      return JSON.stringify([...this.sources].sort());
-    }
+    if (cell === SCRIPTS) return JSON.stringify(this.engine.scripts.sources().sort());
     const initial = this.initial.get(cell);
     const content = initial && this.contentOf(initial.name);
     return initial && content === initial.content ? UNCHANGED : content;
@@ -124,7 +124,6 @@ export class Witness {
 
   private noteCall(client: Client, command: Command, args: Bytes[]): void {
     this.isOpaque ||= SEES_MORE_THAN_VALUES.test(command.name);
-    if (hasTrait(command, 'takes-source')) this.sentSources.push(args[command.parent ? 2 : 1]);
     if (command.name !== 'watch' || client.transaction !== undefined) return;
     const keys = args.slice(1).map((key) => nameOfKey({ dbIndex: client.dbIndex, key }));
     this.watches.set(client, (this.watches.get(client) ?? []).concat(keys));

@@ -17,6 +17,11 @@ export class Labels {
 
   constructor(private readonly hasVaryingValues: boolean) {}
 
+  /** Whether a label shows all of its command. */
+  get areExact(): boolean {
+    return !this.hasVaryingIds && !this.hasVaryingValues;
+  }
+
   of(engine: Engine, args: Bytes[], masksIds = this.hasVaryingIds): string {
     if (!masksIds && !this.hasVaryingValues) return JSON.stringify(args);
     const rest = this.hasVaryingValues ? keysOf(engine, args) : args.slice(1);

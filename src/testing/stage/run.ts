@@ -3,7 +3,7 @@ import type { Reply } from '../../protocol/reply.js';
 import { changesConnection, expireNow } from '../commands.js';
 import { Journal } from '../report/journal.js';
 import { describeDivergence, describeStandstill, type Problem, problemOf } from '../report/problems.js';
-import { onlyFair, overtakenBy } from '../search/fairness.js';
+import { overtakenBy } from '../search/fairness.js';
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
 import { Replay } from '../search/schedule.js';
 import type { StateSearch } from '../search/state-search.js';
@@ -143,12 +143,13 @@ export class Run {
         const names = players.filter((player) => !player.isDone).map(({ owner }) => owner.name);
         return problemOf('never-ends', `${names.join(' and ')} did not end within ${steps.length} steps (maxSteps).`);
       }
-      const choice = strategy.pick(this.stage.isFair ? onlyFair(choices) : choices);
+      const choice = strategy.pick(this.stage.fairOrder?.allowed(choices, steps) ?? choices);
       const states = players.map((player) => player.state);
       recorder.begin();
       const { footprint } = recorder;
       steps.push({ choice, footprint, overtaken: overtakenBy(choice, choices)?.actor });
       for (const { owner } of players) owner.activity.dateReadCount = 0;
+      recorder.timeMatters ||= players.some(({ owner }) => owner.activity.liveTimers().length > 0);
       if (choice === TIME_PASSES) this.passTime();
       else await this.move(choice as Move);
       await this.settle();
@@ -159,6 +160,7 @@ export class Run {
             footprint.reads.add(CLOCK);
         } else if (player.state !== states[index]) footprint.isGlobal = true;
       }
+      recorder.timeMatters ||= players.some(({ owner }) => owner.activity.dateReadCount > 0);
       recorder.end();
       this.stage.labels.markNewKeys(footprint);
       strategy.record(footprint);

@@ -3,6 +3,7 @@ import { inMemorySettings } from '../../config/settings.js';
 import { createEngine, type WiredEngine } from '../../create-engine.js';
 import { nodePlatform } from '../../node/instance/platform.js';
 import type { Bytes } from '../../support/bytes.js';
+import type { FairOrder } from '../search/fairness.js';
 import { seededRandom } from '../search/sampling.js';
 import type { Settings } from '../settings.js';
 import { ActivityTracker } from './activity.js';
@@ -42,8 +43,8 @@ export class Stage {
   engine: WiredEngine;
   /** Whether a client that shows no sign of its last schedule is used for the next. */
   reusesClients = true;
-  /** Whether an actor that has slept waits for the commands that were sent before it woke. */
-  isFair = false;
+  /** Set while an actor that has slept waits for the commands that were sent before it woke. */
+  fairOrder: FairOrder | undefined = undefined;
   /** What was not tried, in sentences for the result. With any, the search is not exhaustive. */
   readonly limits = new Set<string>();
   readonly labels: Labels;
