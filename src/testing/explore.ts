@@ -1,6 +1,7 @@
 import type { Connection } from '../embedded/connection.js';
 import { RUNTIME } from '../node/net/runtime.js';
 import { Exploration } from './exploration.js';
+import { counterpartFor } from './own-copy.js';
 import { settingsFrom } from './settings.js';
 import type { Actors, ExploreOptions, ExploreResult, Failure, Passed } from './types.js';
 
@@ -30,6 +31,8 @@ export async function explore<Client = Connection, Cast extends Actors<Client> =
   options: ExploreOptions<Client, Cast>,
 ): Promise<ExploreResult> {
   if (RUNTIME !== 'Node') throw new Error(`explore needs Node: ${RUNTIME} does not show when an actor is at rest`);
+  const counterpart = counterpartFor(options?.on, 'explore', explore);
+  if (counterpart) return counterpart(options);
   return new Exploration(settingsFrom(options as ExploreOptions<unknown>)).complete();
 }
 

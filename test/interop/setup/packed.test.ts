@@ -29,7 +29,7 @@ test.each([
   ['Vitest', VITEST_CASES],
   ['Vitest with one worker for all files', [...VITEST_CASES, '--no-isolate', '--pool=threads']],
 ])('%s gives each file an instance that follows its fake timers', async (_, args) => {
-  expect(JSON.parse(await node(...args))).toMatchObject({ success: true, numPassedTests: 10 });
+  expect(JSON.parse(await node(...args))).toMatchObject({ success: true, numPassedTests: 11 });
 });
 
 test('a test that hangs on fake timers is told which option to change', async () => {

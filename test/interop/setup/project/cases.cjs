@@ -25,7 +25,7 @@ async function delayedJob(advance) {
   assert.deepEqual([ranAfterMs, troubles], [[HOUR_MS], []]);
 }
 
-module.exports = function defineCases({ test, beforeEach, afterEach, timers, faultsOf }) {
+module.exports = function defineCases({ test, beforeEach, afterEach, timers, faultsOf, explore }) {
   beforeEach(() => void timers.useFakeTimers({ now: 1e12 }));
   afterEach(() => void timers.useRealTimers());
 
@@ -72,6 +72,18 @@ module.exports = function defineCases({ test, beforeEach, afterEach, timers, fau
     await assert.rejects(atomis.connect().call('SET', 'k', 'v'), /OOM no room/);
     const delay = faultsOf(atomis).delay(5, { command: 'set', times: 1 });
     assert.deepEqual([await redis.set('k', 'v'), delay.hits], ['OK', 1]);
+  });
+
+  test("the explorer finds a race through the app's own client", async () => {
+    timers.useRealTimers();
+    const buy = async () => Number(await redis.get('stock')) > 0 && redis.decr('stock');
+    const { failure } = await explore({
+      on: atomis,
+      setup: () => redis.set('stock', 1),
+      actors: { A: buy, B: buy },
+      check: async () => (await redis.get('stock')) === '0',
+    });
+    assert.equal(failure?.kind, 'check', failure?.timeline);
   });
 
   test('a job delayed by an hour runs after one jump', () => delayedJob(() => timers.advanceTimersByTime(HOUR_MS)));

@@ -1,5 +1,5 @@
-import { faultsOf } from 'atomis/testing';
+import { explore, faultsOf } from 'atomis/testing';
 import { afterEach, beforeEach, test, vi } from 'vitest';
 import defineCases from './cases.cjs';
 
-defineCases({ test, beforeEach, afterEach, timers: vi, faultsOf });
+defineCases({ test, beforeEach, afterEach, timers: vi, faultsOf, explore });
