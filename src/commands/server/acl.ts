@@ -18,6 +18,7 @@ import { ON_ALL_NODES } from '../kit/tips.js';
 
 const OPEN_FLAGS = 'noscript loading stale';
 const ADMIN_FLAGS = `admin ${OPEN_FLAGS}`;
+const HIDES_NAMES = [{ since: 'redis-7.2', redact: redactFrom(2) }] as const;
 const DEFAULT_PASSWORD_BITS = 256;
 const MAX_PASSWORD_BITS = 4096;
 const DEFAULT_LOG_COUNT = 10;
@@ -155,8 +156,8 @@ export const aclCommand: CommandDeclaration = {
   arity: -2,
   subcommands: [
     { name: 'setuser', arity: -3, revisions: ON_ALL_NODES, flags: ADMIN_FLAGS, redact: redactFrom(2), run: setUser },
-    { name: 'getuser', arity: 3, flags: `${ADMIN_FLAGS} undoable`, run: getUser },
-    { name: 'deluser', arity: -3, revisions: ON_ALL_NODES, flags: ADMIN_FLAGS, run: deleteUsers },
+    { name: 'getuser', arity: 3, revisions: HIDES_NAMES, flags: `${ADMIN_FLAGS} undoable`, run: getUser },
+    { name: 'deluser', arity: -3, revisions: [...ON_ALL_NODES, ...HIDES_NAMES], flags: ADMIN_FLAGS, run: deleteUsers },
     { name: 'list', arity: 2, flags: `${ADMIN_FLAGS} undoable`, run: (client) => partsOf(client).access.describeAll() },
     {
       name: 'users',
