@@ -11,7 +11,10 @@ export class IgnoredSettings {
 
   logAmong(names: readonly SettingName[]): void {
     const { named, settings } = this;
-    const fresh = names.filter((name) => settingOf(name).isIgnored && !named.has(name) && !isDefault(settings, name));
+    // The first test spares each new instance the slower second one.
+    const isChosen = (name: SettingName): boolean =>
+      settings[name] !== settingOf(name).initial && !isDefault(settings, name);
+    const fresh = names.filter((name) => settingOf(name).isIgnored && !named.has(name) && isChosen(name));
     for (const name of fresh) named.add(name);
     if (fresh.length > 0) this.log(`These settings have no effect in Atomis: ${fresh.join(', ')}.`);
   }

@@ -63,13 +63,13 @@ export class Client {
   isAuthenticated = false;
   isMonitor = false;
   isClosed = false;
-  /** READONLY and CLIENT NO-EVICT. They change nothing here but CLIENT LIST. */
+  /** A replica sends a client of CLIENT CAPA REDIRECT to its primary, also for reads unless it has sent READONLY. */
   isReadOnly = false;
+  takesRedirects = false;
+  /** CLIENT NO-EVICT and SETINFO. They change nothing here but CLIENT LIST. */
   isUnevictable = false;
-  /** CLIENT SETINFO and CLIENT CAPA. They too show only in CLIENT LIST. */
   libraryName: Bytes = '';
   libraryVersion: Bytes = '';
-  takesRedirects = false;
   readonly introduction: Introduction = {};
   /** CLIENT REPLY. `skip-next` becomes `skip` after its own command. */
   replyMode: 'on' | 'off' | 'skip-next' | 'skip' = 'on';

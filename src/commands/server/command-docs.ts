@@ -17,7 +17,7 @@ interface Signature {
 
 /** The last release that Redis and Valkey share. */
 const FORK_VERSION = '7.2';
-const INTERNAL_COMMANDS = ['debug', 'pfdebug', 'pfselftest', 'replconf'];
+const INTERNAL_COMMANDS = ['debug', 'pfdebug', 'pfselftest', 'replconf', 'restore-asking'];
 
 const signaturesByProduct = new Map<Compat['product'], Map<string, Signature>>();
 

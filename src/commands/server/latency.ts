@@ -47,10 +47,11 @@ export const latencyCommand: CommandDeclaration = {
       flags: `${FLAGS} undoable`,
       tips: REPORT_TIPS,
       run: (client) =>
-        [...partsOf(client).latency.spikesByEvent].map(([event, { history, longestMs }]) => [
+        [...partsOf(client).latency.spikesByEvent].map(([event, { history, longestMs, totalMs, count }]) => [
           event,
           ...history.at(-1)!,
           longestMs,
+          ...(client.engine.compat.has('valkey-8') ? [totalMs, count] : []),
         ]),
     },
     {

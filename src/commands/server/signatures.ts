@@ -314,6 +314,8 @@ monitor 1.0
 psync 2.8 replicationid offset:int
 replconf 3.0
 replicaof 5.0 args(host-port{host port:int}|no-one{NO ONE})
+restore-asking 3.0 key ttl:int serialized-value [REPLACE@3.0] [ABSTTL@5.0] [IDLETIME>seconds:int@5.0]
+  [FREQ>frequency:int@5.0]
 role 2.8.12
 save 1.0
 shutdown 1.0 [save-selector(NOSAVE|SAVE)] [NOW@7.0] [FORCE@7.0] [ABORT@7.0]

@@ -159,6 +159,7 @@ replconf Passes details between a replica and its primary
 replicaof Follows a primary, or stops following
 reset Makes the connection as good as new
 restore Makes a key from what DUMP gave
+restore-asking RESTORE for a key that another node hands over
 role Tells whether this is a primary or a replica
 rpop Takes elements from the tail
 rpoplpush Moves the tail of one list to the head of another

@@ -46,6 +46,7 @@ function selectsOtherDatabase(args: Bytes[]): boolean {
 function refusalToRun(client: Client, { name }: Command, args: Bytes[]): ErrorReply | undefined {
   switch (name) {
     case 'select':
+      if (selectsOtherDatabase(args) && client.engine.compat.has('valkey-9')) return error('DB index is out of range');
       return selectsOtherDatabase(args) ? error('SELECT is not allowed in cluster mode') : undefined;
     case 'copy':
       if (!copiesToOtherDatabase(client, args)) return undefined;

@@ -8,6 +8,8 @@ interface Spikes {
   /** At most one for each second, oldest first. */
   readonly history: [unixSeconds: number, durationMs: number][];
   longestMs: number;
+  totalMs: number;
+  count: number;
 }
 
 /** Commands that took at least `latency-monitor-threshold`. */
@@ -29,12 +31,14 @@ export class LatencyMonitor {
   }
 
   private note(event: Bytes, durationMs: number): void {
-    const spikes = this.spikesByEvent.get(event) ?? { history: [], longestMs: 0 };
+    const spikes = this.spikesByEvent.get(event) ?? { history: [], longestMs: 0, totalMs: 0, count: 0 };
     this.spikesByEvent.set(event, spikes);
     const { history } = spikes;
     const second = Math.floor(this.engine.clock.nowMs() / 1000);
     const sameSecond = history.at(-1)?.[0] === second ? history.pop() : undefined;
     if (history.push([second, Math.max(durationMs, sameSecond?.[1] ?? 0)]) > HISTORY_LENGTH) history.shift();
+    spikes.totalMs += durationMs;
+    spikes.count++;
     spikes.longestMs = Math.max(spikes.longestMs, durationMs);
   }
 }

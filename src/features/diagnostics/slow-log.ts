@@ -46,7 +46,7 @@ export class SlowLog {
   }
 
   private note(client: Client, command: Command, args: Bytes[], durationMs: number): void {
-    const { settings, clock, stats } = this.engine;
+    const { settings, clock, compat, stats } = this.engine;
     const thresholdMicros = settings['slowlog-log-slower-than'];
     if (thresholdMicros < 0 || durationMs * 1000 < thresholdMicros) return;
     if (command.flags & FLAG.skip_slowlog || client.kind === 'replay') return;
@@ -62,14 +62,15 @@ export class SlowLog {
       settings['slowlog-entry-max-argc'],
       settings['slowlog-entry-max-string-len'],
     );
-    const address = client.kind === 'script' ? '?:0' : client.link.address;
+    const sender = (compat.product === 'valkey' && client.caller) || client;
+    const address = sender.kind !== 'script' ? sender.link.address : compat.has('redis-7.2') ? '' : '?:0';
     this.entries.set(id, [
       id,
       Math.floor(clock.nowMs() / 1000),
       Math.round(durationMs * 1000),
       words,
       address,
-      client.name,
+      sender.name,
     ]);
     this.trimTo(settings['slowlog-max-len']);
   }

@@ -3,7 +3,7 @@ import { type Command, FLAG } from '../../engine/command.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Guard, ScriptTraits } from '../../engine/guards.js';
 import { ErrorReply, error } from '../../protocol/reply.js';
-import type { Bytes } from '../../support/bytes.js';
+import { type Bytes, bytesFromText } from '../../support/bytes.js';
 
 const READ_ONLY = new ErrorReply("READONLY You can't write against a read only replica.");
 const READ_ONLY_SCRIPT = new ErrorReply('READONLY Can not run script with write flag on readonly replica');
@@ -40,7 +40,11 @@ export class ReplicationGuard implements Guard {
     );
   }
 
-  admit(_client: Client, _command: Command, _args: Bytes[], flags: number): ErrorReply | undefined {
+  admit(client: Client, _command: Command, _args: Bytes[], flags: number): ErrorReply | undefined {
+    if (client.takesRedirects && flags & (client.isReadOnly ? FLAG.write : FLAG.write | FLAG.readonly)) {
+      const primary = this.engine.settings.replicaof;
+      if (primary !== undefined) return new ErrorReply(`REDIRECT ${bytesFromText(primary.host)}:${primary.port}`);
+    }
     if (flags & FLAG.write && this.writeRefusal !== undefined) return this.writeRefusal;
     return this.isStale && (flags & FLAG.stale) === 0 ? STALE : undefined;
   }
@@ -61,6 +65,8 @@ export class ReplicationGuard implements Guard {
   private update(writeRefusal: ErrorReply | undefined, isStale: boolean): void {
     this.writeRefusal = writeRefusal;
     this.isStale = isStale;
-    this.engine.guards.set(this, isStale || writeRefusal !== undefined);
+    const { compat, guards, settings } = this.engine;
+    const mayRedirect = compat.product === 'valkey' && settings.replicaof !== undefined;
+    guards.set(this, isStale || writeRefusal !== undefined || mayRedirect);
   }
 }

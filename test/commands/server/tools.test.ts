@@ -104,6 +104,22 @@ test('CLUSTER SLOT-STATS counts keys', async () => {
   expect(await call('CLUSTER', 'SLOT-STATS', 'SLOTSRANGE', 2, 1)).toEqual(failure('greater than end slot'));
 });
 
+test('a Valkey replica redirects a client that has asked for it', async () => {
+  const [primary, replica] = [await atomisNode({ compat: 'valkey-9' }), await atomisNode({ compat: 'valkey-9' })];
+  await replica.follow(primary);
+  const redirect = `-REDIRECT 127.0.0.1:${primary.port}\r\n`;
+  const requests = ['GET a', 'CLIENT CAPA redirect', 'GET a', 'READONLY', 'GET a', 'SET a 1'];
+  const replies = await replica.pipeline(requests.map((line) => line.split(' ')));
+  expect(replies).toEqual(['$-1\r\n', '+OK\r\n', redirect, '+OK\r\n', '$-1\r\n', redirect]);
+});
+
+test("Valkey's LATENCY LATEST adds the sum and the count", async () => {
+  const { call } = await atomisNode({ compat: 'valkey-8', 'latency-monitor-threshold': 20 });
+  await call('DEBUG', 'SLEEP', '0.03');
+  const [, , , longestMs, totalMs, count] = (await call('LATENCY', 'LATEST')).find(([event]) => event === 'command');
+  expect([longestMs >= 29, totalMs >= longestMs, count >= 1]).toEqual([true, true, true]);
+});
+
 test("what Atomis lacks of Valkey's is refused, and never ignored", async () => {
   const { call } = await atomisNode({ compat: 'valkey-9' });
   expect(await call('ACL', 'SETUSER', 'shop', 'db=1')).toEqual(failure('cannot limit a user to some databases'));

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { CATEGORIES } from '../../../../src/features/acl/categories.js';
+import { categoriesIn } from '../../../../src/features/acl/categories.js';
+import { commandsOf } from '../../../helpers/compat.js';
 import { startRedis } from '../../../helpers/processes.js';
 import { RawClient } from '../../../helpers/raw-client.js';
 import { serverForTest } from '../../../helpers/server.js';
@@ -8,7 +9,7 @@ import { serverForTest } from '../../../helpers/server.js';
 const signed = (names) => names.flatMap((name) => [`+${name}`, `-${name}`]);
 
 const selectorRule = fc.oneof(
-  fc.constantFrom(...signed([...CATEGORIES, 'all'].map((category) => `@${category}`))),
+  fc.constantFrom(...signed([...categoriesIn(commandsOf('redis-7.0')), 'all'].map((category) => `@${category}`))),
   fc.constantFrom(...signed('get set copy client client|id select select|1 xinfo xinfo|stream publish'.split(' '))),
   fc.constantFrom(...'~a* %R~a* %W~a* %R~b %W~? allkeys resetkeys &a* &b allchannels resetchannels'.split(' ')),
   fc.constant('+@all'),
