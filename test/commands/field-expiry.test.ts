@@ -127,7 +127,8 @@ test('the test clock expires fields, which subscribers and tracking clients hear
   const heard = [];
   b.onMessage(({ channel, text }) => heard.push(`${channel} ${text}`));
   await send(a, 'HSETEX h PX 100 FIELDS 1 f v', 'CONFIG SET notify-keyspace-events Khg');
-  await send(b, 'HELLO 3', 'CLIENT TRACKING ON', 'HGET h f', 'SUBSCRIBE __keyspace@0__:h');
+  await send(a, `CLIENT TRACKING ON REDIRECT ${await send(b, 'CLIENT ID')}`, 'HGET h f');
+  await send(b, 'SUBSCRIBE __keyspace@0__:h __redis__:invalidate');
   db.clock.advance(101);
   expect(await send(a, 'DBSIZE')).toBe(0);
   await expect
