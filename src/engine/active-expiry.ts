@@ -9,7 +9,7 @@ const QUIET_CHECKS = 4 * BATCH_SIZE;
 /** A batch with more expired keys than this means that there are many more to find. */
 const CROWDED_BATCH = BATCH_SIZE / 20;
 const HASHES_PER_BATCH = 64;
-/** The fields of one hash that go in one unit, and so in one block of the log. */
+/** The fields of one hash that go in one unit, with one notification. */
 const FIELDS_PER_UNIT = 1024;
 const SLICE_MS = 4;
 
@@ -38,6 +38,8 @@ export class ActiveExpiry {
     const { engine } = this;
     const { store, platform, clock, dispatcher } = engine;
     const deadlineMs = platform.monotonicMs() + sliceMs;
+    // Each removal stands by itself, so the log shows a plain HDEL.
+    const logAlone = (): void => engine.unit.commit();
     // The databases take turns, until none has had anything for a whole round.
     for (let idleCount = 0; idleCount < store.databases.length; ) {
       const db = store.databases[this.nextFieldDbIndex];
@@ -45,7 +47,7 @@ export class ActiveExpiry {
       const keys = db.fieldExpiryCount > 0 ? db.keysWithExpiredFields(clock.nowMs(), HASHES_PER_BATCH) : [];
       idleCount = keys.length > 0 ? 0 : idleCount + 1;
       for (const key of keys) {
-        const count = dispatcher.runUnit(() => expireFields(engine, db, key, FIELDS_PER_UNIT));
+        const count = dispatcher.runUnit(() => expireFields(engine, db, key, FIELDS_PER_UNIT, logAlone));
         engine.stats.expiredFieldsActively += count;
         if (platform.monotonicMs() < deadlineMs) continue;
         this.continueSoon();

@@ -38,12 +38,13 @@ export function unlessEmpty({ unit }: Engine, db: Database, key: Bytes, hash: Ha
 }
 
 /** Removes up to `most` expired fields, the earliest first, and the key with its last field. Gives their number. */
-export function expireFields(engine: Engine, db: Database, key: Bytes, most: number): number {
+export function expireFields(engine: Engine, db: Database, key: Bytes, most: number, afterEach?: () => void): number {
   const hash = db.peek(key);
   if (!(hash instanceof ExpiringHash)) return 0;
   let count = 0;
   for (; count < most && holdsExpired(engine, hash); count++) {
     removeExpiredAt(engine, db, key, hash, hash.earliestPosition);
+    if (hash.size > 0) afterEach?.();
   }
   if (count > 0) reportExpiry(engine, db, key);
   unlessEmpty(engine, db, key, hash);

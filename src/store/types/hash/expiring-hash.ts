@@ -119,14 +119,7 @@ export class ExpiringHash extends HashValue {
 
   override deleteAt(position: number): void {
     const { earliestExpiry } = this;
-    const deadlines = this.table?.deadlines;
-    if (deadlines !== undefined) {
-      // The last field is about to take the position.
-      const last = this.size - 1;
-      deadlines.set(position, deadlines.get(last));
-      deadlines.set(last, undefined);
-      deadlines.trim(last);
-    }
+    this.table?.deadlines?.removeAt(position, this.size - 1);
     super.deleteAt(position);
     this.reschedule(earliestExpiry);
   }
