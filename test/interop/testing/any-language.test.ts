@@ -55,6 +55,18 @@ test('--faults finds a retry after a lost reply', () => {
   expect(explore(...flags, '--faults', 'cut').status).toBe(0);
 });
 
+test(
+  'with no --check, a lost update matches no serial order, also beside keys with random names',
+  () => {
+    const log = cli('SET order:$$ 1 >/dev/null');
+    const racy = explore(...twice(`${log}; ${cli(`SET n $(($(${cli('GET n')}) + 1))`)}`), '--setup', cli('SET n 0'));
+    expect(racy.stdout).toMatch(/n: "1" \(written\)/);
+    expect(racy.status).toBe(1);
+    expect(explore(...twice(`${log}; ${cli('INCR n')}`)).stdout).toMatch(/^No race/);
+  },
+  SLOW_MS,
+);
+
 test('the check reads what each actor printed', () => {
   const { stdout } = explore(...twice(cli('INCR n')), '--check', `! grep '{"A":"2","B":"1"}'`);
   expect(stdout).toContain("--replay 'b.a'");
