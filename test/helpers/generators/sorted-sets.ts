@@ -78,7 +78,7 @@ export const generators = {
   zintercard: (r) => [unweighted(r), r.maybe('LIMIT', count(r))],
 };
 
-export const views = { zrandmember: 'shape', zscan: 'scan' };
+export const views = { zrandmember: 'shape', zscan: 'scores' };
 
 export const seeds = (size) => [
   ['ZADD', 'zset:0', 1, 'a', 2, 'b', 2, 'c', 3.5, 1, '-inf', 2, 0, ''],

@@ -9,7 +9,7 @@ import { openServer } from '../../../helpers/server.js';
 import { comparableEffects, watchEffects, watchReplication } from './observers.js';
 import { expectSame, observe, outcomeOf } from './outcome.js';
 import { CONTEXTS, isComparable, scenario } from './scenario.js';
-import { COMPATS, FIRST_SEED, ROUNDS } from './settings.js';
+import { COMPATS, FIRST_SEED, isSliced, ROUNDS } from './settings.js';
 
 const COMMANDS_PER_SCENARIO = 12;
 
@@ -48,10 +48,17 @@ describe.each(COMPATS)('under %s', (compat) => {
   afterAll(() => Promise.all([redis?.stop(), atomis?.stop()]));
 
   describe.each(Object.keys(CONTEXTS))('commands %s answer, write, notify and replicate alike', (context) => {
-    test.for(groups.map((names, index) => [names.join(' '), names, index]))('%s', async ([, names, index]) => {
-      for (let round = 0; round < 2 * ROUNDS; round++) {
+    // A slice has each group in one context and one protocol.
+    const contexts = Object.keys(CONTEXTS);
+    const chosen = groups
+      .map((names, index) => [names.join(' '), names, index])
+      .filter(
+        (_, index) => !isSliced(compat) || contexts[(index + COMPATS.indexOf(compat)) % contexts.length] === context,
+      );
+    test.for(chosen)('%s', async ([, names, index]) => {
+      for (let round = 0; round < (isSliced(compat) ? 1 : 2) * ROUNDS; round++) {
         const seed = FIRST_SEED * 1_000_000 + round * groups.length + index;
-        const protocol = 2 + (round % 2);
+        const protocol = 2 + ((round + (index >> 2)) % 2);
         const steps = scenario(seed, context, names, background, [], compat);
         const [actual, expected] = await Promise.all(
           [atomis, redis].map((server) => outcomeOf(server, steps, protocol)),

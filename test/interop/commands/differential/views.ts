@@ -40,6 +40,11 @@ const VIEWS = {
   pairs: (frame) => unordered(frame, frame.value.some(isAggregate) ? 1 : 2),
   scan: ({ value: [cursor, found] }) => `${exact(cursor)} ${unordered(found, 1)}`,
   days: (frame) => `${frame.value.map(({ value }) => inDays(Number(value)))}`,
+  // Redis's SORT changes a sorted set's encoding, and with it the digits that a later scan shows.
+  scores: (frame) =>
+    VIEWS.scan(
+      JSON.parse(JSON.stringify(frame).replace(/"(-?\d[\d.]+(e[+-]\d+)?)"/g, (_, score) => `"${Number(score)}"`)),
+    ),
   shape: outline,
   rough: (frame) => frame.type + Number(frame.value).toPrecision(2),
   // Where the processor decides the last digits.
