@@ -39,6 +39,7 @@ export const nodeRedisKind = (name, create) => ({
   script: (redis) => redis.eval(BUY_SCRIPT, { keys: ['stock', 'orders'] }),
 });
 export const NODE_REDIS = nodeRedisKind('node-redis 6', createClient);
+export const IN_MEMORY = { ...IOREDIS, name: 'ioredis with no port', attach: (db) => new Redis(db.ioredisOptions()) };
 export const KINDS = [IOREDIS, IOREDIS_5, NODE_REDIS];
 
 const inStock = async (redis) => Number(await redis.get('stock')) > 0;
