@@ -33,9 +33,26 @@ describe.each([IOREDIS, IN_MEMORY, NODE_REDIS])('on an instance that $name is co
   test('a lost reply is survived by the client, and shown', async () => {
     const { redis, options } = await shop('Lua');
     const check = async () => assert.equal(await redis.get('count'), '1');
-    const { failure } = await explore({ ...options, actors: { A: () => redis.incr('count') }, check, faults: ['lost-reply'] });
+    const { failure } = await explore({
+      ...options,
+      actors: { A: () => redis.incr('count') },
+      check,
+      faults: ['lost-reply'],
+    });
     expect(failure.timeline).toContain('FAULT: reply lost');
     expect(await redis.get('stock')).toBe('1');
+  });
+
+  test('an actor may open a connection of its own, and block on it', async () => {
+    const { redis, options } = await shop('Lua');
+    const A = async () => {
+      const own = redis.duplicate();
+      if (kind === NODE_REDIS) await own.connect();
+      await kind.send(own, 'BLPOP', 'jobs', '0');
+      await own.quit();
+    };
+    const actors = { A, B: () => kind.send(redis, 'RPUSH', 'jobs', 'x') };
+    expect(await explore({ ...options, actors, check: undefined })).toMatchObject(CLEARED);
   });
 
   test('its database, scripts and functions are kept', async () => {

@@ -120,6 +120,12 @@ describe.each([IOREDIS, NODE_REDIS])('through $name', (kind) => {
       expect((await run({ ...racy, replay: failure.schedule })).failure.timeline).toBe(failure.timeline);
     });
 
+    test('charge twice on a shared client too', async () => {
+      const { db, redis } = await openWithClient(kind);
+      const { failure } = await explore({ ...racy, on: db, connect: () => redis, faults: ['slow-reply'] });
+      expect(failure.timeline).toMatch(/FAULT: reply slow.*"90" → "80"/s);
+    });
+
     test('are not called exhaustive without that fault', async () => {
       expect(await run(racy)).toMatchObject({ exhaustive: false, limits: [expect.stringContaining('slow-reply')] });
     });
@@ -260,6 +266,15 @@ test('the clocks follow sleeps inside actors, and are real again afterwards', as
   const check = (_redis, outcomes) => assert.deepEqual(outcomes.A, [3600, 3600, 3600]);
   expect(await explore({ connect: IOREDIS.connect, actors: { A }, check })).toMatchObject(CLEARED);
   expect([Date, performance.now]).toEqual([realDate, realNow]);
+});
+
+test('work that is put off until after an actor returns is named as not run', async () => {
+  const A = async (redis) => {
+    await redis.get('stock');
+    setTimeout(() => redis.decr('stock'), 10);
+  };
+  const { limits } = await explore({ connect: IOREDIS.connect, actors: { A } });
+  expect(limits).toEqual([expect.stringContaining('A returned with a timer still set')]);
 });
 
 test('an embedded connection inside an actor is reported', async () => {

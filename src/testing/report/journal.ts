@@ -6,6 +6,7 @@ import type { ClientOwner } from '../stage/client-owner.js';
 import type { HeldLink } from '../stage/held-link.js';
 import type { Offer } from '../stage/offers.js';
 import type { Player } from '../stage/player.js';
+import { statusOf } from './response.js';
 import { printable, showCommand, showReply, showValue, showWord } from './show.js';
 import { drawTable } from './table.js';
 
@@ -31,6 +32,7 @@ function showFault({ fault, expiring }: Offer): string {
 function showEnd({ thrown, value }: Player): string {
   if (thrown !== undefined) return `threw ${printable(String(Object(thrown.error).name ?? thrown.error))}`;
   if (value === undefined) return 'done';
+  if (statusOf(value) !== undefined) return `returned HTTP ${statusOf(value)}`;
   const options = { breakLength: Number.POSITIVE_INFINITY, depth: 1, maxArrayLength: 4, maxStringLength: 40 };
   return `returned ${printable(inspect(value, options).slice(0, 120))}`;
 }

@@ -5,6 +5,7 @@ import timers from 'node:timers';
 import { LocalHttp } from './local-http.js';
 import { Turns } from './turns.js';
 import { VirtualTimer } from './virtual-timer.js';
+import { followedSockets } from './wire.js';
 
 // Taken now, in case a test runner fakes it later.
 const { clearImmediate } = timers;
@@ -43,25 +44,19 @@ export class Activity {
     return this.immediates.length > 0 || this.mayAwaitRequest;
   }
 
-  /** The open ones that lead out of this process. */
+  /** The open ones whose other end is not followed. */
   get outsideSockets(): Socket[] {
-    return [...this.otherSockets].filter((socket) => !LocalHttp.leadsInside(socket));
+    return [...this.otherSockets].filter((socket) => !followedSockets.has(socket));
   }
 
   get hasTalkedOutside(): boolean {
-    return [...this.opened].some((socket) => socket.bytesRead > 0 && !LocalHttp.leadsInside(socket));
+    return [...this.opened].some((socket) => socket.bytesRead > 0 && !followedSockets.has(socket));
   }
 
   noteSocket(socket: Socket): void {
     this.otherSockets.add(socket);
     this.opened.add(socket);
     socket.once('close', () => this.otherSockets.delete(socket));
-  }
-
-  /** It leads to the server under test. */
-  forgetSocket(socket: Socket): void {
-    this.otherSockets.delete(socket);
-    this.opened.delete(socket);
   }
 
   readDate(): number | undefined {

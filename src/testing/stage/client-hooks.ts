@@ -49,7 +49,7 @@ interface NodeRedis extends Record<(typeof NODE_REDIS_METHODS)[number], NodeRedi
   options?: { url?: string; socket?: Destination };
 }
 
-const IOREDIS_FILE = /[\\/](?:ioredis|iovalkey)[^\\/]*[\\/]built[\\/]Redis\.js$/;
+const IOREDIS_FILE = /[\\/](?:ioredis|iovalkey)[^\\/]*[\\/]built[\\/](?:Redis|redis[\\/]index)\.js$/;
 const NODE_REDIS_FILE = /[\\/]@redis[\\/]client[\\/]dist[\\/]lib[\\/]client[\\/]index\.js$/;
 const NODE_REDIS_METHODS = ['sendCommand', '_executePipeline', '_executeMulti'] as const;
 const DEFAULT_PORT = 6379;

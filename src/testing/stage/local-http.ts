@@ -1,12 +1,10 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import { haveReadAll } from './wire.js';
+import { followedSockets, haveReadAll } from './wire.js';
 
 const REQUEST_ARRIVES = 'http.server.request.start';
 /** These tell of connections that were kept alive from before. */
 const REQUEST_LEAVES = ['undici:client:sendHeaders', 'http.client.request.start'];
-
-const inside = new WeakSet<Socket>();
 
 /** Follows HTTP requests to servers of this thread, so that the handler counts as part of the actor that asked. */
 export class LocalHttp {
@@ -16,10 +14,6 @@ export class LocalHttp {
   constructor(private readonly onRequest: () => void) {
     subscribe(REQUEST_ARRIVES, this.noteArrival);
     for (const name of REQUEST_LEAVES) subscribe(name, this.noteDeparture);
-  }
-
-  static leadsInside(clientEnd: Socket): boolean {
-    return inside.has(clientEnd);
   }
 
   /** Whether no request or response is on its way. */
@@ -54,7 +48,7 @@ export class LocalHttp {
     const { socket } = message as { socket: Socket };
     const clientEnd = this.clientEnds.get(`${socket.remotePort} ${socket.localPort}`);
     if (clientEnd === undefined) return;
-    inside.add(clientEnd);
+    followedSockets.add(clientEnd);
     this.pairs.set(socket, clientEnd);
     this.onRequest();
   };

@@ -17,6 +17,8 @@ export class Player {
   thrown: { error: unknown } | undefined = undefined;
   /** Since its last step. */
   sleptMs = 0;
+  /** It has sent a command behind others that were still held, as tasks that run side by side do. */
+  hasOverlapped = false;
   /** How many of its commands were sent without being run, each to be struck by a fault. */
   sendOnlyCount = 0;
   private readonly numbered: HeldLink[] = [];

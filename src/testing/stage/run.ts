@@ -3,6 +3,7 @@ import type { Reply } from '../../protocol/reply.js';
 import { changesConnection, expireNow } from '../commands.js';
 import { Journal } from '../report/journal.js';
 import { describeDivergence, describeStandstill, type Problem, problemOf } from '../report/problems.js';
+import { essenceOf } from '../report/response.js';
 import { overtakenBy } from '../search/fairness.js';
 import { CLOCK, type KeyName, Recorder, SCRIPTS } from '../search/recorder.js';
 import { Replay } from '../search/schedule.js';
@@ -12,6 +13,7 @@ import type { Witness } from '../search/witness.js';
 import { type Ending, endingOf } from '../serial/ending.js';
 import type { Listener } from './client-owner.js';
 import { HeldLink, NOBODY } from './held-link.js';
+import { noteLeftTimers, noteOutsideTalk, noteUntriedAt, UNKNOWN_CLIENT } from './limits.js';
 import { type FaultBudget, keysBehind, type Lateness, type Move, movesOf, type Offer, type Release } from './offers.js';
 import { Player } from './player.js';
 import { FreshStart, type Stage, Stall } from './stage.js';
@@ -23,8 +25,6 @@ const TIME_PASSES: Choice = { id: '_', actor: -1, label: 'time passes' };
 const SPIN_THAT_TAKES_TIME = 4;
 /** The watches, database and subscriptions of the connections that actors share. */
 const CONNECTIONS = 'connections';
-const UNKNOWN_CLIENT =
-  'Callers that share a connection ran in the order in which they wrote. It is varied only for ioredis and node-redis.';
 
 export type RunStrategy = Strategy & { assertRepeated?(): void } & Partial<Pick<StateSearch, 'observe' | 'conclude'>>;
 
@@ -108,7 +108,8 @@ export class Run {
       await this.stop();
     }
     if (host.unheldCount > hostCount) stage.share();
-    if (stage.isSharing && gate.callCount === 0) stage.limits.add(UNKNOWN_CLIENT);
+    const isShared = stage.isSharing || players.some(({ hasOverlapped }) => hasOverlapped);
+    if (isShared && gate.callCount === 0) stage.limits.add(UNKNOWN_CLIENT);
     if (traffic.escape) return problemOf('unscheduled', traffic.escape);
     if (divergence) return divergence;
     if (thrower) return problemOf('actor-threw', thrower.thrown!.error, `${thrower.owner.name} threw`);
@@ -122,10 +123,7 @@ export class Run {
   private async stop(): Promise<void> {
     const { stage, players } = this;
     const { host } = stage;
-    for (const { owner } of players) {
-      if (!owner.activity.hasTalkedOutside) continue;
-      stage.limits.add(`${owner.name} talked to another server. The order of what happened there was not varied.`);
-    }
+    for (const player of players) noteOutsideTalk(player, stage);
     this.endMs = Math.max(...players.map(({ owner }) => owner.activity.nowMs));
     for (const player of players) player.stop();
     stage.traffic.gate = host.listener = undefined;
@@ -152,7 +150,10 @@ export class Run {
       recorder.timeMatters ||= players.some(({ owner }) => owner.activity.liveTimers().length > 0);
       if (choice === TIME_PASSES) this.passTime();
       else await this.move(choice as Move);
+      const { link, player: mover } = choice as Partial<Offer>;
+      const leftCount = link?.held.length ?? 0;
       await this.settle();
+      if (leftCount > 0 && link!.held.length > leftCount) mover!.hasOverlapped = true;
       for (const [index, player] of players.entries()) {
         if (footprint.woken.has(index)) {
           const { activity } = player.owner;
@@ -176,12 +177,12 @@ export class Run {
     this.advanceClock(this.endMs);
     const outcomes = Object.fromEntries(players.map(({ owner, value }) => [owner.name, value]));
     const { check } = stage.settings;
-    if (check === undefined) {
+    const noteEnding = async (): Promise<void> => {
+      for (const name of Object.keys(outcomes)) outcomes[name] = await essenceOf(outcomes[name]);
       this.ending = this.recorder.unobserved(() => endingOf(this.engine, outcomes, stage.startMs));
-      return undefined;
-    }
+    };
     try {
-      const verdict = await stage.performOnTime('check', () => check(stage.host.client, outcomes));
+      const verdict = await stage.performOnTime('check', check ? () => check(stage.host.client, outcomes) : noteEnding);
       await stage.settle();
       return verdict === false ? problemOf('check', 'check returned false.') : undefined;
     } catch (thrown) {
@@ -280,12 +281,7 @@ export class Run {
       const isChange = fault !== undefined || changesConnection(engine, offer.args);
       (isChange ? footprint.writes : footprint.reads).add(CONNECTIONS);
     }
-    const hasTimer = !player.isDone && player.owner.activity.liveTimers().length > 0;
-    if (hasTimer && !this.stage.settings.faults.includes('slow-reply')) {
-      this.stage.limits.add(
-        `Each reply came before the timer that ${player.owner.name} had running. To let a timer win, add the fault 'slow-reply'.`,
-      );
-    }
+    noteUntriedAt(offer, this.stage);
     // After an earlier timeout, this command could have met those of the others.
     if (this.hasTimePassed && this.players.length > 1) {
       this.stage.limits.add('Timeouts came only when nobody else could go on. Earlier ones were not tried.');
@@ -355,6 +351,7 @@ export class Run {
   private async settle(): Promise<void> {
     do await this.stage.settle();
     while (this.fireTimer() || (await this.waitForOutside()));
+    for (const player of this.players) noteLeftTimers(player, this.stage);
   }
 
   /**

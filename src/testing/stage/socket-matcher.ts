@@ -49,7 +49,7 @@ export class SocketMatcher {
   /** Takes any socket of this process that has connected, to whichever server. */
   noteConnected(peer: Socket, activity: Activity | undefined): void {
     if (peer.remotePort !== this.port) return;
-    activity?.forgetSocket(peer);
+    activity?.otherSockets.delete(peer);
     this.clientEnds.set(peer.localPort!, { peer, activity });
     this.match(peer.localPort!);
   }

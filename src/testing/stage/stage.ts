@@ -144,10 +144,10 @@ export class Stage {
     await this.dismiss(this.owners.filter((owner) => owner.hasClient && !isKept(owner)));
     const old = this.engine;
     this.engine = this.newEngine();
-    this.takeover?.moveTo(this.engine);
     for (const link of this.owners.flatMap((owner) => owner.links)) {
       if (!link.client.isClosed) link.moveTo(this.engine, this.isSharing ? commandsToResume(link.client) : undefined);
     }
+    this.takeover?.moveTo(this.engine);
     old.close();
     const newcomers = this.owners.filter((owner) => !owner.hasClient);
     if (newcomers.length > 0) {

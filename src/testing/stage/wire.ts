@@ -19,6 +19,9 @@ export interface Wire {
   vanish(): void;
 }
 
+/** The clients' ends of connections whose other end is followed: to the server under test, or to a local HTTP server. */
+export const followedSockets = new WeakSet<Socket>();
+
 export const haveReadAll = (socket: Socket, peer: Socket, uncountedBytes = 0): boolean =>
   socket.bytesWritten + uncountedBytes === peer.bytesRead && peer.bytesWritten === socket.bytesRead;
 
@@ -34,6 +37,7 @@ export class SocketWire implements Wire {
     private readonly uncountedBytes = 0,
   ) {
     this.ends = endsOf(socket);
+    followedSockets.add(peer);
     this.isPeerClosed = peer.closed;
     peer.once('close', () => {
       this.isPeerClosed = true;

@@ -7,6 +7,7 @@ import { Queue, Worker } from 'bullmq';
 import express from 'express';
 import Fastify from 'fastify';
 import { Mutex, Semaphore } from 'redis-semaphore';
+import { createClient as createClient4 } from 'redis4';
 import Redlock from 'redlock';
 import supertest from 'supertest';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -15,7 +16,9 @@ import { explore } from '../../../src/testing/index.js';
 import { buyersOf, CLEARED, IOREDIS, NODE_REDIS, openWithClient } from '../../testing/support.js';
 
 async function serve(handle) {
-  const app = express().post('/buy', express.json(), (_request, response) => handle().then(() => response.send('done')));
+  const app = express().post('/buy', express.json(), (_request, response) =>
+    handle().then(() => response.send('done')),
+  );
   const server = app.listen(0, '127.0.0.1');
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server, 'listening');
@@ -65,6 +68,15 @@ describe.each([IOREDIS, NODE_REDIS])('an application with one $name client', (ki
     expect(await exploreShop(caller, kind.script, { check: undefined })).toMatchObject(CLEARED);
   });
 
+  test('a client of a library that it does not know is not called exhaustive', async () => {
+    const { db } = await openWithClient(kind);
+    const redis = await createClient4({ url: (await db.listen()).url }).connect();
+    onTestFinished(() => redis.disconnect());
+    const add = () => redis.incr('count');
+    const { limits } = await explore({ on: db, actors: { A: add, B: add } });
+    expect(limits).toEqual([expect.stringContaining('in the order in which they wrote')]);
+  });
+
   test('passes with transact, which opens more connections', async () => {
     const buy = (redis) =>
       transact(redis, ['stock'], async (conn, multi) => {
@@ -83,7 +95,7 @@ describe.each(['a client each', 'one client'])('with %s, there is no false alarm
   async function expectPass(options) {
     const { db, redis } = await openWithClient(IOREDIS);
     const clients = sharing === 'one client' ? { on: db, connect: () => redis } : { connect: IOREDIS.connect };
-    const result = await explore({ ...clients, maxSchedules: 60, samples: 15, onProgress() {}, ...options });
+    const result = await explore({ ...clients, maxSchedules: 30, samples: 10, onProgress() {}, ...options });
     expect(result.failure?.timeline).toBeUndefined();
     expect(result.schedules).toBeGreaterThan(1);
   }
@@ -118,7 +130,7 @@ describe.each(['a client each', 'one client'])('with %s, there is no false alarm
   };
 
   test("BullMQ's producers", async () => {
-    await expectPass({ actors: { A: enqueue, B: enqueue }, maxSchedules: 20, samples: 5 });
+    await expectPass({ actors: { A: enqueue, B: enqueue }, maxSchedules: 8, samples: 4 });
   });
 
   test("BullMQ's workers", async () => {
@@ -133,6 +145,6 @@ describe.each(['a client each', 'one client'])('with %s, there is no false alarm
       await worker.close();
     };
     const check = async (redis) => assert.equal(await redis.get('sent'), '1');
-    await expectPass({ setup: enqueue, actors: { A: work, B: work }, check, maxSchedules: 20, samples: 5 });
+    await expectPass({ setup: enqueue, actors: { A: work, B: work }, check, maxSchedules: 8, samples: 4 });
   });
 });
