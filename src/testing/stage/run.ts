@@ -13,11 +13,11 @@ import type { Witness } from '../search/witness.js';
 import { type Ending, endingOf } from '../serial/ending.js';
 import type { Listener } from './client-owner.js';
 import { HeldLink, NOBODY } from './held-link.js';
-import { noteLeftTimers, noteOutsideTalk, noteUntriedAt, UNKNOWN_CLIENT } from './limits.js';
-import { type FaultBudget, keysBehind, type Lateness, type Move, movesOf, type Offer, type Release } from './offers.js';
+import { noteOutsideTalk, noteUntriedAt, UNKNOWN_CLIENT } from './limits.js';
+import { type FaultBudget, keysBehind, type Move, movesOf, type Offer, type Release } from './offers.js';
 import { Player } from './player.js';
 import { FreshStart, type Stage, Stall } from './stage.js';
-import type { VirtualTimer } from './virtual-timer.js';
+import { Timekeeper } from './timekeeper.js';
 
 /** The only choice when everybody waits, and somebody's wait has a timeout. */
 const TIME_PASSES: Choice = { id: '_', actor: -1, label: 'time passes' };
@@ -39,11 +39,10 @@ export class Run {
   private readonly engine: WiredEngine;
   private readonly recorder: Recorder;
   private readonly players: Player[];
+  private readonly time: Timekeeper;
   private readonly awaitedKeys = new Map<HeldLink, KeyName[]>();
   private witness: Witness | undefined = undefined;
-  private firedCount = 0;
   private endMs = 0;
-  private hasTimePassed = false;
 
   private constructor(
     private readonly stage: Stage,
@@ -53,6 +52,7 @@ export class Run {
     this.recorder = new Recorder(this.engine, ({ link }) => link instanceof HeldLink && link.isGreeting);
     this.players = stage.actors.map((owner) => new Player(owner, stage));
     this.journal = new Journal(this.engine, this.recorder, this.players);
+    this.time = new Timekeeper(stage, this.players, this.recorder, this.journal);
   }
 
   /** With a `serialOrder`, each actor starts only when those before it can go no further. */
@@ -89,7 +89,7 @@ export class Run {
       for (const index of serialOrder ?? players.keys()) {
         players[index].owner.listener = this.listenerFor(() => players[index]);
         players[index].start();
-        await this.settle();
+        await this.time.settle();
         if (serialOrder) await this.takeSteps(strategy);
       }
       problem = await this.takeSteps(strategy).catch(async (thrown: unknown) => {
@@ -148,11 +148,11 @@ export class Run {
       steps.push({ choice, footprint, overtaken: overtakenBy(choice, choices)?.actor });
       for (const { owner } of players) owner.activity.dateReadCount = 0;
       recorder.timeMatters ||= players.some(({ owner }) => owner.activity.liveTimers().length > 0);
-      if (choice === TIME_PASSES) this.passTime();
+      if (choice === TIME_PASSES) this.time.passTime();
       else await this.move(choice as Move);
       const { link, player: mover } = choice as Partial<Offer>;
       const leftCount = link?.held.length ?? 0;
-      await this.settle();
+      await this.time.settle();
       if (leftCount > 0 && link!.held.length > leftCount) mover!.hasOverlapped = true;
       for (const [index, player] of players.entries()) {
         if (footprint.woken.has(index)) {
@@ -174,7 +174,7 @@ export class Run {
 
   private async check(): Promise<Problem | undefined> {
     const { stage, players } = this;
-    this.advanceClock(this.endMs);
+    this.time.advanceClock(this.endMs);
     const outcomes = Object.fromEntries(players.map(({ owner, value }) => [owner.name, value]));
     const { check } = stage.settings;
     const noteEnding = async (): Promise<void> => {
@@ -224,7 +224,7 @@ export class Run {
     const moves = this.players.flatMap((player) =>
       movesOf(player, budget, this.recorder, (args) => this.stage.labels.of(this.engine, args)),
     );
-    return moves.length > 0 || this.nextTimeoutMs() === Number.POSITIVE_INFINITY ? moves : [TIME_PASSES];
+    return moves.length > 0 || this.time.nextTimeoutMs() === Number.POSITIVE_INFINITY ? moves : [TIME_PASSES];
   }
 
   private async move(move: Move): Promise<void> {
@@ -232,7 +232,9 @@ export class Run {
     move.player.beginTurn();
     if ('parcel' in move) return this.release(move);
     this.holdUpOthers();
-    return 'untilMs' in move ? this.delayReply(move) : this.take(move);
+    if (!('untilMs' in move)) return this.take(move);
+    this.faultCount++;
+    return this.time.delayReply(move);
   }
 
   /** While a shared connection is in use, the others cannot go, which no later step would show the search. */
@@ -258,20 +260,6 @@ export class Run {
     if (link.running || link.held.length > 0 || link.client.transaction) this.holdUpOthers();
   }
 
-  private async delayReply({ player, untilMs }: Lateness): Promise<void> {
-    const { activity } = player.owner;
-    this.faultCount++;
-    this.journal.beginLateness(player.owner, untilMs - activity.nowMs);
-    for (
-      let [timer] = activity.liveTimers();
-      timer?.dueMs <= untilMs && !player.isDone;
-      [timer] = activity.liveTimers()
-    ) {
-      this.fire(player, timer);
-      await this.stage.settle();
-    }
-  }
-
   private take(offer: Offer): void {
     const { engine, recorder } = this;
     const { player, link, fault, label } = offer;
@@ -283,17 +271,17 @@ export class Run {
     }
     noteUntriedAt(offer, this.stage);
     // After an earlier timeout, this command could have met those of the others.
-    if (this.hasTimePassed && this.players.length > 1) {
+    if (this.time.hasTimePassed && this.players.length > 1) {
       this.stage.limits.add('Timeouts came only when nobody else could go on. Earlier ones were not tried.');
     }
     for (const { owner } of this.players) for (const timer of owner.activity.liveTimers()) timer.wasPassedOver = true;
     const spin = player.spinOf(label);
     if (spin >= SPIN_THAT_TAKES_TIME) {
       footprint.isGlobal = true;
-      this.advanceClock(engine.clock.nowMs() + Math.ceil(spin ** 2));
+      this.time.advanceClock(engine.clock.nowMs() + Math.ceil(spin ** 2));
     }
     player.noteAsked(label);
-    if (player.sleptMs > 0) this.advanceClock(player.owner.activity.nowMs);
+    if (player.sleptMs > 0) this.time.advanceClock(player.owner.activity.nowMs);
     player.sleptMs = 0;
     player.owner.noteCommand(offer.args);
     // Whether an expiry is on offer depends on these keys, also where the command does not get to read them.
@@ -320,78 +308,5 @@ export class Run {
     this.awaitedKeys.set(link, names);
     for (const name of names) this.recorder.write(name);
     if (wait.request.timeoutMs > 0) this.recorder.footprint.reads.add(CLOCK);
-  }
-
-  private nextTimeoutMs(): number {
-    const waiting = this.players.filter((player) => player.hasStarted && !player.isDone);
-    const never = Number.POSITIVE_INFINITY;
-    if (waiting.length === 0) return never;
-    const dueTimes = waiting.map(({ owner }) => owner.activity.liveTimers()[0]?.dueMs ?? never);
-    return Math.min(this.engine.clock.nextAlarmMs() ?? never, ...dueTimes);
-  }
-
-  private passTime(): void {
-    const untilMs = this.nextTimeoutMs();
-    this.hasTimePassed = true;
-    this.recorder.footprint.isGlobal = true;
-    this.journal.beginWait(untilMs - this.engine.clock.nowMs());
-    this.advanceClock(untilMs);
-  }
-
-  private advanceClock(untilMs: number): void {
-    const { engine } = this;
-    this.recorder.footprint.writes.add(CLOCK);
-    if (untilMs <= engine.clock.nowMs()) return;
-    engine.clock.freeze(untilMs);
-    engine.readClock();
-    engine.activeExpiry.run(Number.POSITIVE_INFINITY);
-  }
-
-  /** Goes on until each actor has sent a command, has finished, or waits for another. */
-  private async settle(): Promise<void> {
-    do await this.stage.settle();
-    while (this.fireTimer() || (await this.waitForOutside()));
-    for (const player of this.players) noteLeftTimers(player, this.stage);
-  }
-
-  /**
-   * A sleep ends at once: the command after it can still be held for any time, so no order is lost. The timer of
-   * an actor that is blocked or subscribed is a timeout, and waits for the server's clock.
-   */
-  private fireTimer(): boolean {
-    for (const player of this.players) {
-      const timers = player.owner.activity.liveTimers();
-      if (timers.length === 0 || !player.isIdle) continue;
-      const isAsleep = !player.isListening && !player.owner.talksToOthers && timers.some((timer) => timer.isAwaited);
-      if (!isAsleep && timers[0].dueMs > this.engine.clock.nowMs()) continue;
-      this.fire(player, timers[0]);
-      return true;
-    }
-    return false;
-  }
-
-  private fire(player: Player, timer: VirtualTimer): void {
-    if (++this.firedCount > this.stage.settings.maxSteps) {
-      throw new Stall(`${player.owner.name} did not end within ${this.firedCount - 1} sleeps (maxSteps).`);
-    }
-    this.recorder.footprint.woken.add(player.owner.index);
-    player.fire(timer);
-  }
-
-  /** Gives real time to actors that wait for something unknown, such as a web service. Gives true if one went on. */
-  private async waitForOutside(): Promise<boolean> {
-    const { players, stage } = this;
-    const isStandstill = players.every((player) => player.hasStarted && !player.hasCommand);
-    const isAway = ({ isIdle, isListening, owner }: Player): boolean =>
-      isIdle && !isListening && (isStandstill || !owner.waitsForOthers);
-    const away = players.filter(isAway);
-    if (away.length === 0) return false;
-    const stateOfAway = (): string =>
-      away.map((player) => `${player.state} ${player.hasCommand} ${player.owner.talksToOthers}`).join();
-    const before = stateOfAway();
-    if (await stage.waitUntil(() => stateOfAway() !== before)) return true;
-    for (const { owner } of away) owner.waitsForOthers = true;
-    stage.limits.add('An actor waited for something other than the server or a timer, whose timing was not varied.');
-    return false;
   }
 }

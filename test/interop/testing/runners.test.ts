@@ -45,6 +45,12 @@ test('INCR is cleared', async () => {
   assert.strictEqual((await assertNoRaces(options)).exhaustive, true);
 });
 
+test('the order on a shared client is varied', async () => {
+  const add = () => nap().then(() => ioredis.incr('count'));
+  const { exhaustive, schedules } = await assertNoRaces({ on: db, actors: { A: add, B: () => nodeRedis.incr('count') } });
+  assert.deepStrictEqual([exhaustive, schedules], [true, 2]);
+});
+
 test('GET then SET is convicted', () =>
   assertNoRaces(counting((url) => new Redis(url), async (redis) => redis.set('count', Number(await redis.get('count')) + 1))));
 `;
@@ -55,21 +61,21 @@ const RUNNERS = [
     file: 'shop.test.mjs',
     head: `import { afterAll, beforeAll, test } from 'vitest';\n${imported}`,
     args: [join(MODULES, 'vitest/vitest.mjs'), 'run', '--testTimeout=60000', '--hookTimeout=60000'],
-    summary: /1 failed \| 2 passed/,
+    summary: /1 failed \| 3 passed/,
   },
   {
     name: 'Jest',
     file: 'shop.test.js',
     head: required,
     args: [join(MODULES, 'jest/bin/jest.js'), '--runInBand', '--config={"transform":{},"testTimeout":60000}'],
-    summary: /1 failed, 2 passed/,
+    summary: /1 failed, 3 passed/,
   },
   {
     name: 'node:test',
     file: 'shop.test.mjs',
     head: `import { after as afterAll, before as beforeAll, test } from 'node:test';\n${imported}`,
     args: ['--test', '--test-reporter=spec', 'shop.test.mjs'],
-    summary: /pass 2\n.*fail 1/,
+    summary: /pass 3\n.*fail 1/,
   },
 ];
 
