@@ -1,5 +1,6 @@
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
+import { Signal } from '../support/signal.js';
 import type { Client } from './client.js';
 import { BLOCKED, type Outcome } from './command.js';
 import type { Engine } from './engine.js';
@@ -31,6 +32,8 @@ export interface Wait {
 export class Blocking {
   readonly keys = new KeyRegistry<BlockRequest>();
   readonly clients = new Set<Client>();
+  /** A wait has ended with a reply. */
+  readonly released = new Signal<[Client]>();
   private ready: Pick<Change, 'dbIndex' | 'key'>[] = [];
 
   constructor(private readonly engine: Engine) {}
@@ -64,6 +67,7 @@ export class Blocking {
   release(client: Client, reply: Reply): void {
     if (!this.cancel(client)) return;
     if (reply instanceof ErrorReply) this.engine.dispatcher.countFailure(client.command!, reply);
+    this.released.emit(client);
     client.link.complete(reply);
   }
 

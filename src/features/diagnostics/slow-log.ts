@@ -20,11 +20,19 @@ export class SlowLog {
   /** By id, without gaps. */
   private readonly entries = new Map<number, Reply>();
   private nextId = 0;
+  /** Since Redis 7.2, a command that blocks is logged when its wait ends. */
+  private readonly blocked = new Map<Client, [command: Command, args: Bytes[], durationMs: number]>();
 
   constructor(private readonly engine: Engine) {
     engine.dispatcher.called.listen((client, command, args, durationMs) =>
       this.note(client, command, args, durationMs),
     );
+    engine.blocking.released.listen((client) => {
+      const call = this.blocked.get(client);
+      if (call !== undefined) this.add(client, ...call);
+      this.blocked.delete(client);
+    });
+    engine.clientClosed.listen((client) => this.blocked.delete(client));
   }
 
   get length(): number {
@@ -46,10 +54,16 @@ export class SlowLog {
   }
 
   private note(client: Client, command: Command, args: Bytes[], durationMs: number): void {
-    const { settings, clock, compat, stats } = this.engine;
+    const { settings, compat } = this.engine;
     const thresholdMicros = settings['slowlog-log-slower-than'];
     if (thresholdMicros < 0 || durationMs * 1000 < thresholdMicros) return;
     if (command.flags & FLAG.skip_slowlog || client.kind === 'replay') return;
+    if (client.wait !== undefined && compat.has('redis-7.2')) this.blocked.set(client, [command, args, durationMs]);
+    else this.add(client, command, args, durationMs);
+  }
+
+  private add(client: Client, command: Command, args: Bytes[], durationMs: number): void {
+    const { settings, clock, compat, stats } = this.engine;
     const { count = 0, totalMs = 0, longestMs = 0 } = stats.slowCalls[command.id] ?? {};
     stats.slowCalls[command.id] = {
       count: count + 1,

@@ -84,6 +84,17 @@ test('the lrm policies go by the last write', async () => {
   expect([await isUse('HLEN', 'key'), await isUse('HINCRBY', 'key', 'field', 1)]).toEqual([false, true]);
 });
 
+test('a command that blocks enters SLOWLOG when its wait ends', async () => {
+  const node = await atomisNode({ 'slowlog-log-slower-than': 0 });
+  const popped = (await node.connect()).call('BLPOP', 'jobs', 0);
+  await node.shows({ blocked_clients: '1' });
+  const logged = async () => (await node.call('SLOWLOG', 'GET', -1)).map((entry) => entry[3][0]);
+  expect(await logged()).not.toContain('BLPOP');
+  await node.call('RPUSH', 'jobs', 1);
+  await popped;
+  expect((await logged()).slice(0, 2)).toEqual(['BLPOP', 'RPUSH']);
+});
+
 test('CLIENT KILL MAXAGE closes the older connections', async () => {
   const node = await atomisNode();
   const old = await node.connect();
