@@ -19,6 +19,8 @@ export interface BlockRequest {
    * It must log its writes with `client.propagate`.
    */
   readonly serve?: (key: Bytes) => Reply | undefined;
+  /** The wait also ends if one of its keys is deleted. */
+  readonly needsKeys?: boolean;
   /** Called when the wait ends, in whichever way. */
   readonly onEnd?: () => void;
 }
@@ -40,6 +42,13 @@ export class Blocking {
 
   get hasReadyKeys(): boolean {
     return this.ready.length > 0;
+  }
+
+  /** The distinct keys whose deletion would end a wait. */
+  countNeededKeys(): number {
+    const waits = [...this.clients].filter(({ wait }) => wait!.request.needsKeys);
+    return new Set(waits.flatMap(({ dbIndex, wait }) => wait!.request.keys.map((key) => this.keys.get(dbIndex, key))))
+      .size;
   }
 
   /** A handler returns this. Where the client cannot block, it is the answer to a timeout. */

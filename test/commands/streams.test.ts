@@ -32,6 +32,15 @@ test('a blocked CLAIM is served once an entry has been idle for long enough', as
   expect(await claimed).toEqual([['s', [['1-0', ['n', '1'], 5000, 1]]]]);
 });
 
+test('a blocked CLAIM is served at once with an entry that is released', async () => {
+  const { a, b } = await frozen();
+  await send(a, ...READ);
+  const claimed = send(b, 'XREADGROUP GROUP g bob BLOCK 0 CLAIM 5000 STREAMS s >');
+  expect(await send(a, 'INFO clients')).toContain('total_blocking_keys_on_nokey:1');
+  await send(a, 'XNACK s g FAIL IDS 1 1');
+  expect((await claimed)[0][1][0][0]).toBe('1-0');
+});
+
 test.for([
   ['redis-8.8', /^NOGROUP No such key/],
   ['redis-7.0', /^UNBLOCKED/],

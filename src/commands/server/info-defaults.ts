@@ -13,7 +13,6 @@ const DEFAULTS: Partial<Record<InfoSection, Partial<Record<Since, string>>>> = {
   },
   clients: {
     'redis-7.0': 'cluster_connections',
-    'redis-7.2': 'total_blocking_keys_on_nokey',
     'redis-8.8': 'active_clients',
   },
   memory: {

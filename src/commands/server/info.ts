@@ -84,7 +84,10 @@ function clients(engine: Engine, { tracking }: Parts): InfoFields {
     blocked_clients: blocking.clients.size + dispatcher.postponedClients.length,
     clients_in_timeout_table: [...blocking.clients].filter(({ wait }) => wait?.cancelAlarm !== undefined).length,
     tracking_clients: tracking.trackers.size,
-    ...since(engine, 'redis-7.2', { total_blocking_keys: blocking.keys.size }),
+    ...since(engine, 'redis-7.2', {
+      total_blocking_keys: blocking.keys.size,
+      total_blocking_keys_on_nokey: blocking.countNeededKeys(),
+    }),
     ...since(engine, 'redis-7.4 valkey-8', {
       pubsub_clients: all.filter(({ subscriptionCount }) => subscriptionCount > 0).length,
       watching_clients: all.filter((client) => client.watches.length > 0).length,

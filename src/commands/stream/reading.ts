@@ -34,6 +34,7 @@ class StreamRead {
     const outcome = client.engine.blocking.block(client, {
       keys,
       timeoutMs,
+      needsKeys: request.groupName !== undefined,
       onTimeout: () => NULL_ARRAY,
       serve: (key) => (client.engine.compat.streamReadsRunAgain ? this.runAgain(key) : this.readOne(key)),
       onEnd: () => this.cancelAlarm?.(),

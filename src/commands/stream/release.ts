@@ -5,7 +5,7 @@ import { minus, type WideInteger } from '../../store/types/stream/id.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { INT64_MAX } from '../../support/integers.js';
 import { ArgumentCursor, int64Arg, rangedIntegerArg } from '../kit/arguments.js';
-import { idArg, quoted, requireGroup } from './shared.js';
+import { groupIn, idArg, quoted } from './shared.js';
 
 type Recount = (deliveryCount: WideInteger) => WideInteger;
 
@@ -43,7 +43,7 @@ function readOptions(args: Bytes[]): ReleaseOptions {
 }
 
 export function release(client: Client, args: Bytes[]): number {
-  const { stream, group } = requireGroup(client, args[1], args[2]);
+  const { stream, group } = groupIn(client.lookup(args[1]), args[1], args[2]);
   const { ids, recount, isForced } = readOptions(args);
   let count = 0;
   for (const id of ids.map((arg) => idArg(arg))) {
@@ -53,6 +53,8 @@ export function release(client: Client, args: Bytes[]): number {
     group.putPending({ id, consumer: undefined, deliveredAtMs: 0, deliveryCount, turn: group.nextTurn() });
     count++;
   }
-  if (count > 0) client.wrote(count);
+  if (count === 0) return 0;
+  client.wrote(count);
+  client.engine.blocking.wake(client.dbIndex, args[1]);
   return count;
 }

@@ -118,6 +118,42 @@ describe.each([
   });
 });
 
+test('Redis 7.0 starts from what any command logs, short of field expiry and the newer state of streams', async () => {
+  const dir = folderForTest();
+  const atomis = await atomisNode({ dir, appendonly: true, appendfsync: 'no' });
+  const random = new Random(1);
+  const names = generatedCommands.filter(
+    (name) => !/^(b[lrz]|flush|swapdb|pfselftest|xnack|xcfgset|xidmp)|expire|^p?setex/.test(name),
+  );
+  const requests = names.flatMap((name) => random.some(8, 8, () => requestFor(random, name)));
+  await atomis.pipeline([
+    ...seedRequests(),
+    ...requests.filter((args) => !args.some((arg) => /^(BLOCK|ACKED|[EP]X(AT)?)$/i.test(arg))),
+  ]);
+  const digest = await atomis.call('DEBUG', 'DIGEST');
+  await atomis.stop();
+  const redis = await peerNode('redis7.0-x86', ['--appendonly', 'yes'], { dir });
+  expect([await redis.call('DEBUG', 'DIGEST'), await redis.call('INFO', 'errorstats')]).toEqual([
+    digest,
+    '# Errorstats\r\n',
+  ]);
+});
+
+test.for(['redis-8.8', 'valkey-9'])('a log of %s with a base of commands loads under any compat', async (compat) => {
+  const dir = folderForTest();
+  const source = await peerNode(REFERENCES[compat], ['--appendonly', 'yes', '--aof-use-rdb-preamble', 'no'], { dir });
+  await source.pipeline([...writes(1), ['BGREWRITEAOF']]);
+  await source.shows({ aof_rewrite_in_progress: '0' });
+  await source.pipeline(writes(2));
+  const state = await stateOf(source);
+  await source.stop();
+  const oldest = await atomisNode({ compat: 'redis-7.0', dir, appendonly: true });
+  await oldest.call('BGREWRITEAOF');
+  await oldest.shows({ aof_rewrite_in_progress: '0' });
+  await oldest.stop();
+  await expectSameAndNoRepeats(await atomisNode({ compat, dir, appendonly: true }), state);
+});
+
 test('Redis 7.0 starts from a folder whose streams have met the newer commands', async () => {
   const dir = folderForTest();
   const atomis = await atomisNode({ dir, appendonly: true });

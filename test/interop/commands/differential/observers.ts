@@ -92,6 +92,8 @@ function showEffect(dbIndex, effect) {
   if (command === 'BITFIELD' && args.includes('FAIL')) return [];
   // Nor does it log every consumer that a claim creates.
   if (command === 'XGROUP' && /^createconsumer$/i.test(args[0])) return [];
+  // For a read, Redis 8.8 names the group's position before it, and other servers the one after each entry.
+  if (command === 'XCLAIM') args.pop();
   const shown = args.map((arg) =>
     /^\d{13}$/.test(arg) ? showTime(arg) : arg.replace(/^(left|right)$/, (side) => side.toUpperCase()),
   );

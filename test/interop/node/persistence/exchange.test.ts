@@ -14,9 +14,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Atomis } from '../../../../src/index.js';
 import { generatedCommands, Random, requestFor, seedRequests } from '../../../helpers/generators/index.js';
-import { ATOMIS_CLI, startAtomis, startRedis, startServer } from '../../../helpers/processes.js';
+import { ATOMIS_CLI, startAtomis as startAnyAtomis, startRedis, startServer } from '../../../helpers/processes.js';
 import { RawClient } from '../../../helpers/raw-client.js';
 import { contentsOf, realFolder as folder } from '../../../node/persistence/folders.js';
+
+const startAtomis = (args = [], options = {}) => startAnyAtomis(['--compat', 'redis-7.0', ...args], options);
 
 const AOF_ON = ['--appendonly', 'yes'];
 const LIBRARY = "#!lua name=lib\nredis.register_function('hello', function() return 'hi' end)";
