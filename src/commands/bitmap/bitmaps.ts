@@ -14,6 +14,7 @@ import {
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { integerArg, isKeyword, rangedIntegerArg } from '../kit/arguments.js';
 import { family, READS, READS_AND_UPDATES } from '../kit/family.js';
+import { logResult } from '../kit/log-result.js';
 import { asString, findString, read, storeResult } from '../kit/lookup.js';
 import { editable, fromStart, longestString, spanArgs } from '../kit/strings.js';
 import { combine, isOperator, isSetOperator } from './operators.js';
@@ -156,7 +157,9 @@ function bitOperation(client: Client, args: Bytes[]): number {
   const length = sources.reduce<number>((longest, source) => Math.max(longest, lengthOfString(source)), 0);
   requireRoomToStore(client, (isSetOperator(name) ? 4 : 2) * length);
   const result = combine(name, sources, length);
-  return storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
+  const size = storeResult(client, args[2], StringValue.within(result), 'string', 'set', 1);
+  if (isSetOperator(name)) logResult(client, args[2]);
+  return size;
 }
 
 export const bitmapCommands: readonly CommandDeclaration[] = family('bitmap', [

@@ -9,6 +9,7 @@ import type { Bytes } from '../../support/bytes.js';
 import * as trigonometry from '../../support/math/trigonometry.js';
 import { ArgumentCursor, doubleArg, int32Arg, integerArg, isKeyword } from '../kit/arguments.js';
 import { family, OVERWRITES, READS } from '../kit/family.js';
+import { logResult } from '../kit/log-result.js';
 import { asKind, read, storeResult } from '../kit/lookup.js';
 import { metersBetween, type Place, placesWithin, type Shape } from './areas.js';
 import { type Point, pointOfScore } from './cells.js';
@@ -42,6 +43,7 @@ function readVertices(client: Client, cursor: ArgumentCursor): Point[] {
 
 /** One search. The GEORADIUS and GEOSEARCH commands differ only in how they fill it in. */
 class Search {
+  isPolygon = false;
   readonly zset: SortedSetValue | undefined;
   /** With no key to search, a member's position and what follows it go unread. */
   center: Point | undefined = undefined;
@@ -107,7 +109,9 @@ class Search {
       if (result.scoreOf(place.member) !== undefined) continue;
       result.add(place.member, this.storesDistance ? this.exactDistanceOf(place) : place.score);
     }
-    return storeResult(this.client, this.targetKey, result, 'zset', storeEvent, places.length);
+    const size = storeResult(this.client, this.targetKey, result, 'zset', storeEvent, places.length);
+    if (this.isPolygon) logResult(this.client, this.targetKey);
+    return size;
   }
 
   private findPlaces(): Place[] {
@@ -183,6 +187,7 @@ function searchArea(client: Client, args: Bytes[], isStoring: boolean): Reply {
     } else if (hasPolygons && keyword === 'bypolygon' && cursor.remaining > 1 && keyword === (from ?? by ?? keyword)) {
       from = by = keyword;
       [search.center, search.shape] = polygonOf(readVertices(client, cursor));
+      search.isPolygon = true;
     } else if (keyword === 'storedist' && isStoring) search.storesDistance = true;
     else search.readOption(keyword, cursor);
   }

@@ -11,6 +11,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { ArgumentCursor, doubleArg, integerArg, nonNegativeArg } from '../kit/arguments.js';
 import { type Bound, firstAndSmaller, least, total } from '../kit/bounds.js';
 import { family, OVERWRITES } from '../kit/family.js';
+import { logResult } from '../kit/log-result.js';
 import { asKind, read, storeResult } from '../kit/lookup.js';
 import { withScoresReply } from './replies.js';
 
@@ -47,6 +48,8 @@ class Source {
 }
 
 interface Query {
+  /** It has AGGREGATE COUNT, which older servers refuse even where a later AGGREGATE replaces it. */
+  namesCount?: boolean;
   readonly sources: Source[];
   aggregate: Aggregate;
   withScores: boolean;
@@ -81,6 +84,7 @@ function readAggregate(client: Client, query: Query, name: string): void {
   const aggregate = isCounted ? sum : AGGREGATES.get(name);
   if (aggregate === undefined) throw SYNTAX_ERROR;
   query.aggregate = aggregate;
+  query.namesCount ||= isCounted;
   for (const source of query.sources) source.isCounted = isCounted;
 }
 
@@ -160,8 +164,10 @@ function commandPair(name: string, operate: Operation, bound: Bound, options: re
     return query.withScores ? withScoresReply(client, result.entries()) : result.members();
   };
   const store: Handler = (client, args) => {
-    const result = compute(client, readQuery(client, args, 2, options)).compacted();
-    return storeResult(client, args[1], result, 'zset', storeName, 1);
+    const query = readQuery(client, args, 2, options);
+    const size = storeResult(client, args[1], compute(client, query).compacted(), 'zset', storeName, 1);
+    if (query.namesCount) logResult(client, args[1]);
+    return size;
   };
   return [
     { name, arity: -3, flags: 'readonly', keys: SOURCES, run: list },

@@ -118,26 +118,29 @@ describe.each([
   });
 });
 
-test('Redis 7.0 starts from what any command logs, short of field expiry and the newer state of streams', async () => {
-  const dir = folderForTest();
-  const atomis = await atomisNode({ dir, appendonly: true, appendfsync: 'no' });
-  const random = new Random(1);
-  const names = generatedCommands.filter(
-    (name) => !/^(b[lrz]|flush|swapdb|pfselftest|xnack|xcfgset|xidmp)|expire|^p?setex/.test(name),
-  );
-  const requests = names.flatMap((name) => random.some(8, 8, () => requestFor(random, name)));
-  await atomis.pipeline([
-    ...seedRequests(),
-    ...requests.filter((args) => !args.some((arg) => /^(BLOCK|ACKED|[EP]X(AT)?)$/i.test(arg))),
-  ]);
-  const digest = await atomis.call('DEBUG', 'DIGEST');
-  await atomis.stop();
-  const redis = await peerNode('redis7.0-x86', ['--appendonly', 'yes'], { dir });
-  expect([await redis.call('DEBUG', 'DIGEST'), await redis.call('INFO', 'errorstats')]).toEqual([
-    digest,
-    '# Errorstats\r\n',
-  ]);
-});
+test.for(['redis-8.8', 'valkey-9'])(
+  'Redis 7.0 starts from what %s logs, short of field expiry and new stream state',
+  async (compat) => {
+    const dir = folderForTest();
+    const atomis = await atomisNode({ compat, dir, appendonly: true, appendfsync: 'no' });
+    const random = new Random(1);
+    const names = generatedCommands.filter(
+      (name) => !/^(b[lrz]|flush|swapdb|pfselftest|xnack|xcfgset|xidmp)|expire|^p?setex/.test(name),
+    );
+    const requests = names.flatMap((name) => random.some(8, 8, () => requestFor(random, name)));
+    await atomis.pipeline([
+      ...seedRequests(),
+      ...requests.filter((args) => !args.some((arg) => /^(BLOCK|ACKED|[EP]X(AT)?)$/i.test(arg))),
+    ]);
+    const digest = await atomis.call('DEBUG', 'DIGEST');
+    await atomis.stop();
+    const redis = await peerNode('redis7.0-x86', ['--appendonly', 'yes'], { dir });
+    expect([await redis.call('DEBUG', 'DIGEST'), await redis.call('INFO', 'errorstats')]).toEqual([
+      digest,
+      '# Errorstats\r\n',
+    ]);
+  },
+);
 
 test.for(['redis-8.8', 'valkey-9'])('a log of %s with a base of commands loads under any compat', async (compat) => {
   const dir = folderForTest();

@@ -100,10 +100,18 @@ function showEffect(dbIndex, effect) {
   return [JSON.stringify([dbIndex, command, ...shown])];
 }
 
-/** Atomis logs what a reference policy did with the older commands, so the writes to streams then differ. */
+/** Newer forms that Atomis logs as older commands, each with the effects that then differ. */
+const OLDER_FORMS = [
+  [/"(XDELEX|XACKDEL|KEEPREF|DELREF|ACKED)"/, /^\[\d+,"X/],
+  [
+    /"BITOP","(DIFF1?|ANDOR|ONE)"|"AGGREGATE","COUNT"|"BYPOLYGON"/i,
+    /^\[\d+,"(BITOP|Z(UNION|INTER)STORE|GEOSEARCHSTORE|RESTORE|DEL)"/,
+  ],
+];
+
 export function comparableEffects(ours, theirs) {
-  const usesPolicy = theirs.some((line) => /"(XDELEX|XACKDEL|KEEPREF|DELREF|ACKED)"/.test(line));
-  return [ours, theirs].map((lines) => (usesPolicy ? lines.filter((line) => !/^\[\d+,"X/.test(line)) : lines));
+  const used = OLDER_FORMS.filter(([newer]) => theirs.some((line) => newer.test(line)));
+  return [ours, theirs].map((lines) => lines.filter((line) => !used.some(([, differing]) => differing.test(line))));
 }
 
 /** Gives a function that takes the writes which an engine has committed since its last call. */
