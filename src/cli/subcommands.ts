@@ -1,6 +1,11 @@
 import { EXIT_WRONG_CALL, type Subcommand, UsageError } from './subcommand.js';
 
 export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
+  check: {
+    usage: '[--compat SERVER] [--json] FILE...',
+    summary: 'find faults in Lua scripts without running them',
+    load: async () => (await import('./check.js')).check,
+  },
   exec: {
     usage: '[--coverage FILE] [--doctor] [--name value ...] -- COMMAND...',
     summary: 'run a command beside a throwaway server',

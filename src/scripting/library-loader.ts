@@ -99,8 +99,8 @@ function registrationOf(args: LuaValue[]): Registration {
 
 /** Runs a library's code, with next to no globals, to learn the functions that it registers. */
 export class LibraryLoader {
-  private readonly sandbox: Sandbox;
-  private readonly loadGlobals: LuaTable;
+  readonly sandbox: Sandbox;
+  readonly loadGlobals: LuaTable;
   private registered: Map<Bytes, RegisteredFunction> | undefined = undefined;
 
   constructor(private readonly runner: Runner) {

@@ -1,0 +1,17 @@
+import type { Bytes } from '../support/bytes.js';
+
+export interface LuaSource {
+  /** What a server accepts: no byte-order mark, and nothing before a `#!` line. */
+  readonly text: Bytes;
+  /** Added to a line of `text`, it gives the line of the file. */
+  readonly skippedLines: number;
+  readonly isLibrary: boolean;
+}
+
+export const linesOf = (text: Bytes): Bytes[] => text.split(/\r\n?|\n\r?/);
+
+export function sourceOf(content: Bytes): LuaSource {
+  const text = content.replace(/^\xef\xbb\xbf/, '').replace(/^[ \t\r\n]+(?=#!)/, '');
+  const skippedLines = linesOf(content.slice(0, content.length - text.length)).length - 1;
+  return { text, skippedLines, isLibrary: /^#![^\n]*[ \t]["']?name=/i.test(text) };
+}
