@@ -20,6 +20,7 @@ const LAYERS = [
   /^commands\//,
   /^commands$/,
   /^create-engine\.ts$/,
+  /^lua-tools$/,
   /^node\/net$/,
   /^node\/persistence$/,
   /^node\/replication$/,

@@ -1,3 +1,4 @@
+import { showBytes, showWord } from '../../protocol/show.js';
 import { type ByType, byType } from '../../store/types/index.js';
 import { LARGEST_ID, ZERO_ID } from '../../store/types/stream/id.js';
 import { isString, lengthOfString, sliceOfString } from '../../store/types/string/string.js';
@@ -12,6 +13,17 @@ export interface PreviewStyle {
   element(bytes: Bytes): string;
   collection(elements: string, value: Container): string;
 }
+
+const MAX_SHOWN_BYTES = 120;
+
+/** As one would type it. */
+export const PLAIN_STYLE: PreviewStyle = {
+  maxBytes: MAX_SHOWN_BYTES,
+  maxElements: 8,
+  string: (start, length) => showBytes(start, MAX_SHOWN_BYTES).replace(/\(\d+ bytes\)$/, `(${length} bytes)`),
+  element: (bytes) => showWord(bytes, MAX_SHOWN_BYTES),
+  collection: (elements) => `[${elements}]`,
+};
 
 export const listed = (shown: string[], total: number, separator = ', '): string =>
   shown.concat(total > shown.length ? [`… ${total - shown.length} more`] : []).join(separator);

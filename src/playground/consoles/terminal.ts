@@ -1,9 +1,9 @@
 import type { Engine } from '../../engine/engine.js';
 import type { Reply } from '../../protocol/reply.js';
+import { hasError, showCommand, showReply } from '../../protocol/show.js';
 import { splitArguments } from '../../protocol/split-arguments.js';
 import { type Bytes, bytesFromText } from '../../support/bytes.js';
 import type { Signal } from '../../support/signal.js';
-import { hasError, showCommand, showReply } from '../instance/format.js';
 import { PageLink } from '../instance/page-link.js';
 
 const MAX_ENTRIES = 300;

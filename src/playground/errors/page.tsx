@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { showCommand, showReply } from '../instance/format.js';
+import { showCommand, showReply } from '../../protocol/show.js';
 import { Choice } from '../parts/controls.js';
 import { Card, Verdict } from '../parts/views.js';
 import { type Aftermath, type Choices, runScript, runTransaction, scriptOf } from './experiment.js';

@@ -1,11 +1,9 @@
 import type { Engine } from '../../engine/engine.js';
-import { type PreviewStyle, previewOf } from '../../features/diagnostics/preview.js';
+import { PLAIN_STYLE, previewOf } from '../../features/diagnostics/preview.js';
 import type { Database } from '../../store/database.js';
 import { typeOfValue, type ValueType } from '../../store/value.js';
-import { showBytes, showWord } from './format.js';
 
 const MAX_SHOWN_KEYS = 100;
-const MAX_SHOWN_BYTES = 120;
 
 export interface KeyRow {
   readonly name: string;
@@ -21,14 +19,6 @@ export interface Keyspace {
   readonly count: number;
 }
 
-const STYLE: PreviewStyle = {
-  maxBytes: MAX_SHOWN_BYTES,
-  maxElements: 8,
-  string: (start, length) => showBytes(start, MAX_SHOWN_BYTES).replace(/\(\d+ bytes\)$/, `(${length} bytes)`),
-  element: (bytes) => showWord(bytes, MAX_SHOWN_BYTES),
-  collection: (elements) => `[${elements}]`,
-};
-
 function rowsOf(db: Database, dbIndex: number, length: number, nowMs: number): KeyRow[] {
   const keys = Array.from({ length }, (_, position) => db.keys.keyAt(position));
   return keys.sort().flatMap((key) => {
@@ -36,7 +26,13 @@ function rowsOf(db: Database, dbIndex: number, length: number, nowMs: number): K
     if (value === undefined) return [];
     const expiresAtMs = db.expiresAtMs(key);
     const ttlSeconds = expiresAtMs === undefined ? undefined : Math.ceil((Number(expiresAtMs) - nowMs) / 1000);
-    return { name: STYLE.element(key), dbIndex, type: typeOfValue(value), value: previewOf(value, STYLE), ttlSeconds };
+    return {
+      name: PLAIN_STYLE.element(key),
+      dbIndex,
+      type: typeOfValue(value),
+      value: previewOf(value, PLAIN_STYLE),
+      ttlSeconds,
+    };
   });
 }
 

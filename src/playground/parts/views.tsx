@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Client } from '../../engine/client.js';
-import { showCommand, showWord } from '../instance/format.js';
+import { showCommand, showWord } from '../../protocol/show.js';
 
 export type Tone = 'good' | 'bad' | 'plain';
 

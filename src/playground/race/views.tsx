@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Reply } from '../../protocol/reply.js';
-import { showCommand, showReply } from '../instance/format.js';
+import { showCommand, showReply } from '../../protocol/show.js';
 import { Button } from '../parts/controls.js';
 import { Card, ConnectionState, type Judgement, Log, Verdict } from '../parts/views.js';
 import type { Shop, Turn } from './shop.js';

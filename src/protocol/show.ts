@@ -1,6 +1,6 @@
-import { quoteBytes } from '../../protocol/quote.js';
-import { ErrorReply, type ProtocolVersion, type Reply, type TaggedReply } from '../../protocol/reply.js';
-import { type Bytes, bytesFromText, bytesToText } from '../../support/bytes.js';
+import { type Bytes, bytesFromText, bytesToText } from '../support/bytes.js';
+import { quoteBytes } from './quote.js';
+import { ErrorReply, type ProtocolVersion, type Reply, type TaggedReply } from './reply.js';
 
 const MAX_SHOWN_BYTES = 16_384;
 const MAX_SHOWN_LINES = 500;
