@@ -72,8 +72,8 @@ export const CHANGES = {
   valkeyFieldExpiry: 'valkey-9',
   /** The options of HEXPIRE, HGETEX and HSETEX may follow the fields. */
   fieldOptionsAnywhere: 'redis-8.4',
-  /** HMGET sends no `hexpired` for the only field of a hash. */
-  hmgetDeletesQuietly: 'redis-8.8',
+  /** HMGET sends `del` when the only field of a hash has expired. It sends no `hexpired` then, in any Redis. */
+  hmgetReportsDeletion: 'redis-8.8',
   /** SET takes IFEQ. */
   setsIfEqual: 'redis-8.4 valkey-8',
   /** SET takes IFNE, IFDEQ and IFDNE, and lets NX, XX or the same comparison follow one. */

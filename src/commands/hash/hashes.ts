@@ -1,7 +1,7 @@
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration } from '../../engine/command.js';
 import { wrongArity } from '../../engine/errors.js';
-import { expireFields, holdsExpired, isExpiredAt, removeExpiredAt, unlessEmpty } from '../../engine/field-expiry.js';
+import { expireFields, holdsExpired, isExpiredAt, removeExpiredAt } from '../../engine/field-expiry.js';
 import { requireRoomForBytes, requireRoomForElements, STRING_BYTES } from '../../engine/room.js';
 import { error, map, OK, type Reply } from '../../protocol/reply.js';
 import { HashValue } from '../../store/types/hash/hash.js';
@@ -119,11 +119,13 @@ function findToReadMany(client: Client, args: Bytes[]): HashValue | undefined {
   const { engine, db } = client;
   const hash = find(client, args[1], HashValue);
   if (hash === undefined || !holdsExpired(engine, hash)) return hash;
-  const isQuiet = engine.compat.hmgetDeletesQuietly && hash.size === 1 && args.includes(hash.keyAt(0), 2);
+  const isQuiet = hash.size === 1 && args.includes(hash.keyAt(0), 2);
   if (!isQuiet || !expiresOnRead(client)) return beforeRead(client, args[1], hash, args, 2, args.length);
   removeExpiredAt(engine, db, args[1], hash, 0);
   engine.unit.touch(db.index, args[1], 'expiry', undefined);
-  return unlessEmpty(engine, db, args[1], hash);
+  db.delete(args[1]);
+  if (engine.compat.hmgetReportsDeletion) client.announce(args[1], 'generic', 'del');
+  return undefined;
 }
 
 function getFields(client: Client, args: Bytes[]): Reply {
