@@ -23,8 +23,9 @@ const OWN_REQUESTS = {
   restore: (run) => ['RESTORE', 'restored', '5000', run('DUMP', run('RANDOMKEY')), 'REPLACE'],
   'restore-asking': (run) => ['RESTORE-ASKING', 'restored', '0', run('DUMP', run('RANDOMKEY')), 'REPLACE'],
 };
+/** MIGRATE acts on another server, which no rollback reaches. */
 const writeCommands = commandsOf()
-  .all.filter(({ flags }) => flags & FLAG.write)
+  .all.filter(({ name, flags }) => flags & FLAG.write && name !== 'migrate')
   .map(({ name }) => name);
 
 function requestOf(random, name, run) {
