@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createConnection, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Atomis } from '../../src/index.js';
@@ -275,6 +277,20 @@ test('work that is put off until after an actor returns is named as not run', as
   };
   const { limits } = await explore({ connect: IOREDIS.connect, actors: { A } });
   expect(limits).toEqual([expect.stringContaining('A returned with a timer still set')]);
+});
+
+test('another server is named as not varied, also over a connection that was open before', async () => {
+  const server = createServer((socket) => socket.pipe(socket)).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const socket = createConnection(server.address().port, '127.0.0.1');
+  onTestFinished(() => {
+    socket.destroy();
+    server.close();
+  });
+  await once(socket, 'connect');
+  const A = (redis) => redis.get('key').then(() => socket.write('charge') && once(socket, 'data'));
+  const { limits } = await explore({ connect: IOREDIS.connect, actors: { A } });
+  expect(limits).toEqual([expect.stringContaining('A talked to another server')]);
 });
 
 test('an embedded connection inside an actor is reported', async () => {

@@ -16,6 +16,8 @@ const FILE_OR_DNS_REQUEST = /^(FSReq|CloseReq|GetAddrInfoReq)/;
 const HTTP_PLUMBING = /set(?:Timeout|Interval) .*\n.*(?:undici|node:_http)/;
 /** Code that reads the clock this often in one moment is waiting for it to move. */
 const READS_THAT_TAKE_TIME = 10_000;
+const RESP_REQUEST = /^\*\d+\r\n/;
+const RESP_HEAD_BYTES = 16;
 
 type Immediate = NodeJS.Immediate & { _destroyed: boolean };
 
@@ -30,8 +32,8 @@ export class Activity {
   isAbandoned = false;
   /** Those that are still connecting, and those that lead to other servers. */
   readonly otherSockets = new Set<Socket>();
-  /** All that it has opened to other servers, also those that have closed. */
-  private readonly opened = new Set<Socket>();
+  /** The sockets that it has written to, whoever opened them, each with whether it wrote a Redis command. */
+  readonly written = new Map<Socket, boolean>();
   private timers: VirtualTimer[] = [];
   private immediates: Immediate[] = [];
   private mayAwaitRequest = false;
@@ -49,13 +51,22 @@ export class Activity {
     return [...this.otherSockets].filter((socket) => !followedSockets.has(socket));
   }
 
-  get hasTalkedOutside(): boolean {
-    return [...this.opened].some((socket) => socket.bytesRead > 0 && !followedSockets.has(socket));
+  /** What it has written to servers that are not followed. */
+  get outsideTalk(): 'redis' | 'other' | undefined {
+    const outside = [...this.written].filter(([socket]) => !followedSockets.has(socket));
+    if (outside.length === 0) return undefined;
+    return outside.some(([, isRedis]) => isRedis) ? 'redis' : 'other';
+  }
+
+  noteWrite(socket: Socket, chunk: string | Uint8Array): void {
+    // Not the standard streams, nor a server's answer.
+    if (this.written.has(socket) || !this.hasVirtualTime || (socket as { server?: unknown }).server) return;
+    if (socket.remotePort === undefined && !socket.connecting) return;
+    this.written.set(socket, RESP_REQUEST.test(Buffer.from(chunk.slice(0, RESP_HEAD_BYTES)).toString('latin1')));
   }
 
   noteSocket(socket: Socket): void {
     this.otherSockets.add(socket);
-    this.opened.add(socket);
     socket.once('close', () => this.otherSockets.delete(socket));
   }
 

@@ -23,6 +23,6 @@ export function noteLeftTimers({ isDone, owner }: Player, { limits }: Stage): vo
 }
 
 export function noteOutsideTalk({ owner }: Player, { limits }: Stage): void {
-  if (!owner.activity.hasTalkedOutside) return;
+  if (owner.activity.outsideTalk === undefined) return;
   limits.add(`${owner.name} talked to another server. The order of what happened there was not varied.`);
 }

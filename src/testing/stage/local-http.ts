@@ -1,4 +1,6 @@
+import { AsyncResource } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { followedSockets, haveReadAll } from './wire.js';
 
@@ -45,11 +47,13 @@ export class LocalHttp {
   };
 
   private readonly noteArrival = (message: unknown): void => {
-    const { socket } = message as { socket: Socket };
+    const { socket, request } = message as { socket: Socket; request: IncomingMessage };
     const clientEnd = this.clientEnds.get(`${socket.remotePort} ${socket.localPort}`);
     if (clientEnd === undefined) return;
     followedSockets.add(clientEnd);
     this.pairs.set(socket, clientEnd);
     this.onRequest();
+    // From Node 24 on, the events of the body would not inherit the context.
+    request.emit = AsyncResource.bind(request.emit.bind(request));
   };
 }

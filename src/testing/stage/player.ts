@@ -81,6 +81,7 @@ export class Player {
 
   start(): void {
     const { owner, stage } = this;
+    owner.activity.written.clear();
     this.hasStarted = owner.isHolding = owner.isUnfinished = true;
     owner.activity.hasVirtualTime = owner.activity.hasVirtualDate = true;
     this.beginTurn();

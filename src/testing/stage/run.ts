@@ -125,8 +125,9 @@ export class Run {
     const { host } = stage;
     for (const player of players) noteOutsideTalk(player, stage);
     this.endMs = Math.max(...players.map(({ owner }) => owner.activity.nowMs));
+    stage.traffic.end();
     for (const player of players) player.stop();
-    stage.traffic.gate = host.listener = undefined;
+    host.listener = undefined;
     host.mover = NOBODY;
     const busy = host.isHolding ? host.links.filter(({ running, held }) => running || held.length > 0) : [];
     for (const link of busy) link.abandon();

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { LocalLink } from '../../embedded/local-link.js';
 import type { Activity } from './activity.js';
 import { type Call, ClientHooks } from './client-hooks.js';
@@ -6,6 +7,7 @@ import { Gate } from './gate.js';
 import { patch } from './patch.js';
 import type { Stage } from './stage.js';
 
+const OUTSIDE_ACTORS = 'Code outside every actor sent commands. Its timers and its clock were not controlled.';
 const GATHERED = 'A client with enableAutoPipelining orders its callers itself. Other orders were not tried.';
 
 /** Sees each request that an actor makes of a client library: it sends it through the gate, or notes that it escapes. */
@@ -16,7 +18,7 @@ export class Traffic {
   escape: string | undefined = undefined;
   readonly hooks = new ClientHooks((call) => this.intercept(call));
   private readonly users = new WeakMap<object, ClientOwner>();
-  private readonly undo: () => void;
+  private readonly undo: (() => void)[];
 
   constructor(
     private readonly stage: Stage,
@@ -24,9 +26,9 @@ export class Traffic {
   ) {
     const noteEmbedded = (name: string): void => {
       const actor = this.gate && this.actorOf(currentActivity());
-      if (actor) this.noteEscape(actor, name, 'on an embedded connection');
+      if (actor) this.noteEscape(actor, name.toUpperCase(), 'on an embedded connection');
     };
-    this.undo = patch(
+    const undoEmbedded = patch(
       LocalLink.prototype,
       'call',
       (inner) =>
@@ -35,6 +37,23 @@ export class Traffic {
           return inner.call(this, args, decode) as never;
         },
     );
+    const undoSockets = patch(
+      Socket.prototype,
+      'write',
+      (inner) =>
+        function (this: Socket, ...args: unknown[]) {
+          currentActivity()?.noteWrite(this, args[0] as string);
+          return Reflect.apply(inner, this, args);
+        },
+    );
+    this.undo = [undoEmbedded, undoSockets];
+  }
+
+  /** Also finds the commands that escaped through a library that has no hooks. */
+  end(): void {
+    this.gate = undefined;
+    const culprit = this.stage.actors.find(({ activity }) => activity.outsideTalk === 'redis');
+    if (culprit) this.noteEscape(culprit, 'a command', 'to another server');
   }
 
   begin(): Gate {
@@ -45,7 +64,7 @@ export class Traffic {
 
   close(): void {
     this.hooks.close();
-    this.undo();
+    for (const undo of this.undo) undo();
   }
 
   private actorOf(activity: Activity | undefined): ClientOwner | undefined {
@@ -68,10 +87,11 @@ export class Traffic {
     if (actor === undefined) return false;
     if ((this.users.get(call.client) ?? actor) !== actor) stage.share();
     this.users.set(call.client, actor);
+    if (caller === undefined) stage.limits.add(OUTSIDE_ACTORS);
     if (call.isGathered) stage.limits.add(GATHERED);
     const inspect = (): void => {
       const known = call.destination();
-      if (known && !stage.serves(known)) this.noteEscape(actor, call.args[0], 'to another server');
+      if (known && !stage.serves(known)) this.noteEscape(actor, call.args[0].toUpperCase(), 'to another server');
     };
     inspect();
     const send: Call['send'] = (onAnswered) =>
@@ -86,7 +106,7 @@ export class Traffic {
 
   private noteEscape({ name }: ClientOwner, command: string, where: string): void {
     this.escape ??=
-      `${name} sent ${command.toUpperCase()} ${where}, so its order cannot be chosen. ` +
+      `${name} sent ${command} ${where}, so its order cannot be chosen. ` +
       'Use ioredis or node-redis, connected to the URL that connect gets or to the instance given as `on`.';
   }
 }

@@ -19,7 +19,7 @@ export interface Wire {
   vanish(): void;
 }
 
-/** The clients' ends of connections whose other end is followed: to the server under test, or to a local HTTP server. */
+/** The ends of connections that are followed: to the server under test, or to a local HTTP server. */
 export const followedSockets = new WeakSet<Socket>();
 
 export const haveReadAll = (socket: Socket, peer: Socket, uncountedBytes = 0): boolean =>
@@ -37,7 +37,7 @@ export class SocketWire implements Wire {
     private readonly uncountedBytes = 0,
   ) {
     this.ends = endsOf(socket);
-    followedSockets.add(peer);
+    followedSockets.add(socket).add(peer);
     this.isPeerClosed = peer.closed;
     peer.once('close', () => {
       this.isPeerClosed = true;

@@ -86,6 +86,15 @@ describe.each([IOREDIS, NODE_REDIS])('an application with one $name client', (ki
   });
 });
 
+test('a command that escapes through a library that it does not know is reported', async () => {
+  const { db } = await openWithClient(IOREDIS);
+  const other = await createClient4({ url: (await db.listen()).url }).connect();
+  onTestFinished(() => other.disconnect());
+  const A = (redis) => redis.get('own').then(() => other.decr('stock'));
+  const { failure } = await explore({ connect: IOREDIS.connect, actors: { A } });
+  expect(failure.error.message).toContain('A sent a command to another server');
+});
+
 test('the example convicts the racy service, and passes the mended one', async () => {
   const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'examples/tickets/explore.ts']);
   expect(stdout).toMatch(/holdWithWatch: No order.*returned 201.*holdWithSet: passed, exhaustive: true/s);
