@@ -1,6 +1,6 @@
 // Every hash command, on fields with no time, with a time to come, and with one that has passed while they are held.
 // The servers log these in different words, so Atomis's log is judged by what it rebuilds on the real server.
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { commandsOf } from '../../../helpers/compat.js';
 import { generators } from '../../../helpers/generators/fields.js';
 import { generatedCommands } from '../../../helpers/generators/index.js';
@@ -40,8 +40,10 @@ describe.each(COMPATS)('under %s', (compat) => {
   let atomis;
 
   beforeAll(async () => {
+    // SORT ALPHA follows the locale.
+    vi.stubEnv('LC_ALL', 'C');
     const [peer, server] = await Promise.all([
-      startReference(['--enable-debug-command', 'yes', '--locale-collate', 'C'], { compat }),
+      startReference(['--enable-debug-command', 'yes'], { compat }),
       openServer({ compat }),
     ]);
     [redis, atomis] = await Promise.all([observe(peer), observe(server)]);
