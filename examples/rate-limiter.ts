@@ -11,7 +11,7 @@ const library = defineLibrary({ file: new URL('./rate-limiter.lua', import.meta.
 // The function knows a request that it has let in, so a resend does not count twice.
 const admit = library.function<[window: string], [limit: number, windowMs: number, requestId: string], number>(
   'example_admit',
-  { idempotent: true },
+  { decode: Number, idempotent: true },
 );
 
 const waitMsFor = (user: string): Promise<number> => admit.run(redis, [`requests:${user}`], [10, 60_000, randomUUID()]);

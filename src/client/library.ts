@@ -5,7 +5,15 @@ import type { Link } from './drivers/driver.js';
 import type { Pool } from './pool.js';
 import { fieldsOf } from './replies.js';
 import { sendRequest } from './request.js';
-import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
+import {
+  type Decoding,
+  type Invoker,
+  type Routine,
+  type RoutineOptions,
+  readSource,
+  routineOf,
+  type Source,
+} from './routine.js';
 import { type Session, sessionOf } from './session.js';
 import type { SourceFile } from './traceback.js';
 import type { Argument, CallOptions, Client, Key } from './types.js';
@@ -24,7 +32,11 @@ export interface Library {
     Keys extends readonly Key[] = readonly Key[],
     Args extends readonly Argument[] = readonly Argument[],
     Result = unknown,
-  >(name: string, options?: FunctionOptions<Result>): Routine<Keys, Args, Result>;
+  >(name: string, options: FunctionOptions<Result> & Decoding<Result>): Routine<Keys, Args, Result>;
+  function<Keys extends readonly Key[] = readonly Key[], Args extends readonly Argument[] = readonly Argument[]>(
+    name: string,
+    options?: FunctionOptions<unknown>,
+  ): Routine<Keys, Args, unknown>;
 }
 
 /** A user who may call functions but not manage them relies on what somebody else has loaded. */
@@ -112,7 +124,7 @@ class FunctionLibrary implements Library {
  *
  * @example
  * const counters = defineLibrary({ file: 'counters.lua' });
- * const bump = counters.function<[counter: string], [], number>('bump');
+ * const bump = counters.function<[counter: string], [], number>('bump', { decode: Number });
  * await bump.run(redis, ['visits'], []);
  */
 export function defineLibrary(source: Source): Library {

@@ -16,11 +16,14 @@ import type { Argument, CallOptions, Client, Key } from './types.js';
 export type Source = string | { file: string | URL };
 
 export interface RoutineOptions<Result> {
-  /** Turns the reply into the result of `run`. Without it, the reply is taken to have the result's type. */
+  /** Turns the reply into the result of `run`. Without it, the result is the reply, and its type is `unknown`. */
   decode?(reply: unknown): Result;
   /** Running it twice does no harm, so it is sent again when its reply is lost. */
   idempotent?: boolean;
 }
+
+/** Options that vouch for the result's type. */
+export type Decoding<Result> = { decode(reply: unknown): Result };
 
 /** A script, or a function of a library. */
 export interface Routine<Keys extends readonly Key[], Args extends readonly Argument[], Result> {

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import { reasonOf } from '../support/async.js';
-import { type Invoker, type Routine, type RoutineOptions, readSource, routineOf, type Source } from './routine.js';
+import {
+  type Decoding,
+  type Invoker,
+  type Routine,
+  type RoutineOptions,
+  readSource,
+  routineOf,
+  type Source,
+} from './routine.js';
 import type { SourceFile } from './traceback.js';
 import type { Argument, Key } from './types.js';
 
@@ -27,6 +35,7 @@ export function scriptInvoker(lua: string, file?: SourceFile): Invoker {
  * @example
  * const add = defineScript<[counter: string], [amount: number], number>(
  *   "return redis.call('INCRBY', KEYS[1], ARGV[1])",
+ *   { decode: Number },
  * );
  * const total = await add.run(redis, ['visits'], [5]);
  */
@@ -34,7 +43,15 @@ export function defineScript<
   Keys extends readonly Key[] = readonly Key[],
   Args extends readonly Argument[] = readonly Argument[],
   Result = unknown,
->(source: Source, options: RoutineOptions<Result> = {}): Routine<Keys, Args, Result> {
+>(source: Source, options: RoutineOptions<Result> & Decoding<Result>): Routine<Keys, Args, Result>;
+export function defineScript<
+  Keys extends readonly Key[] = readonly Key[],
+  Args extends readonly Argument[] = readonly Argument[],
+>(source: Source, options?: RoutineOptions<unknown>): Routine<Keys, Args, unknown>;
+export function defineScript(
+  source: Source,
+  options: RoutineOptions<unknown> = {},
+): Routine<Key[], Argument[], unknown> {
   const { lua, file } = readSource(source);
   return routineOf(scriptInvoker(lua, file), options);
 }

@@ -1,5 +1,5 @@
 import { type ChainableCommander, Cluster, Redis } from 'ioredis';
-import { deductStock, defineScript, transact } from '../../../src/client/index.js';
+import { deductStock, defineLibrary, defineScript, type Routine, transact } from '../../../src/client/index.js';
 
 const { value } = await transact(new Redis(), ['key'], async (conn, multi) => {
   conn satisfies Redis;
@@ -22,7 +22,16 @@ await transact(new Cluster([]), 'key', (conn, multi) => {
 // @ts-expect-error This is not a client.
 await transact({}, ['key'], () => {});
 
-const add = defineScript<[counter: string], [amount: number], number>('');
+const add = defineScript<[counter: string], [amount: number], number>('', { decode: Number });
+// @ts-expect-error Nothing checks this result's type.
+defineScript<[], [], number>('');
+// @ts-expect-error Nor this one's.
+defineLibrary('').function<[], [], number>('', { idempotent: true });
+// @ts-expect-error The type cannot come from the variable either.
+export const claimed: Routine<[], [], number> = defineScript('');
+// @ts-expect-error Without `decode` the result is unknown.
+(await defineScript<[], []>('').run(new Redis(), [], [])) satisfies number;
+(await defineLibrary('').function('', { decode: String }).run(new Redis(), [], [])) satisfies string;
 (await add.run(new Redis(), ['key'], [1])) satisfies number;
 // @ts-expect-error A key is missing.
 await add.run(new Redis(), [], [1]);
