@@ -21,6 +21,11 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: 'serve the playground to your browser',
     load: async () => (await import('./playground.js')).servePlayground,
   },
+  run: {
+    usage: '[--commands FILE] [--dump FILE] [--function NAME] [--compat SERVER] FILE [KEY...] [, ARG...]',
+    summary: 'run a Lua script on throwaway data, and show what it does',
+    load: async () => (await import('./run.js')).run,
+  },
 };
 
 export const usageOf = (name: string): string => `atomis ${name} ${SUBCOMMANDS[name].usage}`;

@@ -10,8 +10,10 @@ export interface LuaSource {
 
 export const linesOf = (text: Bytes): Bytes[] => text.split(/\r\n?|\n\r?/);
 
+export const withoutByteOrderMark = (content: Bytes): Bytes => content.replace(/^\xef\xbb\xbf/, '');
+
 export function sourceOf(content: Bytes): LuaSource {
-  const text = content.replace(/^\xef\xbb\xbf/, '').replace(/^[ \t\r\n]+(?=#!)/, '');
+  const text = withoutByteOrderMark(content).replace(/^[ \t\r\n]+(?=#!)/, '');
   const skippedLines = linesOf(content.slice(0, content.length - text.length)).length - 1;
   return { text, skippedLines, isLibrary: /^#![^\n]*[ \t]["']?name=/i.test(text) };
 }

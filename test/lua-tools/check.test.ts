@@ -84,6 +84,8 @@ describe('checkLua', () => {
     const source = "redis.call('HTTL', KEYS[1], 'FIELDS', 1, 'a')\nreturn tostring(os.clock())";
     expect(found(source, 'redis-7.0')).toEqual(['1 unknown-command', '2 unknown-global']);
     expect(found(source, 'redis-7.4')).toEqual([]);
+    expect(found("server.call('PING')", 'redis-8.8')).toEqual(['1 unknown-global']);
+    expect(found("server.call('PING')", 'valkey-9')).toEqual([]);
   });
 
   test('only warns of what a script may never reach', () => {
