@@ -40,6 +40,11 @@ test("empty collections and Valkey's slot imports are passed over", () => {
   expect(records.map(({ key }) => key)).toEqual(['k']);
 });
 
+test("Redis 7.4's field expiry is read", () => {
+  const values = readRecords(fixture('redis-7.4-field-expiry.rdb')).map(({ value }) => value);
+  expect(values.filter((value) => value.earliestExpiry > 0)).toHaveLength(1);
+});
+
 test('a file that is cut anywhere is refused', () => {
   const content = fixture('redis-7.4.rdb');
   for (let size = 0; size < content.length; size++) {

@@ -1,8 +1,10 @@
-// CLIENT_SUITE=all runs every kind of client, and the tests of a single server too.
+// A slice of the client's suite, with one kind of client on each server. CLIENT_SUITE=all runs all of it.
 import { describe } from 'vitest';
 import { clientSuite } from '../../client/suite/index.js';
+import { scriptTests } from '../../client/suite/scripts.js';
 import { killTests, singleServerTests } from '../../client/suite/single-server.js';
-import { useTarget } from '../../client/support/fixture.js';
+import { transactTests } from '../../client/suite/transact.js';
+import { useClient, useTarget } from '../../client/support/fixture.js';
 import { ALL_KINDS } from '../../client/support/oldest-clients.js';
 import { startPeer } from '../../helpers/processes.js';
 
@@ -17,8 +19,13 @@ describe.each([
     return { ports: [port], stop };
   });
 
-  clientSuite(target, { isAtomis: false }, isWhole ? ALL_KINDS : [kind]);
-  if (!isWhole) return;
-  singleServerTests(target, ALL_KINDS);
-  killTests(target, ALL_KINDS);
+  if (isWhole) {
+    clientSuite(target, { isAtomis: false }, ALL_KINDS);
+    singleServerTests(target, ALL_KINDS);
+    killTests(target, ALL_KINDS);
+  } else {
+    const t = useClient(target, kind);
+    describe('transact', () => transactTests(t, { isAtomis: false }));
+    describe('scripts and libraries', () => scriptTests(t));
+  }
 });
