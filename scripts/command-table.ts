@@ -86,7 +86,7 @@ Arity counts the name too, and a negative arity is a minimum. Flags and categori
 | Kind | Commands |
 | --- | --- |
 | Absent and refused by name, as the commands of modules are. An ACL rule may name them | ${listed([...new Set([...REDIS.absent.keys(), ...VALKEY.absent.keys()])])} |
-| Refused, since a cluster has one node | ${listed(REFUSED_CLUSTER_COMMANDS)} |
+| Refused, since a cluster has one node. [A test cluster](test-setup.md#a-cluster) takes SETSLOT, FAILOVER and REPLICAS | ${listed(REFUSED_CLUSTER_COMMANDS)} |
 | Only in Atomis | ${listed(own)} |
 
 ${sections.join('\n\n')}

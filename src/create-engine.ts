@@ -11,6 +11,7 @@ import { AccessControl } from './features/acl/access-control.js';
 import { DenialLog } from './features/acl/denial-log.js';
 import { configuredUsers } from './features/acl/user-sources.js';
 import { ClusterGuard } from './features/cluster/guard.js';
+import { ClusterNode } from './features/cluster/topology.js';
 import { Activity } from './features/diagnostics/activity.js';
 import { LatencyMonitor } from './features/diagnostics/latency.js';
 import { Monitors } from './features/diagnostics/monitors.js';
@@ -43,6 +44,7 @@ export class WiredEngine extends Engine implements Parts {
   readonly runner = new Runner(this, this.doctor, this.access);
   readonly scripts = new ScriptCache(this.runner);
   readonly libraries = new Libraries(this.runner);
+  readonly clusterNode: ClusterNode | undefined = undefined;
   private readonly eviction = new Eviction(this);
 
   constructor(platform: Platform, settings: Settings) {
@@ -52,7 +54,8 @@ export class WiredEngine extends Engine implements Parts {
     else if (settings.requirepass !== '') access.followRequirepass();
     if (settings['cluster-enabled']) {
       if (settings.replicaof !== undefined) throw new Error('replicaof directive not allowed in cluster mode');
-      this.guards.set(new ClusterGuard(), true);
+      this.clusterNode = new ClusterNode(this, this.activity);
+      this.guards.set(new ClusterGuard(this.clusterNode), true);
     }
     this.applySettings();
     this.ignoredSettings.logAmong(SETTING_NAMES);

@@ -7,7 +7,7 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     load: async () => (await import('./check.js')).check,
   },
   exec: {
-    usage: '[--coverage FILE] [--doctor] [--name value ...] -- COMMAND...',
+    usage: '[--cluster N] [--coverage FILE] [--doctor] [--name value ...] -- COMMAND...',
     summary: 'run a command beside a throwaway server',
     load: async () => (await import('./exec.js')).exec,
   },

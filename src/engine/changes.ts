@@ -132,6 +132,8 @@ export const CHANGES = {
   pauseOverflows: 'redis-7.2',
 
   // Scripting
+  /** In a cluster, a script's error tells keys in several slots, or in a moving one, from keys that are elsewhere. */
+  scriptsNameSlotFaults: 'redis-7.4 valkey-8',
   /** Scripts have `os.clock`. */
   scriptClock: 'redis-7.4 valkey-8',
   /** Errors about a script's calls do not say "Redis". */

@@ -20,6 +20,8 @@ export class Clock {
   obeysClients = false;
   /** Connections inside the process hand over what their clients have written. */
   readonly aboutToJump = new Signal();
+  /** After `freeze`, `advance` and `resume`. */
+  readonly moved = new Signal();
   private frozenAtMs: number | undefined = undefined;
   private offsetMs = 0;
   private readonly alarms = new Set<Alarm>();
@@ -38,18 +40,28 @@ export class Clock {
   freeze(atMs: number = this.nowMs()): void {
     this.frozenAtMs = atMs;
     this.resetAlarms();
+    this.moved.emit();
   }
 
   advance(byMs: number): void {
     if (this.frozenAtMs === undefined) this.offsetMs += byMs;
     else this.frozenAtMs += byMs;
     this.resetAlarms();
+    this.moved.emit();
   }
 
   /** Lets time run on from where it stands. */
   resume(): void {
     this.offsetMs = this.nowMs() - this.platform.nowMs();
     this.frozenAtMs = undefined;
+    this.resetAlarms();
+    this.moved.emit();
+  }
+
+  /** Takes the time of a clock whose platform has the same time. */
+  match(other: Clock): void {
+    this.frozenAtMs = other.frozenAtMs;
+    this.offsetMs = other.offsetMs;
     this.resetAlarms();
   }
 

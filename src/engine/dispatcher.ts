@@ -12,6 +12,8 @@ const QUEUED = status('QUEUED');
 /** One in this many calls of an untimed command is timed all the same, for INFO commandstats. */
 const TIMING_SAMPLE = 256;
 const UNTIMED = -1;
+/** A cluster client must see these as they are, also from EXEC. */
+const ROUTING_CODES = ['CROSSSLOT', 'MOVED', 'ASK', 'TRYAGAIN'];
 
 /** The one path that every command takes, from a socket, the embedded API, EXEC, a script, a log or a primary. */
 export class Dispatcher {
@@ -172,7 +174,7 @@ export class Dispatcher {
   private refuse(client: Client, command: Command | undefined, refusal: ErrorReply): ErrorReply {
     if (command?.name === 'exec') {
       const aborted = refuseExec(client, refusal);
-      return this.countRefusal(command, refusal.code === 'CROSSSLOT' ? refusal : aborted);
+      return this.countRefusal(command, ROUTING_CODES.includes(refusal.code) ? refusal : aborted);
     }
     if (client.transaction !== undefined) {
       client.transaction.refusal ??= { cause: 'queueing-error', command: command?.name };

@@ -32,6 +32,8 @@ export interface ReplicationPort {
   /** Without `mayResume`, the data is taken to differ from what the stream describes. */
   follow(primary: Address, mayResume: boolean): void;
   promote(): void;
+  /** For tests: while it is held, a replica applies and acknowledges nothing more of its primary's stream. */
+  hold(isHeld: boolean): void;
   /** Turns the client into a replica. SYNC has no `resumption`. */
   serve(client: Client, introduction: Introduction, resumption: Resumption | undefined): void;
   noteAcknowledgement(replica: Client, offset: number, syncedOffset: number | undefined): void;

@@ -155,6 +155,12 @@ export class Database {
     return this.table.find(key) >= 0;
   }
 
+  /** Whether a lookup at that time would find the key. It changes nothing, and needs no unit. */
+  holdsAt(key: Bytes, nowMs: number): boolean {
+    const position = this.table.find(key);
+    return position >= 0 && (this.records.expiryAt(position) ?? nowMs) >= nowMs;
+  }
+
   /** Whether the key is held although its time has passed. Unlike a lookup, it changes nothing. */
   isExpired(key: Bytes): boolean {
     const position = this.expiryCount > 0 ? this.table.find(key) : -1;

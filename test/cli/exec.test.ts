@@ -42,10 +42,19 @@ test('--doctor fails on a finding, and only then', () => {
   });
 });
 
+test('--cluster gives the first of its nodes, and works with --doctor', () => {
+  const { status, stdout, stderr } = exec('--cluster', '3', '--doctor', ...sending('GET a', 'EVAL "return 1.5" 1 b'));
+  expect(stdout).toMatch(/-MOVED 15495 127.0.0.1:\d+\r\n:1/);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('[lost-fraction]')]);
+});
+
 test.each([
   ['npm test', 'after --'],
   ['--nonsense 1 -- true', 'unknown setting'],
   ['--appendonly yes -- true', 'with --dir'],
+  ['--cluster three -- true', 'whole number of primaries'],
+  ['--cluster 3 --dir . -- true', "takes no 'dir'"],
+  ['--cluster-replicas 1 -- true', 'needs --cluster'],
   ['-- ./no-such-command', 'no such command'],
 ])('%s is a wrong call', (line, message) => {
   expect(exec(...line.split(' '))).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });

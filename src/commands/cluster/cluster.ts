@@ -1,116 +1,28 @@
 import type { Since } from '../../config/releases.js';
 import type { Client } from '../../engine/client.js';
 import type { CommandDeclaration, Handler } from '../../engine/command.js';
-import { error, fieldMap, map, OK, type Reply, verbatim } from '../../protocol/reply.js';
+import { error, OK, type Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { SLOT_COUNT, slotOf } from '../../support/slots.js';
 import { integerArg } from '../kit/arguments.js';
 import { helpSubcommand } from '../kit/help.js';
-import { partsOf } from '../kit/parts.js';
+import { info, nodeOf, nodes, shards, slots } from './description.js';
+import { RECONFIGURATIONS } from './reconfiguring.js';
 import { slotStats } from './slot-stats.js';
 
 const LAST_SLOT = SLOT_COUNT - 1;
-const TCP_ADDRESS = /^\[?(?:::ffff:(?=\d+\.))?(.+?)\]?:([1-9]\d*)$/;
-
-interface NodeAddress {
-  readonly id: string;
-  readonly ip: Bytes;
-  readonly port: number;
-  readonly hostname: Bytes;
-  /** What clients should connect to; null leaves them with the host that they already use. */
-  readonly endpoint: Bytes | null;
-}
-
-/** The address that this client reached, unless the settings announce another. */
-function addressFor(client: Client): NodeAddress {
-  const { settings } = client.engine;
-  const [, reachedIp = '127.0.0.1', reachedPort = settings.port] = TCP_ADDRESS.exec(client.link.localAddress) ?? [];
-  const clientIp = settings[reachedIp.includes(':') ? 'cluster-announce-client-ipv6' : 'cluster-announce-client-ipv4'];
-  const ip = clientIp || settings['cluster-announce-ip'] || reachedIp;
-  const hostname = settings['cluster-announce-hostname'];
-  const endpoints = { ip, hostname: hostname || '?', 'unknown-endpoint': null };
-  const endpoint = endpoints[settings['cluster-preferred-endpoint-type']];
-  return {
-    id: partsOf(client).activity.clusterNodeId,
-    ip,
-    port: settings['cluster-announce-client-port'] || settings['cluster-announce-port'] || Number(reachedPort),
-    hostname,
-    endpoint,
-  };
-}
-
-function slots(client: Client): Reply {
-  const { id, ip, port, hostname, endpoint } = addressFor(client);
-  const otherNames = Object.entries({ ip, hostname }).filter(([, name]) => name !== '' && name !== endpoint);
-  return [[0, LAST_SLOT, [endpoint, port, id, map(otherNames.flat())]]];
-}
-
-function shards(client: Client): Reply {
-  const { id, ip, port, hostname, endpoint } = addressFor(client);
-  const names = { id, port, ip, endpoint: endpoint ?? '', ...(hostname && { hostname }) };
-  const node = { ...names, role: 'master', 'replication-offset': 0, health: 'online' };
-  const shardId = client.engine.compat.has('valkey-9') ? ['id', partsOf(client).activity.clusterShardId] : [];
-  return [map(['slots', [0, LAST_SLOT], 'nodes', [fieldMap(node)], ...shardId])];
-}
-
-/** There is no cluster bus, so its port is 0. */
-function nodes(client: Client): Reply {
-  const { id, ip, port, hostname } = addressFor(client);
-  return verbatim(
-    `${id} ${ip}:${port}@0${hostname && `,${hostname}`} myself,master - 0 0 0 connected 0-${LAST_SLOT}\n`,
-  );
-}
-
-const zeros = (prefix: string, names: string): Record<string, number> =>
-  Object.fromEntries(names.split(' ').map((name) => [prefix + name, 0]));
-
-function info({ engine: { compat } }: Client): Reply {
-  const fields = {
-    cluster_state: 'ok',
-    cluster_slots_assigned: SLOT_COUNT,
-    cluster_slots_ok: SLOT_COUNT,
-    cluster_slots_pfail: 0,
-    cluster_slots_fail: 0,
-    ...(compat.has('valkey-9') && zeros('cluster_', 'nodes_pfail nodes_fail voting_nodes_pfail voting_nodes_fail')),
-    cluster_known_nodes: 1,
-    cluster_size: 1,
-    cluster_current_epoch: 0,
-    cluster_my_epoch: 0,
-    cluster_stats_messages_sent: 0,
-    cluster_stats_messages_received: 0,
-    ...(compat.has('valkey-9') && {
-      ...zeros('cluster_stats_', 'bytes_sent bytes_received pubsub_bytes_sent pubsub_bytes_received'),
-      ...zeros('cluster_stats_module_', 'bytes_sent bytes_received'),
-    }),
-    total_cluster_links_buffer_limit_exceeded: 0,
-    ...(compat.has('redis-8.4') && {
-      ...zeros('cluster_slot_migration_active_', 'tasks trim_running trim_current_job_keys trim_current_job_trimmed'),
-      ...zeros('cluster_slot_migration_stats_active_trim_', 'started completed cancelled'),
-    }),
-  };
-  return verbatim(Object.entries(fields).reduce((text, [name, value]) => `${text}${name}:${value}\r\n`, ''));
-}
-
-/** Walks the keyspace: an index by slot would cost every write something. */
-function keysInSlot({ db: { keys } }: Client, slot: number, limit: number): Bytes[] {
-  const found: Bytes[] = [];
-  for (let position = keys.size - 1; position >= 0 && found.length < limit; position--) {
-    if (slotOf(keys.keyAt(position)) === slot) found.push(keys.keyAt(position));
-  }
-  return found;
-}
 
 function countKeysInSlot(client: Client, args: Bytes[]): Reply {
   const slot = integerArg(args[2]);
   if (slot < 0 || slot > LAST_SLOT) return error('Invalid slot');
-  return keysInSlot(client, slot, Number.POSITIVE_INFINITY).length;
+  return nodeOf(client).keysInSlot(slot, Number.POSITIVE_INFINITY).length;
 }
 
 function getKeysInSlot(client: Client, args: Bytes[]): Reply {
   const slot = integerArg(args[2]);
   const limit = integerArg(args[3]);
   if (slot < 0 || slot > LAST_SLOT || limit < 0) return error('Invalid slot or number of keys');
-  return keysInSlot(client, slot, limit);
+  return nodeOf(client).keysInSlot(slot, limit);
 }
 
 function onlyInCluster(declaration: CommandDeclaration): CommandDeclaration {
@@ -148,8 +60,18 @@ const MULTI_NODE_SUBCOMMANDS: readonly (readonly [name: string, arity: number, f
 
 export const REFUSED_CLUSTER_COMMANDS: readonly string[] = MULTI_NODE_SUBCOMMANDS.map(([name]) => `cluster|${name}`);
 
-const refuseMultiNode: Handler = (_client, args) =>
-  error(`CLUSTER ${args[1].toUpperCase()} is not supported: Atomis is always one node that owns every slot`);
+function amongNodes(name: string): Handler {
+  const refusal = `CLUSTER ${name.toUpperCase()} is not supported`;
+  return (client, args) => {
+    if (nodeOf(client).isAlone) return error(`${refusal}: Atomis is always one node that owns every slot`);
+    return RECONFIGURATIONS[name]?.(client, args) ?? error(`${refusal}: the nodes of a test cluster are fixed`);
+  };
+}
+
+function asking(client: Client): Reply {
+  nodeOf(client).asking.grant(client);
+  return OK;
+}
 
 const subcommands: readonly CommandDeclaration[] = [
   { ...QUERY, name: 'slots', tips: VARIES, run: slots },
@@ -157,13 +79,13 @@ const subcommands: readonly CommandDeclaration[] = [
   { ...QUERY, name: 'nodes', tips: VARIES, run: nodes },
   { ...QUERY, name: 'info', tips: VARIES, run: info },
   { ...QUERY, name: 'links', tips: VARIES, run: () => [] },
-  { ...QUERY, name: 'myid', run: (client) => partsOf(client).activity.clusterNodeId },
+  { ...QUERY, name: 'myid', run: (client) => nodeOf(client).id },
   {
     ...QUERY,
     name: 'myshardid',
     since: 'redis-7.2',
     tips: VARIES,
-    run: (client) => partsOf(client).activity.clusterShardId,
+    run: (client) => nodeOf(client).shardId,
   },
   {
     name: 'slot-stats',
@@ -181,12 +103,12 @@ const subcommands: readonly CommandDeclaration[] = [
     arity,
     flags,
     tips,
-    run: refuseMultiNode,
+    run: amongNodes(name),
   })),
   helpSubcommand('cluster', [
-    ['SLOTS | SHARDS | NODES', 'Describes the one node, and its range of slots.'],
+    ['SLOTS | SHARDS | NODES', 'Describes the nodes, and their ranges of slots.'],
     ['INFO', 'Gives the state of the cluster.'],
-    ['LINKS', 'Lists the connections to other nodes, of which there are none.'],
+    ['LINKS', 'Lists the connections of the cluster bus, of which there are none.'],
     ['MYID', 'Gives the name of this node.'],
     ['MYSHARDID', 'Gives the name of its shard.'],
     ['SLOT-STATS (SLOTSRANGE <first> <last> | ORDERBY KEY-COUNT [LIMIT <count>] [ASC|DESC])', 'Counts keys by slot.'],
@@ -222,6 +144,5 @@ export const clusterCommands: readonly CommandDeclaration[] = [
   { name: 'cluster', arity: -2, subcommands: subcommands.map(withRevisions).map(onlyInCluster) },
   { ...readModeCommand('readonly', true), traits: ['greeting'] },
   readModeCommand('readwrite', false),
-  // It admits the next command to a slot that is being imported. Every slot is here already.
-  onlyInCluster({ name: 'asking', arity: 1, flags: 'fast undoable', categories: 'connection', run: () => OK }),
+  onlyInCluster({ name: 'asking', arity: 1, flags: 'fast undoable', categories: 'connection', run: asking }),
 ];

@@ -11,7 +11,8 @@ const BAD_LIMIT = error(`Limit has to lie in between 1 and ${SLOT_COUNT} (maximu
 
 type SlotCount = [slot: number, keyCount: number];
 
-const slotArg = (arg: Bytes): number => rangedIntegerArg(arg, 0, SLOT_COUNT - 1, error('Invalid or out of range slot'));
+export const slotArg = (arg: Bytes): number =>
+  rangedIntegerArg(arg, 0, SLOT_COUNT - 1, error('Invalid or out of range slot'));
 
 function keyCounts({ db: { keys } }: Client): SlotCount[] {
   const counts = new Uint32Array(SLOT_COUNT);

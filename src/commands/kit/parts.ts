@@ -2,6 +2,7 @@ import type { IgnoredSettings } from '../../config/ignored.js';
 import type { Client } from '../../engine/client.js';
 import type { Engine } from '../../engine/engine.js';
 import type { AccessControl } from '../../features/acl/access-control.js';
+import type { ClusterNode } from '../../features/cluster/topology.js';
 import type { Activity } from '../../features/diagnostics/activity.js';
 import type { LatencyMonitor } from '../../features/diagnostics/latency.js';
 import type { Monitors } from '../../features/diagnostics/monitors.js';
@@ -17,6 +18,8 @@ import type { ScriptCache } from '../../scripting/script-cache.js';
 /** What commands use of an instance, beyond its engine. */
 export interface Parts {
   readonly access: AccessControl;
+  /** Set in cluster mode. */
+  readonly clusterNode: ClusterNode | undefined;
   readonly pubsub: PubSub;
   readonly tracking: Tracking;
   readonly untouching: Untouching;

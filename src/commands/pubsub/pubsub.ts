@@ -92,8 +92,10 @@ function queries(prefix: string, kind: TopicKind): CommandDeclaration[] {
 
 function publisher(send: 'publish' | 'publishToShard'): Handler {
   return (client, args) => {
-    client.propagate(args, TO_REPLICAS);
-    return partsOf(client).pubsub[send](args[1], args[2]);
+    const { pubsub, clusterNode: node } = partsOf(client);
+    if (node === undefined || node.isAlone) client.propagate(args, TO_REPLICAS);
+    else client.engine.unit.onCommit(() => node.topology.published.emit(node, send, args[1], args[2]));
+    return pubsub[send](args[1], args[2]);
   };
 }
 

@@ -1,10 +1,13 @@
 import type { Client } from '../../engine/client.js';
 import { type Command, FLAG } from '../../engine/command.js';
 import type { Guard, ScriptTraits } from '../../engine/guards.js';
+import type { Transaction } from '../../engine/transaction.js';
 import { ErrorReply, error } from '../../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { parseInt64 } from '../../support/integers.js';
 import { slotOf } from '../../support/slots.js';
+import { redirection, type SlotUse, TRY_AGAIN } from './routing.js';
+import type { ClusterNode } from './topology.js';
 
 const NO_SLOT = -1;
 const SEVERAL_SLOTS = -2;
@@ -16,14 +19,29 @@ function joinSlots(slot: number, other: number): number {
 }
 
 /** Shard channels count as keys. */
-const slotOfRequest = (command: Command, args: readonly Bytes[]): number =>
-  command.findKeys(args).reduce((slot, { index }) => joinSlots(slot, slotOf(args[index])), NO_SLOT);
+function useOf(command: Command, args: readonly Bytes[], flags: number, transaction?: Transaction): SlotUse {
+  const commands = [command, ...(transaction?.commands ?? [])];
+  const requests = [args, ...(transaction?.requests ?? [])];
+  const keys = commands.flatMap((each, at) => each.findKeys(requests[at]).map(({ index }) => requests[at][index]));
+  return {
+    slot: keys.reduce((slot, key) => joinSlots(slot, slotOf(key)), NO_SLOT),
+    keys,
+    command,
+    writes: (flags & FLAG.write) !== 0,
+    hasChannels: commands.some((each) => each.flags & FLAG.pubsub && each.declaration.keys !== undefined),
+  };
+}
 
-function slotOfUnit({ transaction }: Client, command: Command, args: Bytes[]): number {
-  const ownSlot = slotOfRequest(command, args);
-  if (command.name !== 'exec' || transaction === undefined) return ownSlot;
-  const { commands, requests } = transaction;
-  return commands.reduce((slot, queued, index) => joinSlots(slot, slotOfRequest(queued, requests[index])), ownSlot);
+function refusalInScript({ engine }: Client, { name }: Command, cause: ErrorReply): ErrorReply {
+  if (engine.compat.scriptsNameSlotFaults && cause === CROSS_SLOT) {
+    return error(`Command '${name}' in script attempted to access keys that don't hash to the same slot`);
+  }
+  if (engine.compat.scriptsNameSlotFaults && cause === TRY_AGAIN) {
+    return error(
+      `Unable to execute command '${name}' in script because undeclared keys were accessed during rehashing of the slot`,
+    );
+  }
+  return error('Script attempted to access a non local key in a cluster node');
 }
 
 /** A malformed COPY is left to give its own error. */
@@ -62,16 +80,20 @@ function refusalToRun(client: Client, { name }: Command, args: Bytes[]): ErrorRe
   }
 }
 
-/** The rules of a Redis cluster whose one node owns every slot. */
+/** The rules of a node of a Redis cluster. */
 export class ClusterGuard implements Guard {
   readonly rank = 'cluster';
   /** The slot of the keys that the running unit declared, or else of the first that one of its scripts used. */
   private unitSlot = NO_SLOT;
 
-  admit(client: Client, command: Command, args: Bytes[]): ErrorReply | undefined {
-    const slot = slotOfUnit(client, command, args);
-    if (slot === SEVERAL_SLOTS) return CROSS_SLOT;
-    if (!client.engine.unit.isSuspended) this.unitSlot = slot;
+  constructor(private readonly node: ClusterNode) {}
+
+  admit(client: Client, command: Command, args: Bytes[], flags: number): ErrorReply | undefined {
+    this.node.asking.noteRequest(client, command);
+    const use = useOf(command, args, flags, command.name === 'exec' ? client.transaction : undefined);
+    const refusal = this.route(client, use);
+    if (refusal !== undefined) return refusal;
+    if (!client.engine.unit.isSuspended) this.unitSlot = use.slot;
     const willBeQueued = client.transaction !== undefined && (command.flags & FLAG.unqueued) === 0;
     return willBeQueued ? undefined : refusalToRun(client, command, args);
   }
@@ -85,13 +107,20 @@ export class ClusterGuard implements Guard {
   }
 
   admitScripted(client: Client, command: Command, args: Bytes[], script: ScriptTraits): ErrorReply | undefined {
-    const slot = slotOfRequest(command, args);
-    if (slot === SEVERAL_SLOTS) return error('Script attempted to access a non local key in a cluster node');
+    // A write on a replica is left to the guard of replication.
+    const use = useOf(command, args, 0);
+    const refusal = this.route(client.caller!, use);
+    if (refusal !== undefined) return refusalInScript(client, command, refusal);
     if (script.declaresFlags && !script.has('allow-cross-slot-keys')) {
-      const joined = joinSlots(this.unitSlot, slot);
+      const joined = joinSlots(this.unitSlot, use.slot);
       if (joined === SEVERAL_SLOTS) return error('Script attempted to access keys that do not hash to the same slot');
       this.unitSlot = joined;
     }
     return refusalToRun(client, command, args);
+  }
+
+  private route(client: Client, use: SlotUse): ErrorReply | undefined {
+    if (use.slot === NO_SLOT) return undefined;
+    return use.slot === SEVERAL_SLOTS ? CROSS_SLOT : redirection(this.node, client, use);
   }
 }

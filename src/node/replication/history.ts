@@ -19,6 +19,8 @@ export interface Position {
  * same id and offset hold the same data. The offset is always at the end of a whole unit.
  */
 export class History implements Position {
+  /** A test keeps this replica behind its primary. */
+  isHeld = false;
   offset = 0;
   dbIndex = 0;
   /** The history that this one branched off, and the first byte that they do not share. */

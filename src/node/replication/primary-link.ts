@@ -99,9 +99,9 @@ export class PrimaryLink extends RequestPump {
     this.publish();
   }
 
-  /** By a long script, or by CLIENT PAUSE. */
+  /** By a long script, by CLIENT PAUSE, or by a test. */
   private get isHeld(): boolean {
-    return this.client.pending !== undefined || this.engine.pause.isActive;
+    return this.client.pending !== undefined || this.engine.pause.isActive || this.history.isHeld;
   }
 
   private report(progress: Progress): void {

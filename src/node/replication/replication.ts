@@ -86,6 +86,11 @@ export class Replication implements ReplicationPort, FollowerHost {
     engine.log('notice', `Now a primary, from offset ${history.offset}.`);
   }
 
+  hold(isHeld: boolean): void {
+    this.history.isHeld = isHeld;
+    this.follower?.link?.tick();
+  }
+
   serve(client: Client, introduction: Introduction, resumption: Resumption | undefined): void {
     const { follower } = this;
     if (follower !== undefined && follower.state !== 'connected') throw NO_PRIMARY_LINK;

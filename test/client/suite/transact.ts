@@ -39,7 +39,8 @@ export function transactTests(t, { isAtomis }) {
     expect(error.attempts).toBe(3);
     expect(await t.other.mget(t.a, t.b)).toEqual(['3', null]);
     if (!isAtomis) return expect(error.reason).toBeUndefined();
-    const clientId = await t.other.client('ID');
+    // On a cluster, the key takes the pipeline to its node.
+    const [, [, clientId]] = await t.other.pipeline().get(t.a).client('ID').exec();
     expect(error.reason).toMatchObject({ cause: 'write', key: t.a, db: 0, command: 'incr', clientId, script: null });
     expect(error.message).toContain(`write of "${t.a}" by incr`);
   });

@@ -6,9 +6,10 @@ import { commonSlot } from '../../../src/client/slots.js';
 import { clientSuite } from '../../client/suite/index.js';
 import { openLedger } from '../../client/suite/recipes.js';
 import { ADD_LUA, counterLibrary } from '../../client/suite/scripts.js';
+import { KINDS } from '../../client/support/clients.js';
 import { eventually, failureOf, increment, times, useClient, useTarget } from '../../client/support/fixture.js';
 import { ALL_KINDS } from '../../client/support/oldest-clients.js';
-import { startCluster } from './redis-cluster.js';
+import { startCluster, startDouble } from './redis-cluster.js';
 
 const add = defineScript(ADD_LUA);
 /** A hash tag in the slots of each of the three primaries. */
@@ -180,9 +181,14 @@ function nameInSlotOf(key, stem) {
 // Each client moves the slot of a shard of its own, so one cluster serves three.
 const GROUPS = times(Math.ceil(ALL_KINDS.length / 3), (group) => ALL_KINDS.slice(group * 3, group * 3 + 3));
 
-describe.each(GROUPS.map((kinds, group) => ({ kinds, group })))('cluster $group', ({ kinds, group }) => {
-  const cluster = useTarget(startCluster);
-  clientSuite(cluster, { isAtomis: false }, kinds);
+const CLUSTERS = [
+  ...GROUPS.map((kinds, group) => ({ name: `cluster ${group}`, kinds, group, isAtomis: false })),
+  { name: 'openCluster', kinds: [KINDS[0], KINDS.find(({ isIoredis }) => !isIoredis)], group: 0, isAtomis: true },
+];
+
+describe.each(CLUSTERS)('$name', ({ kinds, group, isAtomis }) => {
+  const cluster = useTarget(isAtomis ? startDouble : startCluster);
+  clientSuite(cluster, { isAtomis }, kinds);
   describe.each(kinds)('$name on a cluster', (kind) =>
     clusterTests(cluster, kind, `{${TAG_OF_SHARD[kinds.indexOf(kind)]}}`),
   );

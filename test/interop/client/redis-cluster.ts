@@ -1,5 +1,6 @@
 import slotOf from 'cluster-key-slot';
 import { expect } from 'vitest';
+import { openCluster } from '../../../src/testing/index.js';
 import { eventually, times } from '../../client/support/fixture.js';
 import { freePort, startRedis } from '../../helpers/processes.js';
 import { RawClient } from '../../helpers/raw-client.js';
@@ -10,30 +11,43 @@ const SLOT_RANGES = [
   [10923, 16383],
 ];
 
-async function startNode(busPort) {
+async function startNode(start, busPort) {
   const flags = ['--cluster-enabled', 'yes', '--cluster-port', String(busPort), '--repl-diskless-sync-delay', '0'];
-  const server = await startRedis(flags);
+  return { ...(await controlOfNode(await start(flags))), busPort };
+}
+
+async function controlOfNode(server) {
   const admin = await RawClient.connect(server.port);
   const call = async (...args) => {
     const reply = await admin.call(...args);
     if (reply instanceof Error) throw reply;
     return reply;
   };
-  return { server, port: server.port, busPort, call, id: await call('CLUSTER', 'MYID') };
+  return { server, port: server.port, call, id: await call('CLUSTER', 'MYID') };
 }
 
 /** Three primaries with a replica each, on loopback. */
-export async function startCluster() {
+export async function startCluster(start = startRedis) {
   const nodes = [];
   const stop = () => Promise.all(nodes.map((node) => node.server.stop()));
   try {
-    while (nodes.length < 6) nodes.push(await startNode(await freePort()));
+    while (nodes.length < 6) nodes.push(await startNode(start, await freePort()));
     await form(nodes);
   } catch (error) {
     await stop();
     throw error;
   }
+  return controlOf(nodes, stop);
+}
 
+/** The same from `openCluster`, steered by the same commands. */
+export async function startDouble(options = {}) {
+  const cluster = await openCluster({ primaries: 3, replicas: 1, ...options });
+  const servers = cluster.nodes.map(({ port, db }) => ({ port, stop: () => db.close() }));
+  return controlOf(await Promise.all(servers.map(controlOfNode)), () => cluster.close());
+}
+
+function controlOf(nodes, stop) {
   async function nodesWithRole(isWanted) {
     const live = nodes.filter(({ isDead }) => !isDead);
     const roles = await Promise.all(live.map((node) => node.call('ROLE')));
@@ -91,7 +105,7 @@ export async function startCluster() {
     return replica;
   }
 
-  return { ports: nodes.map(({ port }) => port), stop, shardOf, beginMigration, failOver };
+  return { nodes, ports: nodes.map(({ port }) => port), stop, shardOf, beginMigration, failOver };
 }
 
 const expectInStep = async (replica) => expect(await replica.call('INFO', 'replication')).toContain('link_status:up');

@@ -62,6 +62,15 @@ print(r.dbsize())`;
   expect(await run(project, 'npx', ...line)).toBe('0\n');
 });
 
+test('openCluster redirects, moves a slot and fails over, under ioredis and node-redis', async () => {
+  expect(await node('cluster.mjs')).toBe('2 3\n');
+});
+
+test('under exec --cluster, redis-py follows a slot that moves, and a failover', async () => {
+  const line = ['exec', '--cluster', '3', '--cluster-replicas', '1', '--', '/usr/bin/python3', 'cluster.py'];
+  expect(await run(project, 'npx', '--no-install', 'atomis', ...line)).toBe('3 3 [1, 2, 3, 4] True 0\n');
+});
+
 test('the installed pages link only to files that are installed', () => {
   const folder = join(project, 'node_modules/atomis');
   const pages = ['README.md', ...readdirSync(join(folder, 'docs')).map((name) => `docs/${name}`)];
