@@ -1,10 +1,14 @@
 import { parseArgs } from 'node:util';
 import { DEFAULT_RELEASE } from '../config/releases.js';
-import { checkLua } from '../lua-tools/check.js';
+import { checkLua, type Problem } from '../lua-tools/check.js';
 import { readInput, releaseNamed } from './input-file.js';
 import { EXIT_FINDING, UsageError } from './subcommand.js';
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function printProblem(file: string, { line, severity, message, rule, fix }: Problem): void {
+  console.log(`${file}:${line}: ${severity}: ${message} [${rule}]\n  ${fix}`);
+}
 
 export async function check(argv: string[]): Promise<number> {
   const { values, positionals: files } = parseArgs({
@@ -18,9 +22,7 @@ export async function check(argv: string[]): Promise<number> {
   const errorCount = problems.filter(({ severity }) => severity === 'error').length;
   if (values.json) console.log(JSON.stringify(problems, undefined, 2));
   else {
-    for (const { file, line, severity, message, rule, fix } of problems) {
-      console.log(`${file}:${line}: ${severity}: ${message} [${rule}]\n  ${fix}`);
-    }
+    for (const problem of problems) printProblem(problem.file, problem);
     const warnings = counted(problems.length - errorCount, 'warning');
     console.log(`${counted(errorCount, 'error')} and ${warnings} in ${counted(files.length, 'file')}`);
   }

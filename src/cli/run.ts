@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { DEFAULT_RELEASE } from '../config/releases.js';
 import { inMemorySettings } from '../config/settings.js';
 import type { WiredEngine } from '../create-engine.js';
+import { checkLua } from '../lua-tools/check.js';
 import { sourceOf } from '../lua-tools/source.js';
 import { type ChangedKey, traceScript } from '../lua-tools/trace.js';
 import { Instance } from '../node/instance/instance.js';
@@ -9,6 +10,7 @@ import { nodePlatform } from '../node/instance/platform.js';
 import { ErrorReply, type Reply } from '../protocol/reply.js';
 import { showCommand, showReply, showWord } from '../protocol/show.js';
 import { type Bytes, bytesFromText, bytesToText } from '../support/bytes.js';
+import { printProblem } from './check.js';
 import { fillFromCommands, fillFromDump } from './fill.js';
 import { readInput, releaseNamed } from './input-file.js';
 import { EXIT_FINDING, UsageError } from './subcommand.js';
@@ -52,6 +54,12 @@ export async function run(argv: string[]): Promise<number> {
   const { text, skippedLines, isLibrary } = sourceOf(content);
   if (values.function !== undefined && !isLibrary) {
     throw new UsageError(`--function needs a library, and ${path} does not start with '#!lua name='.`);
+  }
+  // The server's refusal would name no file.
+  const refusal = checkLua(content).find(({ rule }) => rule === 'syntax');
+  if (refusal !== undefined) {
+    printProblem(path, refusal);
+    return EXIT_FINDING;
   }
   const instance = await Instance.open(
     nodePlatform((level, message) => console.log(`log ${level}: ${message}`)),

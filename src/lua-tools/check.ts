@@ -16,6 +16,21 @@ export type { Problem };
 
 const FLAG_FIX = `The flags are ${Object.keys(SCRIPT_FLAG).join(', ')}.`;
 
+/** By the first byte. */
+const START_FAULTS: Readonly<Record<Bytes, string>> = {
+  '\xef': 'a byte-order mark',
+  '#': 'a #! line that ends in a lone carriage return',
+};
+
+function reportSyntax(error: Bytes, problems: Problems): void {
+  const [, line, message] = /^:(\d+): (.*)/s.exec(error)!;
+  const foreign = / near '[\x80-\xff]'$/;
+  if (foreign.test(message)) {
+    const fix = 'Look for a no-break space, a curly quote or an accent outside strings and comments.';
+    problems.add('syntax', Number(line), message.replace(foreign, ' near a character that is not ASCII'), fix);
+  } else problems.add('syntax', Number(line), message, 'Scripts are Lua 5.1, which has no goto, //, != or +=.');
+}
+
 function flagsOf({ flags, line }: Registration, problems: Problems): number {
   let all = 0;
   for (const name of flags) {
@@ -64,8 +79,8 @@ export function checkLua(content: Bytes, compat: Release = DEFAULT_RELEASE): Pro
   const source = sourceOf(content);
   const problems = new Problems();
   if (source.text !== content) {
-    const what = content.startsWith('\xef') ? 'a byte-order mark' : 'blank space before #!';
-    const fix = 'Remove it, unless your client does, as atomis/client does.';
+    const what = START_FAULTS[content[0]] ?? 'blank space before #!';
+    const fix = 'Save it as plain UTF-8, with LF or CRLF line endings and any #! line first.';
     problems.add('file-start', 1 - source.skippedLines, `the file starts with ${what}, which Redis refuses`, fix);
   }
   try {
@@ -74,10 +89,8 @@ export function checkLua(content: Bytes, compat: Release = DEFAULT_RELEASE): Pro
     if (thrown instanceof ErrorReply) {
       const fix = `Write '#!lua flags=...' or '#!lua name=...' on a line of its own. ${FLAG_FIX}`;
       problems.add('header', 1, thrown.message.replace(/^ERR /, ''), fix);
-    } else if (thrown instanceof LuaError) {
-      const [, line, message] = /^:(\d+): (.*)/s.exec(String(thrown.value))!;
-      problems.add('syntax', Number(line), message, 'Scripts are Lua 5.1, which has no goto, //, != or +=.');
-    } else throw thrown;
+    } else if (thrown instanceof LuaError) reportSyntax(String(thrown.value), problems);
+    else throw thrown;
   }
   return problems.list(source.text, source.skippedLines);
 }

@@ -33,8 +33,14 @@ function reportUnknown(words: Bytes[], request: Request, commands: CommandTable,
   );
 }
 
+/** Where their pairs begin. An arity cannot say this. */
+const PAIRS_FROM: Readonly<Record<string, number>> = { mset: 1, msetnx: 1, hset: 2, hmset: 2 };
+
 function checkCount(command: Command, { args, isOpen, line }: Request, problems: Problems): void {
   const { arity } = command;
+  if (!isOpen && command.accepts(args.length) && (args.length - (PAIRS_FROM[command.name] ?? args.length)) % 2 !== 0) {
+    problems.add('argument-count', line, `${titleOf(command)} takes pairs, and the last has no value`, 'Add it.');
+  }
   if (isOpen ? arity < 0 || args.length <= arity : command.accepts(args.length)) return;
   const nameCount = command.parent === undefined ? 1 : 2;
   const wanted = Math.abs(arity) - nameCount;

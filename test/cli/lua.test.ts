@@ -57,6 +57,13 @@ test('run shows calls, the log, changes and the traceback, from files as Windows
   ]);
 });
 
+test('run names the file and the cause of a syntax error', () => {
+  expect(atomis('run odd.lua', { 'odd.lua': '\nreturn\u00a01' })).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^odd.lua:2: error: .* not ASCII/),
+  });
+});
+
 const LIBRARY = `#!lua name=lib
 redis.register_function('one', function() return 1 end)
 redis.register_function('slow', function(keys) for i = 1, 3e7 do end return redis.call('GET', keys[1]) end)`;

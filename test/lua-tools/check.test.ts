@@ -33,6 +33,7 @@ const TWINS = [
   ['barred-command', "redis.call('MULTI')", "local redis = {call = type} redis.call('MULTI')"],
   ['argument-count', "redis.call('SET', KEYS[1])", "redis.call('SET', unpack(KEYS))"],
   ['argument-count', "redis.call('GET', KEYS[1], tostring(1))", "redis.call('GET', KEYS[1], unpack(ARGV))"],
+  ['argument-count', "redis.call('HSET', KEYS[1], 'a', 1, 'b')", "redis.call('HSET', KEYS[1], 'a', 1, 'b', 2)"],
   ['no-writes', `#!lua flags=no-writes\n${SET}`, `#!lua flags=allow-oom\n${SET}`],
   ['no-writes', registered("redis.call('DEL', k[1])", "'no-writes'"), registered("redis.call('DEL', k[1])")],
   [
@@ -88,7 +89,8 @@ describe('checkLua', () => {
     expect(found("server.call('PING')", 'valkey-9')).toEqual([]);
   });
 
-  test('only warns of what a script may never reach', () => {
+  test('only warns of what may work', () => {
+    expect(checkLua('cjson.decode_array_with_array_mt(true)')).toMatchObject([{ severity: 'warning' }]);
     const shared = "local function get(key, drops) if drops then redis.call('DEL', key) end end";
     expect(checkLua(registered('get(k[1])', "'no-writes'", shared))).toMatchObject([{ severity: 'warning' }]);
     expect(checkLua("redis.pcall('HTTL', KEYS[1])", 'redis-7.0')).toMatchObject([{ severity: 'warning' }]);
@@ -105,6 +107,7 @@ describe('checkLua', () => {
   test('counts lines as the file has them', () => {
     expect(found('#!lua flags=no-writes\r\n\r\nreturn totl')).toEqual(['3 unknown-global']);
     expect(found('\n\n#!lua\nreturn totl')).toEqual(['1 file-start', '4 unknown-global']);
+    expect(found('#!lua\r\rreturn totl')).toEqual(['1 file-start', '3 unknown-global']);
   });
 
   test('follows a chain of any length', () => {

@@ -23,7 +23,7 @@ async function rateLimiterScripts() {
 }
 
 test.each([
-  ['BullMQ', 40, () => Object.values(require('bullmq/dist/cjs/scripts/index.js')).map(({ content }) => content)],
+  ['BullMQ', 50, () => Object.values(require('bullmq/dist/cjs/scripts/index.js')).map(({ content }) => content)],
   ['rate-limiter-flexible', 4, rateLimiterScripts],
   ['redlock', 3, () => Object.values(new (require('redlock'))([{}]).scripts).map(({ value }) => value)],
 ])('the scripts of %s have no error', async (_name, leastCount, scriptsOf) => {
