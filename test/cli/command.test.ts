@@ -20,7 +20,7 @@ async function stoppedAtEnd(starting) {
 
 test('--help and --version answer and leave', () => {
   expect(run(['--help'])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Usage: atomis/) });
-  expect(run(['--version'])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Atomis \d.*7\.0\.15/) });
+  expect(run(['--version'])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Atomis \d.*8\.8\.0/) });
 });
 
 test('a failure to start is one line that names the cause', async () => {

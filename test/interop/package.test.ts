@@ -35,6 +35,7 @@ test('it holds the build and the playground, and no tests or benchmarks', () => 
     'CONTRIBUTING.md',
     'LICENSE',
     'README.md',
+    'lua-definitions/redis.lua',
     'package.json',
   ]);
   expect(packedFiles).toContain('dist/playground/index.html');
