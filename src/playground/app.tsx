@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { DEFAULT_RELEASE, RELEASES } from '../config/releases.js';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { DEFAULT_RELEASE, isValkey, RELEASE_NAMES, RELEASES, type Release } from '../config/releases.js';
 import { ATOMIS_VERSION } from '../engine/version.js';
 import { ConsolesPage } from './consoles/page.js';
 import { ErrorsPage } from './errors/page.js';
+import { useUrlChoice } from './parts/url-choice.js';
 import { RacePage } from './race/page.js';
 
 const PAGES = [
@@ -30,10 +31,16 @@ const PAGES = [
   },
 ];
 
+const nameOf = (release: Release): string => `${isValkey(release) ? 'Valkey' : 'Redis'} ${RELEASES[release]}`;
+
 export function App(): VNode {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), []);
   const current = PAGES.find(({ id }) => hash === `#${id}`) ?? PAGES[0];
+  const [compat, setCompat] = useUrlChoice('compat', RELEASE_NAMES, DEFAULT_RELEASE);
+  useLayoutEffect(() => {
+    document.title = `${current.tab} · Atomis playground`;
+  }, [current]);
   return (
     <>
       <header class="masthead">
@@ -47,21 +54,35 @@ export function App(): VNode {
             </a>
           ))}
         </nav>
+        <label class="compat">
+          Answer as
+          <select
+            autocomplete="off"
+            value={compat}
+            onChange={({ currentTarget }) => setCompat(currentTarget.value as Release)}
+          >
+            {RELEASE_NAMES.map((release) => (
+              <option key={release} value={release}>
+                {nameOf(release)}
+              </option>
+            ))}
+          </select>
+        </label>
       </header>
       <main>
         {PAGES.map(({ id, title, lead, Page }) => (
-          <div key={id} class="page" hidden={id !== current.id}>
+          <div key={id} id={`page-${id}`} class="page" hidden={id !== current.id}>
             <div>
               <h1>{title}</h1>
               <p class="lead">{lead}</p>
             </div>
-            <Page />
+            <Page compat={compat} />
           </div>
         ))}
       </main>
       <footer>
-        Every reply comes from Atomis {ATOMIS_VERSION}, which runs in this tab and answers as Redis{' '}
-        {RELEASES[DEFAULT_RELEASE]} does. <a href="licenses.txt">Licences</a>
+        Every reply comes from Atomis {ATOMIS_VERSION}, which runs in this tab and answers as {nameOf(compat)} does.{' '}
+        <a href="licenses.txt">Licences</a>
       </footer>
     </>
   );

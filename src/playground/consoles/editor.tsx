@@ -5,11 +5,13 @@ import { EditorView, keymap, lineNumbers } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { type LineNote, lineNotes, setLineNotes } from './line-notes.js';
 
 interface EditorProps {
   readonly source: string;
+  readonly notes: readonly LineNote[];
   readonly onChange: (source: string) => void;
-  readonly onRun: () => void;
+  readonly onRun: (source: string) => void;
 }
 
 /** Tab is left unbound, so that it moves the focus on. */
@@ -20,14 +22,15 @@ export function LuaEditor(props: EditorProps): VNode {
   latest.current = props;
 
   useLayoutEffect(() => {
-    const run = (): boolean => {
-      latest.current.onRun();
+    const run = ({ state }: EditorView): boolean => {
+      latest.current.onRun(state.doc.toString());
       return true;
     };
     view.current = new EditorView({
       parent: parent.current!,
       extensions: [
         lineNumbers(),
+        lineNotes,
         history(),
         indentOnInput(),
         bracketMatching(),
@@ -37,7 +40,8 @@ export function LuaEditor(props: EditorProps): VNode {
 
         EditorView.contentAttributes.of({ 'aria-label': 'Lua source' }),
         EditorView.updateListener.of(({ docChanged, state }) => {
-          if (docChanged) latest.current.onChange(state.doc.toString());
+          if (docChanged && state.doc.toString() !== latest.current.source)
+            latest.current.onChange(state.doc.toString());
         }),
       ],
     });
@@ -49,6 +53,11 @@ export function LuaEditor(props: EditorProps): VNode {
     if (doc.toString() === props.source) return;
     view.current!.dispatch({ changes: { from: 0, to: doc.length, insert: props.source } });
   }, [props.source]);
+
+  useLayoutEffect(
+    () => view.current!.dispatch({ effects: setLineNotes.of(props.notes) }),
+    [JSON.stringify(props.notes)],
+  );
 
   return <div class="editor" ref={parent} />;
 }

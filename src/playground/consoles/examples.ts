@@ -1,4 +1,5 @@
-import type { ScriptRun, Terminal } from './terminal.js';
+import type { ScriptRun } from './script-run.js';
+import type { Terminal } from './terminal.js';
 
 export interface Example {
   readonly name: string;

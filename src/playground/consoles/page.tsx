@@ -1,53 +1,14 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Release } from '../../config/releases.js';
 import { Button } from '../parts/controls.js';
 import { useSignal } from '../parts/use-signal.js';
 import { Card } from '../parts/views.js';
 import { Console } from './console.js';
-import { LuaEditor } from './editor.js';
-import { EXAMPLES, type Example, FIRST_SCRIPT } from './examples.js';
-import type { ScriptRun, Terminal } from './terminal.js';
+import { EXAMPLES, type Example } from './examples.js';
+import { ScriptCard } from './script-card.js';
+import { useScript } from './use-script.js';
 import { Workbench } from './workbench.js';
-
-interface ScriptProps {
-  readonly script: ScriptRun;
-  readonly terminals: readonly Terminal[];
-  readonly onEdit: (change: Partial<ScriptRun>) => void;
-}
-
-function ScriptCard({ script, terminals, onEdit }: ScriptProps): VNode {
-  const field = (label: string, name: 'keys' | 'args'): VNode => (
-    <label>
-      {label}
-      <input
-        value={script[name]}
-        autocapitalize="off"
-        spellcheck={false}
-        onInput={({ currentTarget }) => onEdit({ [name]: currentTarget.value })}
-      />
-    </label>
-  );
-  return (
-    <Card title="Lua script" kind="script" aside={<span class="hint">Ctrl or ⌘ + Enter runs it in A</span>}>
-      <LuaEditor
-        source={script.source}
-        onChange={(source) => onEdit({ source })}
-        onRun={() => terminals[0].evaluate(script)}
-      />
-      <div class="fields">
-        {field('KEYS', 'keys')}
-        {field('ARGV', 'args')}
-      </div>
-      <div class="buttons">
-        {terminals.map((terminal) => (
-          <Button key={terminal.name} isOff={terminal.isWaiting} onPress={() => terminal.evaluate(script)}>
-            Run in {terminal.name}
-          </Button>
-        ))}
-      </div>
-    </Card>
-  );
-}
 
 function KeysCard({ workbench }: { workbench: Workbench }): VNode {
   const { rows, count } = workbench.keyspace();
@@ -87,18 +48,17 @@ function KeysCard({ workbench }: { workbench: Workbench }): VNode {
   );
 }
 
-export function ConsolesPage(): VNode {
-  const [workbench, setWorkbench] = useState(() => new Workbench());
-  const [script, setScript] = useState(FIRST_SCRIPT);
+export function ConsolesPage({ compat }: { compat: Release }): VNode {
+  const [workbench] = useState(() => new Workbench(compat));
+  const edited = useScript();
   const [hint, setHint] = useState('');
   useSignal(workbench.changed);
+  useLayoutEffect(() => workbench.answerAs(compat), [compat]);
 
   function restart(example?: Example): void {
-    const fresh = new Workbench();
-    workbench.close();
-    example?.run(fresh.terminals[0], fresh.terminals[1]);
-    setWorkbench(fresh);
-    setScript(example?.script ?? script);
+    workbench.restart();
+    example?.run(workbench.terminals[0], workbench.terminals[1]);
+    if (example?.script) edited.showExample(example.script);
     setHint(example?.hint ?? '');
   }
 
@@ -122,13 +82,9 @@ export function ConsolesPage(): VNode {
       </p>
       <div class="pair">
         {workbench.terminals.map((terminal, actor) => (
-          <Console key={terminal.name} terminal={terminal} actor={actor} isRunningScript={workbench.isRunningScript} />
+          <Console key={terminal.name} workbench={workbench} actor={actor} />
         ))}
-        <ScriptCard
-          script={script}
-          terminals={workbench.terminals}
-          onEdit={(change) => setScript((old) => ({ ...old, ...change }))}
-        />
+        <ScriptCard edited={edited} workbench={workbench} />
         <KeysCard workbench={workbench} />
       </div>
     </>

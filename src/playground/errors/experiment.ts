@@ -1,3 +1,4 @@
+import type { Release } from '../../config/releases.js';
 import type { Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { readKeyspace } from '../instance/keys.js';
@@ -5,6 +6,7 @@ import { openEngine } from '../instance/open.js';
 import { PageLink } from '../instance/page-link.js';
 
 export interface Choices {
+  readonly compat: Release;
   readonly fault: 'queueing' | 'runtime';
   readonly caller: 'call' | 'pcall';
   readonly isAtomic: boolean;
@@ -38,8 +40,8 @@ export function scriptOf(choices: Choices): string {
   return [...(choices.isAtomic ? ['#!lua flags=atomic'] : []), ...calls, "return 'done'"].join('\n');
 }
 
-function runOnFreshInstance(requests: Bytes[][]): Aftermath {
-  const engine = openEngine();
+function runOnFreshInstance({ compat }: Choices, requests: Bytes[][]): Aftermath {
+  const engine = openEngine({ compat });
   const connection = new PageLink(engine, 'payer');
   const readValues = (): Map<string, string> => new Map(readKeyspace(engine).rows.map((row) => [row.name, row.value]));
   connection.call(['MSET', 'ann', '100', 'bob', '0']);
@@ -51,7 +53,7 @@ function runOnFreshInstance(requests: Bytes[][]): Aftermath {
 }
 
 export const runTransaction = (choices: Choices): Aftermath =>
-  runOnFreshInstance([['MULTI'], ...writesOf(choices), choices.isAtomic ? ['EXEC', 'ATOMIC'] : ['EXEC']]);
+  runOnFreshInstance(choices, [['MULTI'], ...writesOf(choices), choices.isAtomic ? ['EXEC', 'ATOMIC'] : ['EXEC']]);
 
 export const runScript = (choices: Choices): Aftermath =>
-  runOnFreshInstance([['EVAL', scriptOf(choices), String(KEYS.length), ...KEYS]]);
+  runOnFreshInstance(choices, [['EVAL', scriptOf(choices), String(KEYS.length), ...KEYS]]);

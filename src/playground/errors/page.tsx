@@ -1,7 +1,10 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
+import type { Release } from '../../config/releases.js';
 import { showCommand, showReply } from '../../protocol/show.js';
 import { Choice } from '../parts/controls.js';
+import { reveal } from '../parts/reveal.js';
+import { useUrlChoice } from '../parts/url-choice.js';
 import { Card, Verdict } from '../parts/views.js';
 import { type Aftermath, type Choices, runScript, runTransaction, scriptOf } from './experiment.js';
 
@@ -67,9 +70,18 @@ function Outcome(props: { title: string; aftermath: Aftermath; rule: string; scr
   );
 }
 
-export function ErrorsPage(): VNode {
-  const [choices, setChoices] = useState<Choices>({ fault: 'runtime', caller: 'call', isAtomic: false });
-  const [transaction, script] = useMemo(() => [runTransaction(choices), runScript(choices)], [choices]);
+export function ErrorsPage({ compat }: { compat: Release }): VNode {
+  const [fault, setFault] = useUrlChoice('fault', ['runtime', 'queueing']);
+  const [caller, setCaller] = useUrlChoice('caller', ['call', 'pcall']);
+  const [mode, setMode] = useUrlChoice('mode', ['plain', 'atomic']);
+  const choices: Choices = { compat, fault, caller, isAtomic: mode === 'atomic' };
+  const [transaction, script] = useMemo(() => [runTransaction(choices), runScript(choices)], Object.values(choices));
+  function revealing<Option>(choose: (option: Option) => void, outcome: 'first' | 'last'): (option: Option) => void {
+    return (option) => {
+      choose(option);
+      reveal(`.outcome:${outcome}-child .verdict`);
+    };
+  }
   return (
     <>
       <div class="toolbar packed">
@@ -80,7 +92,7 @@ export function ErrorsPage(): VNode {
             ['queueing', 'Queueing error'],
           ]}
           chosen={choices.fault}
-          onChoose={(fault) => setChoices({ ...choices, fault })}
+          onChoose={revealing(setFault, 'first')}
         />
         <Choice<Choices['caller']>
           legend="The script uses"
@@ -89,18 +101,21 @@ export function ErrorsPage(): VNode {
             ['pcall', 'redis.pcall'],
           ]}
           chosen={choices.caller}
-          onChoose={(caller) => setChoices({ ...choices, caller })}
+          onChoose={revealing(setCaller, 'last')}
         />
-        <Choice
+        <Choice<typeof mode>
           legend="Both run"
           options={[
-            [false, 'Plain, as in Redis'],
-            [true, 'Atomic'],
+            ['plain', 'Plain, as in Redis'],
+            ['atomic', 'Atomic, only in Atomis'],
           ]}
-          chosen={choices.isAtomic}
-          onChoose={(isAtomic) => setChoices({ ...choices, isAtomic })}
+          chosen={mode}
+          onChoose={revealing(setMode, 'first')}
         />
       </div>
+      {choices.isAtomic && (
+        <p class="hint">Redis and Valkey have no rollback: they refuse EXEC ATOMIC and the atomic flag.</p>
+      )}
       <div class="pair">
         <Outcome title="Transaction" aftermath={transaction} rule={ruleOfTransaction(choices)} />
         <Outcome title="Script" aftermath={script} rule={ruleOfScript(choices)} script={scriptOf(choices)} />

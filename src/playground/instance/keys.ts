@@ -2,6 +2,7 @@ import type { Engine } from '../../engine/engine.js';
 import { PLAIN_STYLE, previewOf } from '../../features/diagnostics/preview.js';
 import type { Database } from '../../store/database.js';
 import { typeOfValue, type ValueType } from '../../store/value.js';
+import type { Bytes } from '../../support/bytes.js';
 
 const MAX_SHOWN_KEYS = 100;
 
@@ -19,9 +20,32 @@ export interface Keyspace {
   readonly count: number;
 }
 
-function rowsOf(db: Database, dbIndex: number, length: number, nowMs: number): KeyRow[] {
-  const keys = Array.from({ length }, (_, position) => db.keys.keyAt(position));
-  return keys.sort().flatMap((key) => {
+/** For each database, the names that are shown. Finding them reads every key, so it is done once for each change. */
+export type FirstKeys = readonly (readonly Bytes[])[];
+
+function smallestKeys({ keys }: Database, count: number): Bytes[] {
+  let smallest: Bytes[] = [];
+  let bound: Bytes | undefined;
+  for (let position = 0; count > 0 && position < keys.size; position++) {
+    const key = keys.keyAt(position);
+    if ((bound !== undefined && key > bound) || smallest.push(key) < 2 * count) continue;
+    smallest = smallest.sort().slice(0, count);
+    bound = smallest.at(-1);
+  }
+  return smallest.sort().slice(0, count);
+}
+
+export function firstKeysOf({ store }: Engine): FirstKeys {
+  let room = MAX_SHOWN_KEYS;
+  return store.databases.map((db) => {
+    const keys = smallestKeys(db, room);
+    room -= keys.length;
+    return keys;
+  });
+}
+
+function rowsOf(db: Database, dbIndex: number, keys: readonly Bytes[], nowMs: number): KeyRow[] {
+  return keys.flatMap((key) => {
     const value = db.peek(key);
     if (value === undefined) return [];
     const expiresAtMs = db.expiresAtMs(key);
@@ -37,12 +61,12 @@ function rowsOf(db: Database, dbIndex: number, length: number, nowMs: number): K
 }
 
 /** Reads the store itself, so that looking never shows in MONITOR or INFO. No script may be running. */
-export function readKeyspace(engine: Engine): Keyspace {
+export function readKeyspace(engine: Engine, firstKeys: FirstKeys = firstKeysOf(engine)): Keyspace {
   return engine.dispatcher.runUnit(() => {
     const rows: KeyRow[] = [];
     let count = 0;
     for (const [dbIndex, db] of engine.store.databases.entries()) {
-      rows.push(...rowsOf(db, dbIndex, Math.min(db.keys.size, MAX_SHOWN_KEYS - rows.length), engine.unit.nowMs));
+      rows.push(...rowsOf(db, dbIndex, firstKeys[dbIndex], engine.unit.nowMs));
       count += db.keys.size;
     }
     return { rows, count };

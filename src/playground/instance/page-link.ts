@@ -5,13 +5,20 @@ import type { Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { Signal } from '../../support/signal.js';
 
+export interface PageRequest {
+  readonly args: Bytes[];
+  readonly label: string;
+  readonly onReply?: (reply: Reply) => void;
+}
+
 /** A connection inside the page. Replies keep their protocol types, so they can be shown as redis-cli shows them. */
 export class PageLink extends RequestPump {
-  readonly unsent: { args: Bytes[]; label: string }[] = [];
-  readonly started = new Signal<[label: string]>();
+  readonly unsent: PageRequest[] = [];
+  readonly started = new Signal<[PageRequest]>();
   /** Replies, and what no command asked for. */
   readonly received = new Signal<[Reply]>();
   readonly closed = new Signal();
+  private current: PageRequest | undefined = undefined;
 
   constructor(engine: Engine, name: Bytes) {
     super(engine, 'playground');
@@ -19,8 +26,8 @@ export class PageLink extends RequestPump {
   }
 
   /** Runs the command once those before it have been answered. */
-  submit(args: Bytes[], label: string): void {
-    this.unsent.push({ args, label });
+  submit(request: PageRequest): void {
+    this.unsent.push(request);
     this.pump();
   }
 
@@ -39,12 +46,14 @@ export class PageLink extends RequestPump {
     const next = this.unsent.shift();
     if (next === undefined) return undefined;
     this.client.lastActiveAtMs = this.client.engine.coarseNowMs;
-    this.started.emit(next.label);
+    this.current = next;
+    this.started.emit(next);
     return next.args;
   }
 
   protected answer(reply: Reply): void {
     this.send(reply);
+    this.current?.onReply?.(reply);
   }
 
   protected hangUp(): void {

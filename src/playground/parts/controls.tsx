@@ -17,7 +17,14 @@ export function Choice<Option>({ legend, options, chosen, onChoose }: ChoiceProp
       <div>
         {options.map(([option, label]) => (
           <label key={label}>
-            <input type="radio" name={name} checked={option === chosen} onChange={() => onChoose(option)} />
+            {/* A browser that restores the form after Back would check a radio without telling the page. */}
+            <input
+              type="radio"
+              autocomplete="off"
+              name={name}
+              checked={option === chosen}
+              onChange={() => onChoose(option)}
+            />
             {label}
           </label>
         ))}

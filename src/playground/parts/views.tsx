@@ -41,11 +41,12 @@ export function Verdict({ tone, headline, detail }: Judgement): VNode {
   );
 }
 
-/** A list of events that follows its newest one. `version` changes with each. */
+/** A list of events that follows its newest one, but not past the start of `data-newest`. `version` changes with each. */
 export function Log(props: { label: string; version: number; children: ComponentChildren }): VNode {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    element.current!.scrollTop = element.current!.scrollHeight;
+    const log = element.current!;
+    log.scrollTop = log.querySelector<HTMLElement>('[data-newest]')?.offsetTop ?? log.scrollHeight;
   }, [props.version]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it

@@ -1,6 +1,9 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import type { Release } from '../../config/releases.js';
 import { Button, Choice } from '../parts/controls.js';
+import { reveal } from '../parts/reveal.js';
+import { useUrlChoice } from '../parts/url-choice.js';
 import { type Judgement, Verdict } from '../parts/views.js';
 import { type Findings, searchAllOrders } from './search.js';
 import { Shop } from './shop.js';
@@ -8,10 +11,12 @@ import { STRATEGIES, type Strategy } from './strategies.js';
 import { BuyerCard, ShopCard, Timeline } from './views.js';
 
 const PLAYED_STEP_MS = 450;
+const SUMMARY = '#page-race > .verdict';
 
 function judge({ runCount, isExhaustive, failures }: Findings): Judgement {
   if (failures.length > 0) {
-    const detail = `${failures.length} of the ${runCount} orders that were run sell the item twice. Here is the simplest.`;
+    // One run stands for few orders or for hundreds, so the share of runs that fail says nothing of the risk.
+    const detail = 'Here is the simplest order that sells the item twice.';
     return { tone: 'bad', headline: 'Race found.', detail };
   }
   const detail = `${runCount} orders were run, and none sells the item twice.`;
@@ -20,15 +25,19 @@ function judge({ runCount, isExhaustive, failures }: Findings): Judgement {
     : { tone: 'plain', headline: 'No race found.', detail };
 }
 
-export function RacePage(): VNode {
-  const [shop, setShop] = useState(() => new Shop(STRATEGIES[0]));
+export function RacePage({ compat }: { compat: Release }): VNode {
+  const [strategyId, setStrategyId] = useUrlChoice(
+    'buy',
+    STRATEGIES.map(({ id }) => id),
+  );
+  const [shop, setShop] = useState(() => new Shop(STRATEGIES.find(({ id }) => id === strategyId)!, compat));
   const [, setTurnCount] = useState(0);
   const [isPlaying, setPlaying] = useState(false);
   const [findings, setFindings] = useState<Findings>();
   const { strategy, turns } = shop;
 
   function reopen(chosen: Strategy, schedule: readonly number[] = []): void {
-    const fresh = new Shop(chosen);
+    const fresh = new Shop(chosen, compat);
     for (const actor of schedule) fresh.step(actor);
     shop.close();
     setShop(fresh);
@@ -40,6 +49,13 @@ export function RacePage(): VNode {
   function step(actor: number): void {
     shop.step(actor);
     setTurnCount(turns.length);
+    reveal('.shop');
+  }
+
+  function choose(chosen: Strategy): void {
+    setStrategyId(chosen.id);
+    reopen(chosen);
+    reveal(SUMMARY);
   }
 
   function play(): void {
@@ -48,10 +64,15 @@ export function RacePage(): VNode {
   }
 
   function search(): void {
-    const found = searchAllOrders(strategy);
+    const found = searchAllOrders(strategy, compat);
     reopen(strategy, found.failures[0]);
     setFindings(found);
+    reveal(SUMMARY);
   }
+
+  useLayoutEffect(() => {
+    if (shop.compat !== compat) reopen(strategy);
+  }, [compat]);
 
   // Taking turns is the bad order: both buyers read before either writes.
   useEffect(() => {
@@ -76,7 +97,7 @@ export function RacePage(): VNode {
           legend="How they buy"
           options={STRATEGIES.map((option) => [option, option.name])}
           chosen={strategy}
-          onChoose={reopen}
+          onChoose={choose}
         />
         <div class="buttons">
           <Button look="primary" onPress={play}>

@@ -1,3 +1,4 @@
+import type { Release } from '../../config/releases.js';
 import { Recorder } from '../../testing/search/recorder.js';
 import { countSwitches, withFewestSwitches } from '../../testing/search/schedule.js';
 import type { Step } from '../../testing/search/step.js';
@@ -29,12 +30,12 @@ function runOnce({ engine, buyers }: Shop, search: SystematicSearch): Step[] {
 }
 
 /** The search of `atomis/testing`, with a new shop for each order. */
-export function searchAllOrders(strategy: Strategy): Findings {
+export function searchAllOrders(strategy: Strategy, compat: Release): Findings {
   const search = new SystematicSearch();
   const failures: (readonly Step[])[] = [];
   let runCount = 0;
   do {
-    const shop = new Shop(strategy);
+    const shop = new Shop(strategy, compat);
     const steps = runOnce(shop, search);
     if (shop.isOversold) failures.push(withFewestSwitches(steps));
     shop.close();

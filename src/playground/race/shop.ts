@@ -1,3 +1,5 @@
+import type { Release } from '../../config/releases.js';
+import type { WiredEngine } from '../../create-engine.js';
 import type { Reply } from '../../protocol/reply.js';
 import type { Bytes } from '../../support/bytes.js';
 import { openEngine } from '../instance/open.js';
@@ -43,16 +45,23 @@ export interface Turn {
   readonly stock: number;
   readonly changedStock: boolean;
   readonly brokeWatch: boolean;
+  /** An EXEC that ran nothing. */
+  readonly wasAborted: boolean;
 }
 
 /** An instance with one item in stock, and two buyers who move only when they are told to. */
 export class Shop {
-  readonly engine = openEngine();
+  readonly engine: WiredEngine;
   readonly buyers: readonly Buyer[];
   readonly turns: Turn[] = [];
-  private readonly clerk = new PageLink(this.engine, 'shop');
+  private readonly clerk: PageLink;
 
-  constructor(readonly strategy: Strategy) {
+  constructor(
+    readonly strategy: Strategy,
+    readonly compat: Release,
+  ) {
+    this.engine = openEngine({ compat });
+    this.clerk = new PageLink(this.engine, 'shop');
     this.clerk.call(['SET', 'stock', String(FIRST_STOCK)]);
     this.buyers = BUYER_NAMES.map((name) => new Buyer(name, new PageLink(this.engine, name), strategy.buy(name)));
   }
@@ -78,11 +87,14 @@ export class Shop {
     const buyer = this.buyers[actor];
     const { args } = buyer.next!;
     const before = this.stock;
-    const watchers = this.buyers.filter(({ connection }) => connection.client.watches.length > 0);
+    const watchers = this.buyers.filter(
+      ({ connection }) => connection.client.watches.length > 0 && connection.client.conflict === undefined,
+    );
+    const wasAborted = args[0] === 'EXEC' && buyer.connection.client.conflict !== undefined;
     const reply = buyer.step();
     const { stock } = this;
     const brokeWatch = watchers.some(({ connection }) => connection.client.conflict !== undefined);
-    this.turns.push({ actor, args, reply, stock, changedStock: stock !== before, brokeWatch });
+    this.turns.push({ actor, args, reply, stock, changedStock: stock !== before, brokeWatch, wasAborted });
   }
 
   close(): void {

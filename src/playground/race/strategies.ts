@@ -11,6 +11,8 @@ export interface Request {
 export type Purchase = Generator<Request, boolean, Reply>;
 
 export interface Strategy {
+  /** Its name in the URL. */
+  readonly id: string;
   readonly name: string;
   readonly summary: string;
   listing(buyer: string): string[];
@@ -50,6 +52,7 @@ export const SCRIPT: Bytes = SCRIPT_LINES.join('\n');
 
 export const STRATEGIES: readonly Strategy[] = [
   {
+    id: 'get',
     name: 'GET then DECR',
     summary: 'Each buyer checks the stock and then takes one. Nothing keeps the other out in between.',
     listing: (buyer) => ['GET stock', CHECK_LINE, ...orderLines(buyer)],
@@ -58,6 +61,7 @@ export const STRATEGIES: readonly Strategy[] = [
     },
   },
   {
+    id: 'multi',
     name: 'MULTI alone',
     summary: 'The two writes run as one step, but the check that led to them is outside it.',
     listing: (buyer) => ['GET stock', CHECK_LINE, ...transactionLines(buyer)],
@@ -66,12 +70,14 @@ export const STRATEGIES: readonly Strategy[] = [
     },
   },
   {
+    id: 'watch',
     name: 'WATCH',
     summary: 'EXEC runs nothing if the stock has changed since WATCH, and that buyer starts again.',
     listing: (buyer) => [
       'WATCH stock',
       'GET stock',
-      'UNWATCH -- if 0: stop',
+      '-- only if 0:',
+      '  UNWATCH -- and stop',
       ...transactionLines(buyer),
       '-- if nil: retry',
     ],
@@ -79,13 +85,14 @@ export const STRATEGIES: readonly Strategy[] = [
       for (;;) {
         yield at(0, 'WATCH', 'stock');
         if (Number(yield at(1, 'GET', 'stock')) < 1) break;
-        if (yield* orderInTransaction(3, buyer)) return true;
+        if (yield* orderInTransaction(4, buyer)) return true;
       }
-      yield at(2, 'UNWATCH');
+      yield at(3, 'UNWATCH');
       return false;
     },
   },
   {
+    id: 'lua',
     name: 'Lua',
     summary: 'The check and both writes are one script, and a script is one step.',
     listing: (buyer) => [`EVAL script 2 stock orders ${buyer}`, '-- the script:', ...SCRIPT_LINES],

@@ -31,16 +31,26 @@ export function BuyerCard({ shop, actor, onStep }: { shop: Shop; actor: number; 
   );
 }
 
-function judge({ isOversold, ready, orders, turns }: Shop): Judgement {
+function explainAbort({ turns, buyers }: Shop): string {
+  const aborted = turns.find(({ wasAborted }) => wasAborted);
+  if (aborted === undefined) return '';
+  const [loser, winner] = [aborted, turns.find(({ brokeWatch }) => brokeWatch)!].map(({ actor }) => buyers[actor].name);
+  return `${loser}'s EXEC was nil and ran nothing, because ${winner} changed the stock after ${loser}'s WATCH. `;
+}
+
+function judge(shop: Shop): Judgement {
+  const { isOversold, ready, orders, turns } = shop;
+  const abort = explainAbort(shop);
   if (isOversold) return { tone: 'bad', headline: 'Sold twice.', detail: 'Both buyers saw a stock of 1.' };
-  if (ready.length === 0) return { tone: 'good', headline: 'Sold once.', detail: `${orders[0]} has the item.` };
+  if (ready.length === 0) return { tone: 'good', headline: 'Sold once.', detail: `${abort}${orders[0]} has the item.` };
   return turns.length === 0
     ? { tone: 'plain', headline: 'Can you sell it twice?', detail: 'Step each buyer.' }
-    : { tone: 'plain', headline: 'Still shopping.', detail: 'Step on to the end.' };
+    : { tone: 'plain', headline: 'Still shopping.', detail: `${abort}Step on to the end.` };
 }
 
 export function ShopCard({ shop, onReset }: { shop: Shop; onReset: () => void }): VNode {
-  const { stock, orders, isOversold } = shop;
+  const { stock, orders, isOversold, turns, buyers } = shop;
+  const last = turns.at(-1);
   const reset = (
     <div class="buttons small">
       <Button look="quiet" onPress={onReset}>
@@ -61,6 +71,7 @@ export function ShopCard({ shop, onReset }: { shop: Shop; onReset: () => void })
         </div>
       </dl>
       <Verdict {...judge(shop)} />
+      {last && <TurnRow turn={last} number={turns.length} name={buyers[last.actor].name} />}
     </Card>
   );
 }
