@@ -2,16 +2,9 @@ import type { WiredEngine } from '../create-engine.js';
 import { BLOCKED, isPending } from '../engine/command.js';
 import { DETACHED_LINK } from '../engine/detached-link.js';
 import { PLAIN_STYLE, previewOf } from '../features/diagnostics/preview.js';
-import { error, type ProtocolVersion, type Reply } from '../protocol/reply.js';
+import { error, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
-
-export interface TracedCall {
-  /** Of the script as it was sent. */
-  readonly line: number;
-  readonly args: readonly Bytes[];
-  readonly reply: Reply;
-  readonly protocol: ProtocolVersion;
-}
+import { type TracedCall, traceCalls } from './trace-calls.js';
 
 export interface ChangedKey {
   readonly dbIndex: number;
@@ -70,20 +63,13 @@ export async function traceScript(
   const { runner, unit, dispatcher } = engine;
   const before = new Map<string, string | null>();
   const changed = new Map<string, { dbIndex: number; key: Bytes }>();
-  const { call } = runner;
-  // Put in the method's place, so that a script that is not traced pays for no test.
-  runner.call = (command, args) => {
-    const { dbIndex, protocol } = runner.client;
+  const stopTracing = traceCalls(runner, onCall, (command, args) => {
+    const { dbIndex } = runner.client;
     for (const { index } of command?.accepts(args.length) ? command.findKeys(args) : []) {
       const id = `${dbIndex} ${args[index]}`;
       if (!before.has(id)) before.set(id, describeKey(engine, dbIndex, args[index]));
     }
-    // A command may rewrite its arguments for the log.
-    const sent = [...args];
-    const reply = call.call(runner, command, args);
-    onCall({ line: runner.script!.sandbox.vm.site.line, args: sent, reply, protocol });
-    return reply;
-  };
+  });
   const stopListening = unit.changesCommitted.listen((changes) => {
     for (const { dbIndex, key, client } of changes) if (client) changed.set(`${dbIndex} ${key}`, { dbIndex, key });
   });
@@ -99,6 +85,6 @@ export async function traceScript(
   } finally {
     connection.close();
     stopListening();
-    Reflect.deleteProperty(runner, 'call');
+    stopTracing();
   }
 }

@@ -31,6 +31,7 @@ export function LuaEditor(props: EditorProps): VNode {
       extensions: [
         lineNumbers(),
         lineNotes,
+        EditorView.lineWrapping,
         history(),
         indentOnInput(),
         bracketMatching(),
