@@ -8,7 +8,8 @@ import { embeddedForTest, send } from '../helpers/embedded.js';
 
 const NOW_MS = 1_800_000_000_000;
 
-function open(compat = 'redis-8.8', platform = {}) {
+// By default no time passes inside a slice of active expiry, however busy the machine is.
+function open(compat = 'redis-8.8', platform = { monotonicMs: () => 0 }) {
   const engine = createEngine({ ...nodePlatform(() => {}), ...platform }, { ...inMemorySettings(), compat });
   onTestFinished(() => engine.close());
   engine.clock.freeze(NOW_MS);
