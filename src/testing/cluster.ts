@@ -4,6 +4,8 @@ import type { Argument, InstanceClock, OpenOptions } from '../embedded/types.js'
 import type { ClusterNode, Topology } from '../features/cluster/topology.js';
 import { checkNodeSettings, closeNodes, formCluster, nodeCountOf } from '../node/instance/cluster.js';
 import { type Failovers, liveReplicasOf } from '../node/instance/failovers.js';
+import { whenIdle } from '../node/persistence/waiting.js';
+import { ignore } from '../support/async.js';
 import { type Bytes, bytesFromArray, bytesFromText, bytesToBuffer } from '../support/bytes.js';
 import { slotOf } from '../support/slots.js';
 
@@ -83,12 +85,14 @@ export class TestCluster {
     const others = this.topology.nodes.filter((node) => node !== source && !node.primary && !node.isDown);
     const heir = others.find((node) => target === undefined || node === innerOf(target));
     if (heir === undefined) throw new Error(`Slot ${slot} can move only to another primary that is running`);
-    if (source.migrating.has(slot)) throw new Error(`Slot ${slot} is moving already`);
+    if (others.some(({ importing }) => importing.has(slot))) throw new Error(`Slot ${slot} is moving already`);
     heir.importing.set(slot, source);
-    source.migrating.set(slot, heir);
+    // As on a real node, a script that is running never sees its slot change.
+    source.engine.dispatcher.whenIdle(() => source.migrating.set(slot, heir));
     const [from, to] = [this.outerOf(source), this.outerOf(heir)];
     const step = (work: () => Promise<void>): Promise<void> =>
       this.failovers.inTurn(async () => {
+        await whenIdle(source.engine, ignore);
         if (source.migrating.get(slot) !== heir) throw new Error(`This move of slot ${slot} has ended`);
         await work();
       });
@@ -103,9 +107,13 @@ export class TestCluster {
         }),
       finish: () =>
         step(async () => {
-          const left = (): Bytes[] => source.keysInSlot(slot, Number.POSITIVE_INFINITY);
-          for (let keys = left(); keys.length > 0; keys = left()) await migrate(from, to, keys);
-          this.topology.assign(slot, heir);
+          const assignIfEmpty = (): Bytes[] => {
+            const keys = source.keysInSlot(slot, Number.POSITIVE_INFINITY);
+            if (keys.length === 0) this.topology.assign(slot, heir);
+            return keys;
+          };
+          while (this.topology.owners[slot] === source)
+            await migrate(from, to, await whenIdle(source.engine, assignIfEmpty));
         }),
     };
   }

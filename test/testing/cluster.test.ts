@@ -1,5 +1,5 @@
 import { Cluster } from 'ioredis';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { openCluster } from '../../src/testing/index.js';
 import { RawClient } from '../helpers/raw-client.js';
 
@@ -34,6 +34,17 @@ test('a slot moves in stages, with its expiry, also behind a password', async ()
   expect(await redis.mget('{b}1', '{b}é')).toEqual(['1', '2']);
   expect(cluster.primaryOf('b')).toBe(move.to);
   await expect(move.finish()).rejects.toThrow('has ended');
+});
+
+test('a move that begins beside a long script lets it end first', async () => {
+  const cluster = await open();
+  const { db } = cluster.primaryOf('b');
+  const slow = "for i = 1, 3e5 do redis.call('ping') end";
+  const done = db.connect().call('EVAL', `${slow} return redis.call('incr', KEYS[1])`, 1, 'b');
+  await vi.waitUntil(() => db.engine.unit.isSuspended, { interval: 0 });
+  const move = cluster.beginMove('b');
+  await move.finish();
+  expect([await done, await move.to.db.connect().call('GET', 'b')]).toEqual([1, '1']);
 });
 
 test('a key that has expired on a migrating node is asked for elsewhere', async () => {

@@ -16,7 +16,14 @@ export interface ClusterSize {
 }
 
 const MOST_NODES = 100;
-const FIXED_SETTINGS = ['dir', 'unixsocket', 'tls-port', 'replicaof', 'cluster-announce-port'] as const;
+const FIXED_SETTINGS = [
+  'dir',
+  'unixsocket',
+  'tls-port',
+  'replicaof',
+  'cluster-announce-port',
+  'cluster-announce-client-port',
+] as const;
 
 /** Throws for a size that no test cluster has. */
 export function nodeCountOf({ primaries, replicas }: ClusterSize): number {

@@ -6,7 +6,7 @@ import { commonSlot } from '../../../src/client/slots.js';
 import { clientSuite } from '../../client/suite/index.js';
 import { openLedger } from '../../client/suite/recipes.js';
 import { ADD_LUA, counterLibrary } from '../../client/suite/scripts.js';
-import { KINDS } from '../../client/support/clients.js';
+import { IOREDIS_6, NODE_REDIS } from '../../client/support/clients.js';
 import { eventually, failureOf, increment, times, useClient, useTarget } from '../../client/support/fixture.js';
 import { ALL_KINDS } from '../../client/support/oldest-clients.js';
 import { startCluster, startDouble } from './redis-cluster.js';
@@ -183,7 +183,7 @@ const GROUPS = times(Math.ceil(ALL_KINDS.length / 3), (group) => ALL_KINDS.slice
 
 const CLUSTERS = [
   ...GROUPS.map((kinds, group) => ({ name: `cluster ${group}`, kinds, group, isAtomis: false })),
-  { name: 'openCluster', kinds: [KINDS[0], KINDS.find(({ isIoredis }) => !isIoredis)], group: 0, isAtomis: true },
+  { name: 'openCluster', kinds: [IOREDIS_6, NODE_REDIS], group: 0, isAtomis: true },
 ];
 
 describe.each(CLUSTERS)('$name', ({ kinds, group, isAtomis }) => {
