@@ -53,7 +53,10 @@ export function ConsolesPage({ compat }: { compat: Release }): VNode {
   const edited = useScript();
   const [hint, setHint] = useState('');
   useSignal(workbench.changed);
-  useLayoutEffect(() => workbench.answerAs(compat), [compat]);
+  useLayoutEffect(() => {
+    workbench.answerAs(compat);
+    setHint('');
+  }, [compat]);
 
   function restart(example?: Example): void {
     workbench.restart();

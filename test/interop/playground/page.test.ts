@@ -125,7 +125,7 @@ describe('what an error leaves behind', () => {
 test('choices are in the URL, and agree with the results after Back', async () => {
   for (const option of ['Queueing error', ATOMIC]) await choose(option);
   expect(Object.fromEntries(new URL(page.url()).searchParams)).toMatchObject({ fault: 'queueing', mode: 'atomic' });
-  await page.goto(new URL('licenses.txt', playground.url).href);
+  await page.goto('about:blank');
   await page.goBack();
   await textOf(card('Transaction')).toMatch(/cannot be queued.*EXEC ATOMIC/);
   await textOf(page.getByRole('main')).toContain('Redis and Valkey have no rollback');
