@@ -30,6 +30,9 @@ ARGV = {}
 ---@field REPL_ALL integer Writes go to both, as they do at the start.
 ---@field REDIS_VERSION string Such as "8.8.0".
 ---@field REDIS_VERSION_NUM integer One byte for each part of the version.
+---@field SERVER_NAME string "valkey". Redis does not have it.
+---@field VALKEY_VERSION string Such as "9.1.2". Redis does not have it.
+---@field VALKEY_VERSION_NUM integer One byte for each part of the version. Redis does not have it.
 redis = {}
 
 ---Valkey's name for `redis`. Redis does not have it.
@@ -135,6 +138,11 @@ function cjson.encode_max_depth(depth) end
 ---@param depth? integer
 ---@return integer
 function cjson.decode_max_depth(depth) end
+
+---Sets whether decoded arrays are marked, so that an empty one is encoded as `[]` again. From Redis 8.4 on.
+---@param isOn? boolean
+---@return boolean
+function cjson.decode_array_with_array_mt(isOn) end
 
 ---Sets how many digits of a number are written, from 1 to 14.
 ---@param digits? integer
@@ -287,3 +295,6 @@ function os.clock() end
 ---@param failure any
 ---@return table
 function __redis__err__handler(failure) end
+
+---Valkey's name for that handler.
+__server__err__handler = __redis__err__handler

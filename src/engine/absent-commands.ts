@@ -14,7 +14,6 @@ const ABSENT: readonly (readonly [since: Since, what: string, names: string])[] 
     'slot migration',
     'cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations cluster|migrateslots',
   ],
-  ['valkey-8', 'this command', 'script|show'],
   ['valkey-9', 'this command', 'clusterscan'],
   ['redis-8.0', 'vector sets', 'vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrem vsetattr vsim'],
   ['redis-8.4', 'vector sets', 'vrange'],

@@ -136,11 +136,25 @@ export const CHANGES = {
   scriptsNameSlotFaults: 'redis-7.4 valkey-8',
   /** Scripts have `os.clock`. */
   scriptClock: 'redis-7.4 valkey-8',
+  /** The `redis` table is also called `server`, has Valkey's name and version, and says `server` in its errors. */
+  serverTable: 'valkey-8',
+  /** cjson has `decode_array_with_array_mt`, and encodes the tables that it marks as arrays. */
+  markedJsonArrays: 'redis-8.4',
+  /** The error for a wrong call of `redis.set_repl` asks for one argument, and not for two. */
+  setReplWantsOne: 'redis-7.2',
+  /** `redis.log` calls a wrong level a log level, and not a debug level. */
+  invalidLogLevel: 'redis-7.4 valkey-8',
+  /** `redis.acl_check_cmd` refuses a wrong number of arguments. */
+  aclCheckCountsArguments: 'redis-8.0',
+  /** NOSCRIPT does not advise EVAL. */
+  shortNoScript: 'valkey-8',
+  /** EVAL looks its engine up by name, in any case, and a library's function names are checked once it has run. */
+  scriptingEngines: 'valkey-8',
   /** Errors about a script's calls do not say "Redis". */
   unbrandedScriptErrors: 'valkey-8',
   /** The error for a command that scripts may not call says "Valkey". */
   valkeyBarsCommand: 'valkey-9',
-  /** The place of an error in an EVAL script has no SHA. */
+  /** The place of an error has no SHA or function name. */
   namelessScriptErrors: 'valkey-9',
 } as const satisfies Record<string, Since>;
 

@@ -47,24 +47,15 @@ export class NameRules {
       if (surroundings.function.has(path)) return 'Use it inside a function: it is not there while a library loads.';
       return /^(KEYS|ARGV)$/.test(path) ? "Use the function's two parameters, its keys and its arguments." : otherwise;
     };
-    const { product } = surroundings.commands.compat;
     const written = new Set(this.writes.map(({ path }) => path));
     for (const { path, line } of this.writes) {
       const fix = `Declare it with 'local ${path}', or correct its name.`;
       problems.add('sets-global', line, `sets the global '${path}', but globals are read-only`, fix);
     }
     for (const { path, line, isAtTop } of this.reads) {
-      if (path === 'server' && product === 'redis' && !written.has(path)) {
-        problems.add(
-          'unknown-global',
-          line,
-          "Atomis and Valkey have the global 'server', but Redis does not",
-          "Write 'redis'.",
-          'warning',
-        );
-      }
       if (exists(path, isAtTop) || written.has(path)) continue;
-      const fix = fixFor(path, "Correct its name, or declare it with 'local' further up.");
+      const otherwise = path === 'server' ? "Only Valkey has it: write 'redis'." : "Correct its name, or declare it with 'local' further up.";
+      const fix = fixFor(path, otherwise);
       problems.add('unknown-global', line, `there is no global '${path}'`, fix);
     }
     for (const { path, line, isAtTop } of this.calls) {

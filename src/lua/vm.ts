@@ -8,6 +8,7 @@ import { FatalError, LuaError } from './runtime/errors.js';
 import type { Probe } from './runtime/probe.js';
 import type { Site } from './runtime/site.js';
 import { type LuaHost, LuaState } from './runtime/state.js';
+import { hashStringsWith, murmurHash, shiftHash } from './runtime/string-hash.js';
 import { LuaTable } from './runtime/table.js';
 import { chargeTableWorkTo } from './runtime/table-work.js';
 import { takeCallStack } from './runtime/traceback.js';
@@ -46,6 +47,7 @@ const RUNTIME_NAME_BYTES = 60;
 export class LuaVm extends LuaState {
   /** Why the last `run` or `resume` gave `null`: its error, or nothing if it is suspended. */
   failure: LuaFailure | undefined = undefined;
+  private readonly stringHash = this.host.dialect?.isValkey ? murmurHash : shiftHash;
   private readonly standard = createStandardGlobals(this, (source, name) => this.compileWith(source, name, {}, true));
   private readonly libraryNames = nameFunctions(this.standard);
   private readonly specialisers = new Map<LuaValue, Specialiser>();
@@ -64,7 +66,7 @@ export class LuaVm extends LuaState {
     const globals = LuaTable.fromFields({ _G: true, ...this.standard, ...fields });
     globals.setField('_G', globals);
     globals.metatable = metatable;
-    orderLibraries(globals);
+    orderLibraries(globals, this.host.dialect);
     return globals.freeze();
   }
 
@@ -85,6 +87,7 @@ export class LuaVm extends LuaState {
     this.nativeDepth = 1;
     let result: LuaResult;
     chargeTableWorkTo(this);
+    hashStringsWith(this.stringHash);
     try {
       result = first === undefined ? main() : main(first, second);
     } catch (thrown) {
@@ -113,6 +116,7 @@ export class LuaVm extends LuaState {
     this.failure = undefined;
     this.depth = 0;
     chargeTableWorkTo(this);
+    hashStringsWith(this.stringHash);
     try {
       const result = this.mainStack.run(input);
       return result === null ? this.first() : result;
@@ -154,6 +158,7 @@ export class LuaVm extends LuaState {
     isFromScript: boolean,
   ): LuaFunction | LuaError {
     const { globals = this.globals, loadGlobals, probe } = options;
+    hashStringsWith(this.stringHash);
     const probing = probe && { probe, layout: new Layout(), branchHooks: new Map() };
     const { libraryNames, specialisers } = this;
     const name = { source, short: shorten(source, RUNTIME_NAME_BYTES), text: options.text };

@@ -1,8 +1,9 @@
 import { FLAG } from '../engine/command.js';
+import type { Compat } from '../engine/compat.js';
 import type { ScriptFlagName } from '../engine/guards.js';
 import { error } from '../protocol/reply.js';
 import { splitArguments } from '../protocol/split-arguments.js';
-import type { Bytes } from '../support/bytes.js';
+import { type Bytes, lowerAscii } from '../support/bytes.js';
 
 /** In the order that FUNCTION LIST shows them. `atomic` is Atomis's own. */
 export const SCRIPT_FLAG: Readonly<Record<ScriptFlagName, number>> = {
@@ -43,13 +44,15 @@ export function splitShebang(source: Bytes): { words: Bytes[] | undefined; body:
 }
 
 /** Reads the flags of an EVAL script. Throws the error reply. */
-export function readScriptHeader(source: Bytes): { flags: number; body: Bytes } {
+export function readScriptHeader(source: Bytes, compat: Compat): { flags: number; body: Bytes } {
   if (!source.startsWith('#!')) return { flags: UNDECLARED, body: source };
   const shebang = splitShebang(source);
   if (shebang === undefined) throw error('Invalid script shebang');
   if (shebang.words === undefined) throw error('Invalid engine in script shebang');
   const [engine, ...options] = shebang.words;
-  if (engine !== '#!lua') throw error(`Unexpected engine in script shebang: ${engine}`);
+  if (compat.scriptingEngines) {
+    if (lowerAscii(engine) !== '#!lua') throw error(`Could not find scripting engine '${engine.slice(2)}'`);
+  } else if (engine !== '#!lua') throw error(`Unexpected engine in script shebang: ${engine}`);
   let flags = 0;
   for (const option of options) {
     if (!option.startsWith('flags=')) throw error(`Unknown lua shebang option: ${option}`);

@@ -3,15 +3,16 @@ import { type ErrorReply, error } from '../protocol/reply.js';
 import { type Bytes, lowerAscii } from '../support/bytes.js';
 import { scriptFlagNamed, splitShebang } from './flags.js';
 import { errorOfTable } from './from-lua.js';
-import { commonFields, scriptError } from './redis-table.js';
+import { commonFields, scriptError, tableNameOf } from './redis-table.js';
 import type { Runner } from './runner.js';
 import { Sandbox, strictMetatable } from './sandbox.js';
 import { Script } from './script.js';
 
 const LOAD_TIME_LIMIT_MS = 500;
 const VALID_NAME = /^[A-Za-z0-9_]+$/;
-const BAD_NAME =
-  'Library names can only contain letters, numbers, or underscores(_) and must be at least one character long';
+const NAME_RULE = 'names can only contain letters, numbers, or underscores(_) and must be at least one character long';
+const BAD_NAME = `Library ${NAME_RULE}`;
+const NAME_IS_TAKEN = 'Function already exists in the library';
 
 export interface RegisteredFunction {
   readonly script: Script;
@@ -53,9 +54,9 @@ function refuse(message: string): never {
   throw scriptError(message);
 }
 
-function flagsOf(list: LuaValue): number {
+function flagsOf(list: LuaValue, callee: string): number {
   if (!(list instanceof LuaTable)) {
-    refuse('flags argument to redis.register_function must be a table representing function flags');
+    refuse(`flags argument to ${callee} must be a table representing function flags`);
   }
   let flags = 0;
   for (let position = 1; list.getItem(position) !== undefined; position++) {
@@ -64,36 +65,36 @@ function flagsOf(list: LuaValue): number {
   return flags;
 }
 
-function namedArguments(table: LuaTable): Registration {
+function namedArguments(table: LuaTable, callee: string): Registration {
   const registration: Registration = { flags: 0 };
   for (let cursor = table.advance(0); cursor !== 0; cursor = table.advance(cursor)) {
     const value = table.valueAt(cursor);
     const key = lowerAscii(
-      toText(table.keyAt(cursor)) ?? refuse('named argument key given to redis.register_function is not a string'),
+      toText(table.keyAt(cursor)) ?? refuse(`named argument key given to ${callee} is not a string`),
     );
     const mustBe = (type: string): never =>
-      refuse(`${key} argument given to redis.register_function must be a ${type}`);
+      refuse(`${key} argument given to ${callee} must be a ${type}`);
     if (key === 'function_name') registration.name = toText(value) ?? mustBe('string');
     else if (key === 'description') registration.description = toText(value) ?? mustBe('string');
     else if (key === 'callback') registration.callback = typeof value === 'function' ? value : mustBe('function');
-    else if (key === 'flags') registration.flags = flagsOf(value);
-    else refuse('unknown argument given to redis.register_function');
+    else if (key === 'flags') registration.flags = flagsOf(value, callee);
+    else refuse(`unknown argument given to ${callee}`);
   }
   return registration;
 }
 
-function registrationOf(args: LuaValue[]): Registration {
+function registrationOf(args: LuaValue[], callee: string): Registration {
   const [first, callback] = args;
   if (args.length === 1) {
-    if (first instanceof LuaTable) return namedArguments(first);
+    if (first instanceof LuaTable) return namedArguments(first, callee);
     refuse(
-      'calling redis.register_function with a single argument is only applicable to Lua table ' +
+      `calling ${callee} with a single argument is only applicable to Lua table ` +
         '(representing named arguments).',
     );
   }
-  if (args.length !== 2) refuse('wrong number of arguments to redis.register_function');
-  const name = toText(first) ?? refuse('first argument to redis.register_function must be a string');
-  if (typeof callback !== 'function') refuse('second argument to redis.register_function must be a function');
+  if (args.length !== 2) refuse(`wrong number of arguments to ${callee}`);
+  const name = toText(first) ?? refuse(`first argument to ${callee} must be a string`);
+  if (typeof callback !== 'function') refuse(`second argument to ${callee} must be a function`);
   return { name, callback, flags: 0 };
 }
 
@@ -102,14 +103,16 @@ export class LibraryLoader {
   readonly sandbox: Sandbox;
   readonly loadGlobals: LuaTable;
   private registered: Map<Bytes, RegisteredFunction> | undefined = undefined;
+  /** Valkey reports a bad name only once the library has run. */
+  private lateRefusal: string | undefined = undefined;
 
-  constructor(private readonly runner: Runner) {
-    this.sandbox = new Sandbox(runner, 'function');
+  constructor(private readonly runner: Runner, hasServerTable = runner.engine.compat.serverTable) {
+    this.sandbox = new Sandbox(runner, 'function', undefined, hasServerTable);
     const redis = LuaTable.fromFields({
       register_function: (...args: LuaValue[]) => this.register(args),
       ...commonFields(this.sandbox.vm, runner),
     });
-    this.loadGlobals = LuaTable.fromFields({ redis, server: redis });
+    this.loadGlobals = LuaTable.fromFields({ redis, ...(hasServerTable && { server: redis }) });
     redis.metatable = this.loadGlobals.metatable = strictMetatable();
     this.loadGlobals.freeze();
   }
@@ -122,6 +125,7 @@ export class LibraryLoader {
     if (main instanceof LuaError) throw error(`Error compiling function: ${toText(main.value)}`);
     const registered = new Map<Bytes, RegisteredFunction>();
     this.registered = registered;
+    this.lateRefusal = undefined;
     vm.globals = this.loadGlobals;
     try {
       this.runToEnd(main, isTimeLimited ? LOAD_TIME_LIMIT_MS : Number.POSITIVE_INFINITY);
@@ -129,6 +133,7 @@ export class LibraryLoader {
       vm.globals = globals;
       this.registered = undefined;
     }
+    if (this.lateRefusal !== undefined) throw error(this.lateRefusal);
     if (registered.size === 0) throw error('No functions registered');
     return { name, source, functions: [...registered.values()] };
   }
@@ -151,12 +156,16 @@ export class LibraryLoader {
 
   private register(args: LuaValue[]): null {
     const { registered, sandbox } = this;
-    if (registered === undefined) refuse('redis.register_function can only be called on FUNCTION LOAD command');
-    const { name, callback, description, flags } = registrationOf(args);
-    if (name === undefined) refuse('redis.register_function must get a function name argument');
-    if (callback === undefined) refuse('redis.register_function must get a callback argument');
-    if (!VALID_NAME.test(name)) refuse(BAD_NAME);
-    if (registered.has(name)) refuse('Function already exists in the library');
+    const callee = `${tableNameOf(this.runner.engine.compat)}.register_function`;
+    if (registered === undefined) refuse(`${callee} can only be called on FUNCTION LOAD command`);
+    const { name, callback, description, flags } = registrationOf(args, callee);
+    if (name === undefined) refuse(`${callee} must get a function name argument`);
+    if (callback === undefined) refuse(`${callee} must get a callback argument`);
+    if (!VALID_NAME.test(name) || registered.has(name)) {
+      const isValid = VALID_NAME.test(name);
+      if (!this.runner.engine.compat.scriptingEngines) refuse(isValid ? NAME_IS_TAKEN : BAD_NAME);
+      this.lateRefusal ??= isValid ? NAME_IS_TAKEN : `Function ${NAME_RULE}`;
+    }
     registered.set(name, { script: new Script(name, flags, callback, sandbox), description: description ?? null });
     return sandbox.vm.none();
   }

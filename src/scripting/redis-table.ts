@@ -49,14 +49,20 @@ function makeRequest(values: LuaValue[], compat: Compat): Bytes | undefined {
   return `Please specify at least one argument for this ${compat.unbrandedScriptErrors ? '' : 'redis lib '}call`;
 }
 
+/** What error texts call the `redis` table. */
+export const tableNameOf = (compat: Compat): string => (compat.serverTable ? 'server' : 'redis');
+
+const versionNumber = (version: string): number => version.split('.').reduce((number, part) => number * 256 + Number(part), 0);
+
 /** What both a running script and a loading library have in their `redis` table. */
 export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaValue> {
+  const { compat } = engine;
   return {
     log(...args: LuaValue[]) {
-      if (args.length < 2) throw scriptError('redis.log() requires two arguments or more.');
+      if (args.length < 2) throw scriptError(`${tableNameOf(compat)}.log() requires two arguments or more.`);
       const level = toNumber(args[0]);
       if (level === undefined) throw scriptError('First argument must be a number (log level).');
-      if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError('Invalid debug level.');
+      if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError(`Invalid ${compat.invalidLogLevel ? 'log' : 'debug'} level.`);
       vm.burn(FUEL_PER_LOG_LINE);
       const words = args.slice(1).flatMap((value) => toText(value) ?? []);
       engine.log(
@@ -66,8 +72,9 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       return vm.none();
     },
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
-    REDIS_VERSION_NUM: engine.compat.redisVersion.split('.').reduce((number, part) => number * 256 + Number(part), 0),
-    REDIS_VERSION: engine.compat.redisVersion,
+    REDIS_VERSION_NUM: versionNumber(compat.redisVersion),
+    REDIS_VERSION: compat.redisVersion,
+    ...(compat.serverTable && { SERVER_NAME: compat.product, VALKEY_VERSION_NUM: versionNumber(compat.version), VALKEY_VERSION: compat.version }),
   };
 }
 
@@ -112,6 +119,7 @@ function errorReply(...args: LuaValue[]): LuaTable {
 
 export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'], hooks?: DebugHooks): LuaTable {
   const { client, engine } = runner;
+  const tableName = tableNameOf(engine.compat);
   const wholeNumber = (value: LuaValue): number => castToInt(toNumber(value) ?? 0);
   const ofScripts = {
     breakpoint() {
@@ -131,7 +139,7 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
     pcall: createCall(vm, runner, false, hooks),
     ...commonFields(vm, runner),
     setresp(...args: LuaValue[]) {
-      if (args.length !== 1) throw scriptError('redis.setresp() requires one argument.');
+      if (args.length !== 1) throw scriptError(`${tableName}.setresp() requires one argument.`);
       const version = wholeNumber(args[0]);
       if (version !== 2 && version !== 3) throw scriptError('RESP version must be 2 or 3.');
       client.protocol = version;
@@ -150,7 +158,7 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
     status_reply: (...args: LuaValue[]) =>
       args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
     set_repl(...args: LuaValue[]) {
-      if (args.length !== 1) throw scriptError('redis.set_repl() requires two arguments.');
+      if (args.length !== 1) throw scriptError(`${tableName}.set_repl() requires ${engine.compat.setReplWantsOne ? 'one argument' : 'two arguments'}.`);
       const targets = wholeNumber(args[0]);
       if (targets < 0 || targets > TO_ALL) {
         throw scriptError('Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.');
@@ -167,7 +175,10 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
       const complaint = makeRequest(values, runner.engine.compat);
       if (complaint !== undefined) throw scriptError(complaint);
       const command = engine.commands.resolve(values as Bytes[]);
-      if (command === undefined) throw scriptError('Invalid command passed to redis.acl_check_cmd()');
+      if (command === undefined) throw scriptError(`Invalid command passed to ${tableName}.acl_check_cmd()`);
+      if (engine.compat.aclCheckCountsArguments && !command.accepts(values.length)) {
+        throw scriptError('Wrong number of args for redis.acl_check_cmd()');
+      }
       return runner.access.mayRun(client, command, values as Bytes[]);
     },
     ...(kind === 'script' && ofScripts),

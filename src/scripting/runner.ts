@@ -7,7 +7,7 @@ import type { ScriptFlagName, ScriptTraits } from '../engine/guards.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
 import type { AccessControl } from '../features/acl/access-control.js';
 import type { Doctor } from '../features/doctor/doctor.js';
-import { describe, FatalError, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
+import { describe, FatalError, type LuaDialect, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
 import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { CoverageCounts } from './coverage.js';
@@ -46,6 +46,7 @@ const NO_REQUEST: Bytes[] = [];
 export class Runner implements LuaHost, ScriptTraits {
   /** What scripts call commands through. */
   readonly client: Client;
+  readonly dialect: LuaDialect;
   /** Scripts that are added here are named by their files in tracebacks. */
   readonly files = new ScriptFiles();
   script: Script | undefined = undefined;
@@ -74,6 +75,7 @@ export class Runner implements LuaHost, ScriptTraits {
     readonly access: AccessControl,
   ) {
     this.client = new Client(engine, 0, DETACHED_LINK, 'script');
+    this.dialect = { isValkey: engine.compat.product === 'valkey', marksJsonArrays: engine.compat.markedJsonArrays };
     this.client.isAuthenticated = true;
     this.watcher = new ScriptWatcher(this);
   }
@@ -226,7 +228,7 @@ export class Runner implements LuaHost, ScriptTraits {
     const { value, source, line } = failure;
     const { name, sandbox } = this.script!;
     const table = value instanceof LuaTable ? value : errorTable(`ERR ${describe(sandbox.vm, value)}`);
-    const isNameless = this.engine.compat.namelessScriptErrors && source === '@user_script';
+    const isNameless = this.engine.compat.namelessScriptErrors;
     const reply = errorOfTable(table, ` script: ${isNameless ? '' : `${name}, `}on ${source}:${line}.`);
     reply.traceback = tracebackOf(failure, this.files);
     const caller = this.client.caller!;

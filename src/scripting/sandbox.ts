@@ -36,22 +36,24 @@ export class Sandbox {
   private readonly argvSlot: number;
 
   constructor(
-    private readonly runner: Runner,
+    readonly runner: Runner,
     readonly kind: 'script' | 'function',
     debugHooks?: DebugHooks,
+    hasServerTable = runner.engine.compat.serverTable,
   ) {
     this.vm = new LuaVm(runner);
     const redis = createRedisTable(this.vm, runner, kind, debugHooks);
+    const handleError = (value: LuaValue): LuaValue => value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`);
     const ofScripts = {
       KEYS: undefined,
       ARGV: undefined,
-      __redis__err__handler: (value: LuaValue) =>
-        value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`),
+      __redis__err__handler: handleError,
+      ...(hasServerTable && { __server__err__handler: handleError }),
     };
     const { compat, platform } = runner.engine;
     const os = LuaTable.fromFields({ clock: () => platform.monotonicMs() / 1000 });
     this.globals = this.vm.createGlobals(
-      { redis, server: redis, ...(compat.scriptClock && { os }), ...(kind === 'script' && ofScripts) },
+      { redis, ...(hasServerTable && { server: redis }), ...(compat.scriptClock && { os }), ...(kind === 'script' && ofScripts) },
       strictMetatable(),
     );
     this.vm.globals = this.globals;

@@ -30,7 +30,7 @@ interface Entry {
 
 /** Throws the error reply. */
 export function compileScript(sandbox: Sandbox, source: Bytes, probe?: Probe): Script {
-  const { flags, body } = readScriptHeader(source);
+  const { flags, body } = readScriptHeader(source, sandbox.runner.engine.compat);
   const main = sandbox.compile(source, body, { probe });
   if (main instanceof LuaError) throw error(`Error compiling script (new function): ${toText(main.value)}`);
   return new Script(sha1Hex(source), flags, main, sandbox);
@@ -79,6 +79,10 @@ export class ScriptCache {
 
   has(sha: Bytes): boolean {
     return this.bySha.has(sha);
+  }
+
+  sourceOf(sha: Bytes): Bytes | undefined {
+    return this.bySha.get(lowerAscii(sha))?.source;
   }
 
   withSha(sha: Bytes): Script | undefined {

@@ -1,4 +1,4 @@
-import { type LuaState, LuaTable, type LuaValue, NOTABLE_SIZE, tableOfStores } from '../lua/index.js';
+import { type LuaState, LuaTable, type LuaValue, NOTABLE_SIZE, powerOfTwoFrom, tableOfStores } from '../lua/index.js';
 import type { ErrorReply, ListReply, ProtocolVersion, Reply, TaggedReply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 
@@ -41,6 +41,8 @@ function listToLua(vm: LuaState, items: Reply[], protocol: ProtocolVersion): Lua
   vm.burn(items.length);
   const values: LuaValue[] = new Array(items.length);
   for (let index = 0; index < items.length; index++) values[index] = replyToLua(vm, items[index], protocol);
+  // Valkey makes room for a reply in advance, which shows in orders and lengths.
+  if (vm.host.dialect?.isValkey) return LuaTable.fromList(values);
   return protocol === 2 ? new LuaTable(values) : tableOfStores(values);
 }
 
@@ -74,8 +76,9 @@ function taggedToLua(vm: LuaState, reply: TaggedReply, protocol: ProtocolVersion
 
 function keyedToLua(vm: LuaState, { kind, items }: ListReply): LuaTable {
   vm.burn(items.length);
-  const entries = new LuaTable();
   const isMap = kind === 'map';
+  const room = vm.host.dialect?.isValkey ? powerOfTwoFrom(isMap ? items.length / 2 : items.length) : 0;
+  const entries = new LuaTable([], undefined, undefined, 0, room);
   for (let index = 0; index < items.length; index += isMap ? 2 : 1) {
     entries.set(replyToLua(vm, items[index], 3), isMap ? replyToLua(vm, items[index + 1], 3) : true);
   }

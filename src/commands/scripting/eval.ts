@@ -10,6 +10,8 @@ import { partsOf } from '../kit/parts.js';
 import { keyCountArg, killSubcommand, runnerCommands } from './runners.js';
 
 const NO_SCRIPT = new ErrorReply('NOSCRIPT No matching script. Please use EVAL.');
+const NO_SUCH_SCRIPT = new ErrorReply('NOSCRIPT No matching script.');
+const noScript = ({ engine }: Client): ErrorReply => (engine.compat.shortNoScript ? NO_SUCH_SCRIPT : NO_SCRIPT);
 const SHA_LENGTH = 40;
 const ON_ALL_NODES = 'request_policy:all_nodes response_policy:all_succeeded';
 
@@ -26,16 +28,16 @@ function evalSource(client: Client, args: Bytes[], isReadOnly: boolean): Outcome
 }
 
 function evalSha(client: Client, args: Bytes[], isReadOnly: boolean): Outcome {
-  if (args[1].length !== SHA_LENGTH) return NO_SCRIPT;
+  if (args[1].length !== SHA_LENGTH) return noScript(client);
   if (client.debugMode !== undefined) return error('Please use EVAL instead of EVALSHA for debugging');
   const keyCount = keyCountArg(args);
   const script = partsOf(client).scripts.withSha(args[1]);
-  return script ? partsOf(client).runner.run(client, script, args, keyCount, isReadOnly) : NO_SCRIPT;
+  return script ? partsOf(client).runner.run(client, script, args, keyCount, isReadOnly) : noScript(client);
 }
 
-function flagsOfSource(_client: Client, args: Bytes[]): number | undefined {
+function flagsOfSource(client: Client, args: Bytes[]): number | undefined {
   try {
-    return readScriptHeader(args[1]).flags;
+    return readScriptHeader(args[1], client.engine.compat).flags;
   } catch {
     // The handler reports a bad header.
     return undefined;
@@ -76,6 +78,14 @@ const scriptSubcommands: CommandDeclaration[] = [
       return OK;
     },
   },
+  {
+    name: 'show',
+    since: 'valkey-8',
+    arity: 3,
+    flags: 'noscript undoable',
+    revisions: [{ since: 'valkey-9', flags: 'noscript stale undoable' }],
+    run: (client, args) => partsOf(client).scripts.sourceOf(args[2]) ?? NO_SUCH_SCRIPT,
+  },
   killSubcommand('script'),
   {
     name: 'debug',
@@ -105,6 +115,7 @@ export const evalCommands: readonly CommandDeclaration[] = [
         ['FLUSH [ASYNC|SYNC]', 'Empties the cache.'],
         ['KILL', 'Stops the script that is running, if its writes can be undone or it made none.'],
         ['LOAD <script>', 'Compiles a script and keeps it until the next flush.'],
+        ['SHOW <sha1>', 'Gives the source of a cached script. Only Valkey has it.'],
       ]),
     ].map((subcommand) => ({ ...subcommand, categories: 'scripting' })),
   },

@@ -41,7 +41,7 @@ function createModule(vm: LuaState, outputs: OutputPool, shapes: ShapeTree): Lua
       }
       vm.allocate(text.length);
       const scanner = new JsonScanner(text, settings.decodeInvalidNumbers, outputs);
-      return runTask(vm, new JsonDecoder(vm, scanner, shapes, settings.decodeMaxDepth), decoded);
+      return runTask(vm, new JsonDecoder(vm, scanner, shapes, settings), decoded);
     },
     ...createSettingFunctions(vm, settings),
     new: () => {

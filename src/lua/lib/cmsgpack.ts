@@ -51,7 +51,7 @@ export function createCmsgpackLibrary(vm: LuaState): LuaTable {
     unpack_limit: (...args) => unpack(args, checkInt(args, 2), optionalInt(args, 3, 0), 1),
     _NAME: 'cmsgpack',
     _VERSION: 'lua-cmsgpack 0.4.0',
-    _COPYRIGHT: 'Copyright (C) 2012, Salvatore Sanfilippo',
+    _COPYRIGHT: `Copyright (C) 2012, ${vm.host.dialect?.isValkey ? 'Redis Ltd.' : 'Salvatore Sanfilippo'}`,
     _DESCRIPTION: 'MessagePack C implementation for Lua',
   });
 }

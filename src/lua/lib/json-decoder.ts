@@ -1,4 +1,6 @@
 import { LibraryError, type LuaState, type LuaValue } from '../native.js';
+import { markAsArray } from './json-array-mark.js';
+import type { JsonSettings } from './json-settings.js';
 import { END, type JsonScanner } from './json-scanner.js';
 import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './json-syntax.js';
 import { type ShapeTree, TableBuilder } from './table-builder.js';
@@ -12,7 +14,7 @@ export class JsonDecoder implements Task {
     private readonly vm: LuaState,
     private readonly scanner: JsonScanner,
     private readonly shapes: ShapeTree,
-    private readonly maxDepth: number,
+    private readonly settings: JsonSettings,
   ) {}
 
   /** Each round starts where a value is due. */
@@ -33,10 +35,10 @@ export class JsonDecoder implements Task {
     scanner.at++;
     const slots = parent === undefined ? 2 : parent.slots + (parent.isList ? 1 : 2);
     const builder = new TableBuilder(parent, this.shapes, isList, slots);
-    if (builder.depth > this.maxDepth || slots + (isList ? 1 : 2) > MOST_STACK_SLOTS) {
+    if (builder.depth > this.settings.decodeMaxDepth || slots + (isList ? 1 : 2) > MOST_STACK_SLOTS) {
       throw new LibraryError(`Found too many nested data structures (${builder.depth}) at character ${scanner.at}`);
     }
-    if (scanner.skip(isList ? CLOSE_BRACKET : CLOSE_BRACE)) return builder.finish();
+    if (scanner.skip(isList ? CLOSE_BRACKET : CLOSE_BRACE)) return this.close(builder);
     this.builder = builder;
     if (!isList) this.readKey(builder);
     return undefined;
@@ -56,11 +58,17 @@ export class JsonDecoder implements Task {
       if (!scanner.skip(builder.isList ? CLOSE_BRACKET : CLOSE_BRACE)) {
         throw scanner.unexpected(builder.isList ? 'comma or array end' : 'comma or object end');
       }
-      value = builder.finish();
+      value = this.close(builder);
     }
     if (scanner.peek() !== END) throw scanner.unexpected('the end');
     this.result = value;
     return true;
+  }
+
+  private close(builder: TableBuilder): LuaValue {
+    const table = builder.finish();
+    if (builder.isList && this.settings.marksDecodedArrays) markAsArray(table);
+    return table;
   }
 
   private readKey(builder: TableBuilder): void {

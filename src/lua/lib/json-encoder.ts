@@ -2,6 +2,7 @@ import type { Bytes } from '../../support/bytes.js';
 import { castToInt } from '../../support/casts.js';
 import { formatG } from '../../support/float-text.js';
 import { LibraryError, type LuaState, LuaTable, type LuaValue, NULL_USERDATA, typeName } from '../native.js';
+import { isMarkedAsArray } from './json-array-mark.js';
 import type { JsonSettings } from './json-settings.js';
 import {
   CLOSE_BRACE,
@@ -123,6 +124,7 @@ export class JsonEncoder implements Task {
   }
 
   private listLengthOf(table: LuaTable): number {
+    if (table.metatable !== undefined && this.vm.host.dialect?.marksJsonArrays && isMarkedAsArray(table)) return table.length();
     const length = largestIndexAsInt(table);
     if (length <= 0) return AS_MAP;
     const { convertsSparse, sparseRatio, sparseSafeLength } = this.settings;

@@ -20,6 +20,7 @@ export class JsonSettings {
   keepsBuffer = true;
   encodeInvalidNumbers: boolean | 'null' = false;
   decodeInvalidNumbers = true;
+  marksDecodedArrays = false;
 }
 
 const LARGEST_INT = 2 ** 31 - 1;
@@ -52,13 +53,14 @@ export function createSettingFunctions(vm: LuaState, settings: JsonSettings): Re
       return settings[name];
     };
   const onOrOff =
-    (name: 'keepsBuffer' | 'decodeInvalidNumbers'): LuaFunction =>
+    (name: 'keepsBuffer' | 'decodeInvalidNumbers' | 'marksDecodedArrays'): LuaFunction =>
     (...args) => {
       checkCount(args, 1);
       settings[name] = switchSetting(args, settings[name]);
       return settings[name];
     };
   return {
+    ...(vm.host.dialect?.marksJsonArrays && { decode_array_with_array_mt: onOrOff('marksDecodedArrays') }),
     encode_sparse_array: (...args) => {
       checkCount(args, 3);
       settings.convertsSparse = switchSetting(args, settings.convertsSparse);

@@ -1,15 +1,13 @@
+import { currentHash } from './string-hash.js';
 import { chargeTableWork } from './table-work.js';
 import type { LuaValue } from './values.js';
 
 const NUMBER = new Float64Array(1);
 const NUMBER_WORDS = new Int32Array(NUMBER.buffer);
 
-/** Redis's Lua hashes every byte of a string, where stock Lua 5.1 skips some once there are 32 or more. */
 function hashOfString(text: string): number {
-  let hash = text.length;
-  for (let at = text.length - 1; at >= 0; at--) hash ^= (hash << 5) + (hash >>> 2) + text.charCodeAt(at);
   chargeTableWork(text.length >> 2);
-  return hash;
+  return currentHash(text);
 }
 
 /** Lua hashes tables and functions by address, so any place is right for them. That of `cjson.null` is 0. */

@@ -1,4 +1,5 @@
 import { HashNodes, hashOf } from './hash-nodes.js';
+import { currentHash, shiftHash } from './string-hash.js';
 import type { LuaValue } from './values.js';
 
 // A table that has only ever gained keys has nodes that follow from its shape: the keys in the order added, and the
@@ -14,7 +15,8 @@ interface Shape {
 }
 
 /** For tables from one constructor or one kind of decoded record, which share the list of keys itself. */
-const byKeyList = new WeakMap<readonly LuaValue[], HashNodes>();
+const shiftedLists = new WeakMap<readonly LuaValue[], HashNodes>();
+const murmuredLists = new WeakMap<readonly LuaValue[], HashNodes>();
 /** For tables filled field by field. It holds hashes, so it keeps no script's strings alive. */
 const recentShapes = new Array<Shape | undefined>(REMEMBERED_SHAPES).fill(undefined);
 
@@ -47,6 +49,7 @@ function recall(keys: readonly LuaValue[], firstSize: number): HashNodes {
 /** @param isListShared The list never changes, and all tables that have it began with `firstSize` nodes. */
 export function nodesOfShape(keys: readonly LuaValue[], firstSize: number, isListShared: boolean): HashNodes {
   if (!isListShared || keys.length === 0) return recall(keys, firstSize);
+  const byKeyList = currentHash === shiftHash ? shiftedLists : murmuredLists;
   let nodes = byKeyList.get(keys);
   if (nodes === undefined) {
     nodes = recall(keys, firstSize);

@@ -9,12 +9,21 @@ import type { LuaFunction, LuaResult, LuaValue } from './values.js';
 
 /** What the embedder decides for a running script. */
 export interface LuaHost {
+  readonly dialect?: LuaDialect;
   /** Asked whenever a slice of fuel is used up. True suspends the run. */
   shouldSuspend(): boolean;
   /** Asked after each slice and before each large allocation. True ends the run with "not enough memory". */
   isMemoryLow(pendingBytes: number): boolean;
   /** What `collectgarbage('count')` and `gcinfo` report. */
   usedBytes?(): number;
+}
+
+/** Where servers have changed their Lua. With none of these, it is that of Redis 7.0. */
+export interface LuaDialect {
+  /** Valkey's build, which has another hash for strings, and so another order in tables. */
+  readonly isValkey?: boolean;
+  /** cjson can mark a table as an array, so that an empty one stays `[]`. */
+  readonly marksJsonArrays?: boolean;
 }
 
 /** A call that has left the JavaScript stack. */
