@@ -65,7 +65,9 @@ function walkLibrary(main: FunctionNode, { commands }: Surroundings, problems: P
 
 /** Throws the server's refusal of the `#!` line, or Lua's syntax error. */
 function inspect({ text, isLibrary }: LuaSource, surroundings: Surroundings, problems: Problems): void {
-  const { flags, body } = isLibrary ? { ...readLibraryHeader(text), flags: 0 } : readScriptHeader(text, surroundings.commands.compat);
+  const { flags, body } = isLibrary
+    ? { ...readLibraryHeader(text), flags: 0 }
+    : readScriptHeader(text, surroundings.commands.compat);
   const { main } = parse(body, '', 0);
   const { names, values } = isLibrary
     ? walkLibrary(main, surroundings, problems)

@@ -9,9 +9,6 @@ interface Use {
   readonly isAtTop: boolean;
 }
 
-/** Redis 8.8 has it, and Atomis does not. */
-const ABSENT_FUNCTION = 'cjson.decode_array_with_array_mt';
-
 /** Collects the globals and library functions that a script uses, since one use can excuse another. */
 export class NameRules {
   private readonly reads: Use[] = [];
@@ -54,23 +51,16 @@ export class NameRules {
     }
     for (const { path, line, isAtTop } of this.reads) {
       if (exists(path, isAtTop) || written.has(path)) continue;
-      const otherwise = path === 'server' ? "Only Valkey has it: write 'redis'." : "Correct its name, or declare it with 'local' further up.";
+      const otherwise =
+        path === 'server'
+          ? "Only Valkey has it: write 'redis'."
+          : "Correct its name, or declare it with 'local' further up.";
       const fix = fixFor(path, otherwise);
       problems.add('unknown-global', line, `there is no global '${path}'`, fix);
     }
     for (const { path, line, isAtTop } of this.calls) {
       const [owner] = path.split('.', 1);
       if (exists(path, isAtTop) || this.tested.has(path) || !exists(owner, isAtTop) || written.has(owner)) continue;
-      if (path === ABSENT_FUNCTION) {
-        problems.add(
-          'unknown-function',
-          line,
-          `Redis 8.8 has '${path}', but Atomis does not`,
-          'Test this on Redis.',
-          'warning',
-        );
-        continue;
-      }
       const fix = fixFor(path, 'Correct its name. Scripts have the libraries of Lua 5.1.');
       problems.add('unknown-function', line, `there is no function '${path}'`, fix);
     }

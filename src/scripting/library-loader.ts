@@ -72,8 +72,7 @@ function namedArguments(table: LuaTable, callee: string): Registration {
     const key = lowerAscii(
       toText(table.keyAt(cursor)) ?? refuse(`named argument key given to ${callee} is not a string`),
     );
-    const mustBe = (type: string): never =>
-      refuse(`${key} argument given to ${callee} must be a ${type}`);
+    const mustBe = (type: string): never => refuse(`${key} argument given to ${callee} must be a ${type}`);
     if (key === 'function_name') registration.name = toText(value) ?? mustBe('string');
     else if (key === 'description') registration.description = toText(value) ?? mustBe('string');
     else if (key === 'callback') registration.callback = typeof value === 'function' ? value : mustBe('function');
@@ -87,10 +86,7 @@ function registrationOf(args: LuaValue[], callee: string): Registration {
   const [first, callback] = args;
   if (args.length === 1) {
     if (first instanceof LuaTable) return namedArguments(first, callee);
-    refuse(
-      `calling ${callee} with a single argument is only applicable to Lua table ` +
-        '(representing named arguments).',
-    );
+    refuse(`calling ${callee} with a single argument is only applicable to Lua table (representing named arguments).`);
   }
   if (args.length !== 2) refuse(`wrong number of arguments to ${callee}`);
   const name = toText(first) ?? refuse(`first argument to ${callee} must be a string`);
@@ -106,7 +102,10 @@ export class LibraryLoader {
   /** Valkey reports a bad name only once the library has run. */
   private lateRefusal: string | undefined = undefined;
 
-  constructor(private readonly runner: Runner, hasServerTable = runner.engine.compat.serverTable) {
+  constructor(
+    private readonly runner: Runner,
+    hasServerTable = runner.engine.compat.serverTable,
+  ) {
     this.sandbox = new Sandbox(runner, 'function', undefined, hasServerTable);
     const redis = LuaTable.fromFields({
       register_function: (...args: LuaValue[]) => this.register(args),

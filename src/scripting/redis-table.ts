@@ -52,7 +52,8 @@ function makeRequest(values: LuaValue[], compat: Compat): Bytes | undefined {
 /** What error texts call the `redis` table. */
 export const tableNameOf = (compat: Compat): string => (compat.serverTable ? 'server' : 'redis');
 
-const versionNumber = (version: string): number => version.split('.').reduce((number, part) => number * 256 + Number(part), 0);
+const versionNumber = (version: string): number =>
+  version.split('.').reduce((number, part) => number * 256 + Number(part), 0);
 
 /** What both a running script and a loading library have in their `redis` table. */
 export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaValue> {
@@ -62,7 +63,8 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
       if (args.length < 2) throw scriptError(`${tableNameOf(compat)}.log() requires two arguments or more.`);
       const level = toNumber(args[0]);
       if (level === undefined) throw scriptError('First argument must be a number (log level).');
-      if (!(Math.trunc(level) in LOG_LEVELS)) throw scriptError(`Invalid ${compat.invalidLogLevel ? 'log' : 'debug'} level.`);
+      if (!(Math.trunc(level) in LOG_LEVELS))
+        throw scriptError(`Invalid ${compat.invalidLogLevel ? 'log' : 'debug'} level.`);
       vm.burn(FUEL_PER_LOG_LINE);
       const words = args.slice(1).flatMap((value) => toText(value) ?? []);
       engine.log(
@@ -74,7 +76,11 @@ export function commonFields(vm: LuaVm, { engine }: Runner): Record<string, LuaV
     ...Object.fromEntries(LOG_LEVELS.map((level, index) => [`LOG_${level.toUpperCase()}`, index])),
     REDIS_VERSION_NUM: versionNumber(compat.redisVersion),
     REDIS_VERSION: compat.redisVersion,
-    ...(compat.serverTable && { SERVER_NAME: compat.product, VALKEY_VERSION_NUM: versionNumber(compat.version), VALKEY_VERSION: compat.version }),
+    ...(compat.serverTable && {
+      SERVER_NAME: compat.product,
+      VALKEY_VERSION_NUM: versionNumber(compat.version),
+      VALKEY_VERSION: compat.version,
+    }),
   };
 }
 
@@ -158,7 +164,10 @@ export function createRedisTable(vm: LuaVm, runner: Runner, kind: Sandbox['kind'
     status_reply: (...args: LuaValue[]) =>
       args.length === 1 && typeof args[0] === 'string' ? statusTable(args[0]) : errorTable(BAD_REPLY_ARGUMENTS),
     set_repl(...args: LuaValue[]) {
-      if (args.length !== 1) throw scriptError(`${tableName}.set_repl() requires ${engine.compat.setReplWantsOne ? 'one argument' : 'two arguments'}.`);
+      if (args.length !== 1)
+        throw scriptError(
+          `${tableName}.set_repl() requires ${engine.compat.setReplWantsOne ? 'one argument' : 'two arguments'}.`,
+        );
       const targets = wholeNumber(args[0]);
       if (targets < 0 || targets > TO_ALL) {
         throw scriptError('Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.');

@@ -7,7 +7,15 @@ import type { ScriptFlagName, ScriptTraits } from '../engine/guards.js';
 import { type Savepoint, TO_ALL } from '../engine/unit.js';
 import type { AccessControl } from '../features/acl/access-control.js';
 import type { Doctor } from '../features/doctor/doctor.js';
-import { describe, FatalError, type LuaDialect, type LuaFailure, type LuaHost, type LuaResult, LuaTable } from '../lua/index.js';
+import {
+  describe,
+  FatalError,
+  type LuaDialect,
+  type LuaFailure,
+  type LuaHost,
+  type LuaResult,
+  LuaTable,
+} from '../lua/index.js';
 import { ErrorReply, error, OK, type Reply } from '../protocol/reply.js';
 import type { Bytes } from '../support/bytes.js';
 import type { CoverageCounts } from './coverage.js';

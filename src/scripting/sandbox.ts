@@ -43,7 +43,8 @@ export class Sandbox {
   ) {
     this.vm = new LuaVm(runner);
     const redis = createRedisTable(this.vm, runner, kind, debugHooks);
-    const handleError = (value: LuaValue): LuaValue => value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`);
+    const handleError = (value: LuaValue): LuaValue =>
+      value instanceof LuaTable ? value : errorTable(`ERR ${toText(value)}`);
     const ofScripts = {
       KEYS: undefined,
       ARGV: undefined,
@@ -53,7 +54,12 @@ export class Sandbox {
     const { compat, platform } = runner.engine;
     const os = LuaTable.fromFields({ clock: () => platform.monotonicMs() / 1000 });
     this.globals = this.vm.createGlobals(
-      { redis, ...(hasServerTable && { server: redis }), ...(compat.scriptClock && { os }), ...(kind === 'script' && ofScripts) },
+      {
+        redis,
+        ...(hasServerTable && { server: redis }),
+        ...(compat.scriptClock && { os }),
+        ...(kind === 'script' && ofScripts),
+      },
       strictMetatable(),
     );
     this.vm.globals = this.globals;

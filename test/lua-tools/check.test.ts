@@ -87,10 +87,11 @@ describe('checkLua', () => {
     expect(found(source, 'redis-7.4')).toEqual([]);
     expect(found("server.call('PING')", 'redis-8.8')).toEqual(['1 unknown-global']);
     expect(found("server.call('PING')", 'valkey-9')).toEqual([]);
+    expect(found('cjson.decode_array_with_array_mt(true)', 'redis-8.8')).toEqual([]);
+    expect(found('cjson.decode_array_with_array_mt(true)', 'redis-7.4')).toEqual(['1 unknown-function']);
   });
 
   test('only warns of what may work', () => {
-    expect(checkLua('cjson.decode_array_with_array_mt(true)')).toMatchObject([{ severity: 'warning' }]);
     const shared = "local function get(key, drops) if drops then redis.call('DEL', key) end end";
     expect(checkLua(registered('get(k[1])', "'no-writes'", shared))).toMatchObject([{ severity: 'warning' }]);
     expect(checkLua("redis.pcall('HTTL', KEYS[1])", 'redis-7.0')).toMatchObject([{ severity: 'warning' }]);

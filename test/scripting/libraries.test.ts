@@ -40,6 +40,9 @@ test('servers of both products in one process keep their own table orders', asyn
   for (const compat of ['redis-8.8', 'valkey-9']) clients.push(await (await serverForTest({ compat })).connect());
   const orders = [];
   for (const client of [...clients, ...clients]) orders.push(await client.call('EVAL', source, 0));
-  const [ofRedis, ofValkey] = ['ignore_error_stats_update err one four three two', 'ignore_error_stats_update err four one three two'];
+  const [ofRedis, ofValkey] = [
+    'ignore_error_stats_update err one four three two',
+    'ignore_error_stats_update err four one three two',
+  ];
   expect(orders).toEqual([ofRedis, ofValkey, ofRedis, ofValkey]);
 });

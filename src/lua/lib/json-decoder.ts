@@ -1,7 +1,7 @@
 import { LibraryError, type LuaState, type LuaValue } from '../native.js';
 import { markAsArray } from './json-array-mark.js';
-import type { JsonSettings } from './json-settings.js';
 import { END, type JsonScanner } from './json-scanner.js';
+import type { JsonSettings } from './json-settings.js';
 import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './json-syntax.js';
 import { type ShapeTree, TableBuilder } from './table-builder.js';
 import { MOST_STACK_SLOTS, type Task } from './task.js';

@@ -124,7 +124,8 @@ export class JsonEncoder implements Task {
   }
 
   private listLengthOf(table: LuaTable): number {
-    if (table.metatable !== undefined && this.vm.host.dialect?.marksJsonArrays && isMarkedAsArray(table)) return table.length();
+    if (table.metatable !== undefined && this.vm.host.dialect?.marksJsonArrays && isMarkedAsArray(table))
+      return table.length();
     const length = largestIndexAsInt(table);
     if (length <= 0) return AS_MAP;
     const { convertsSparse, sparseRatio, sparseSafeLength } = this.settings;
