@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { Deferred } from '../../../../src/support/async.js';
 import { Random } from '../../../helpers/generators/index.js';
 import { startAtomis, startRedis, tempDir } from '../../../helpers/processes.js';
 import { RawClient } from '../../../helpers/raw-client.js';
 import { Bank } from '../../../node/persistence/bank.js';
-import { Deferred } from '../../../src/support/async.js';
 
 const ROUNDS = Number(process.env.ATOMIS_KILL_ROUNDS ?? 6);
 const CLIENT_COUNT = 8;
