@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { ATOMIS_CLI, launcherOf, startServer } from '../../test/helpers/processes.js';
 import { RawClient } from '../../test/helpers/raw-client.js';
 
-export const SERVER_CORE = ['taskset', '-c', '0'];
+const SERVER_CORE = ['taskset', '-c', '0'];
 export const LOAD_CORE = ['taskset', '-c', '1'];
 
 export interface Server {

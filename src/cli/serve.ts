@@ -10,7 +10,7 @@ import { configFileAt } from './config-file.js';
 import type { Configuration } from './configuration.js';
 import { openLog } from './log.js';
 
-export type StopSignal = 'SIGINT' | 'SIGTERM';
+type StopSignal = 'SIGINT' | 'SIGTERM';
 
 function whereDataIs({ dir, appendonly, appenddirname, appendfsync, dbfilename, save }: Settings): string {
   if (appendonly) return `Data is kept in ${join(dir, appenddirname)} (appendfsync ${appendfsync})`;

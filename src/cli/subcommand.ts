@@ -6,7 +6,7 @@ export const EXIT_WRONG_CALL = 2;
 export class UsageError extends Error {}
 
 /** Takes the words after the subcommand's name, and gives the exit code. `entry` is the file of the command itself. */
-export type RunSubcommand = (argv: string[], entry: URL) => Promise<number>;
+type RunSubcommand = (argv: string[], entry: URL) => Promise<number>;
 
 export interface Subcommand {
   /** What follows its name. */

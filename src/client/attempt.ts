@@ -7,7 +7,7 @@ import type { Pool } from './pool.js';
 import { isFromReplica, MigrationError, redirectOf } from './replies.js';
 import type { Key } from './types.js';
 
-export type Work = (conn: never, multi: never) => unknown;
+type Work = (conn: never, multi: never) => unknown;
 
 export interface Plan {
   client: object;

@@ -34,7 +34,7 @@ export interface Routine<Keys extends readonly Key[], Args extends readonly Argu
 }
 
 /** Sends one command that carries the routine's keys and arguments, such as `evalsha <sha>`. */
-export type Invoke = (command: string, target: string) => Promise<unknown>;
+type Invoke = (command: string, target: string) => Promise<unknown>;
 
 /** What differs between a script and a function. */
 export interface Invoker {

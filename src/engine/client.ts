@@ -45,7 +45,7 @@ export type ClientKind = 'normal' | 'script' | 'primary' | 'replay' | 'replica';
 
 /** What a running command has told of its writes: nothing, that it repeats them itself, or other commands that do. */
 export const WROTE = 1;
-export const REWRITTEN = 2;
+const REWRITTEN = 2;
 
 export interface ScriptFailure {
   readonly script: Bytes;

@@ -55,7 +55,7 @@ export const FLAG = {
   timed: 1 << 24,
 } as const;
 
-export type FlagName = keyof typeof FLAG;
+type FlagName = keyof typeof FLAG;
 
 /** What the explorer must know of a command, beyond its flags, categories and keys. */
 export type Trait =

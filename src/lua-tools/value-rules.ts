@@ -7,7 +7,7 @@ import type { Problems } from './problems.js';
 const COUNTERS = /incr|decr|^setbit$|^append$/;
 
 /** The write that changed nothing if this value is false or 0. */
-export const idleIfEmpty = ({ replyOf }: Facts): CommandCall | undefined =>
+const idleIfEmpty = ({ replyOf }: Facts): CommandCall | undefined =>
   replyOf === undefined || COUNTERS.test(replyOf.command.name) || replyOf.command.name === 'getset'
     ? undefined
     : replyOf;

@@ -4,7 +4,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { ATOMIS_CLI, startServer } from './processes.js';
 import { RawClient } from './raw-client.js';
 
-export const SMALL_HEAP = '--max-old-space-size=64';
+const SMALL_HEAP = '--max-old-space-size=64';
 export const NO_ROOM = /^OOM the result would not fit/;
 export const ROLLED_BACK = /^OOM not enough memory, so the (script|transaction) was rolled back/;
 

@@ -11,7 +11,7 @@ import { isLogging } from '../kit/family.js';
 import { speaksValkey } from './field-arguments.js';
 
 /** The key's hash in the form that holds times. The old handle must not be used afterwards. */
-export function asExpiring(client: Client, key: Bytes, hash: HashValue): ExpiringHash {
+function asExpiring(client: Client, key: Bytes, hash: HashValue): ExpiringHash {
   if (hash instanceof ExpiringHash) return hash;
   // Valkey has no compact form for it.
   if (speaksValkey(client) && hash.isCompact) hash.body.markOutgrown();
@@ -20,7 +20,7 @@ export function asExpiring(client: Client, key: Bytes, hash: HashValue): Expirin
   return expiring;
 }
 
-export function logTime(client: Client, key: Bytes, atMs: Int64, fields: Bytes[], conditions: Bytes[] = []): void {
+function logTime(client: Client, key: Bytes, atMs: Int64, fields: Bytes[], conditions: Bytes[] = []): void {
   if (!isLogging(client)) return;
   client.propagate(['HPEXPIREAT', key, `${atMs}`].concat(conditions, 'FIELDS', `${fields.length}`, fields));
 }

@@ -23,7 +23,7 @@ export interface MemoryFigures {
 
 export const ratio = (whole: number, part: number): number => (part > 0 ? whole / part : 1);
 
-export const bufferedBytesOf = ({ link, transaction }: Client): number =>
+const bufferedBytesOf = ({ link, transaction }: Client): number =>
   link.inputBytes + link.outputBytes + (transaction?.bytes ?? 0);
 
 export function memoryFigures(client: Client): MemoryFigures {

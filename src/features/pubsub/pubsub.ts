@@ -12,7 +12,7 @@ const namesIn = (dict: Dict<unknown> | undefined): Bytes[] =>
   dict ? Array.from({ length: dict.size }, (_, position) => dict.keyAt(position)) : [];
 
 /** The subscriptions of one kind, by name and by client. */
-export class Topics {
+class Topics {
   readonly subscribers = new Dict<Set<Client>>();
   private readonly namesByClient = new Map<Client, Dict>();
 

@@ -15,7 +15,7 @@ import { INTRINSICS, type Intrinsic } from './intrinsics.js';
 import type { Probing } from './tracer.js';
 
 /** Runs one call site: it takes all arguments as a fresh array, gives exactly one value, and never calls back. */
-export type SiteFunction = (args: LuaValue[]) => LuaValue;
+type SiteFunction = (args: LuaValue[]) => LuaValue;
 /** Given a call's literal first argument. It may decline, and may be asked more than once for one site. */
 export type Specialiser = (literal: string) => SiteFunction | undefined;
 

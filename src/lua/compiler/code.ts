@@ -5,7 +5,7 @@
 export type Code = string | Point | Branch | Block;
 
 /** A place where the stack can unwind: it does if `open + action + close` is true. */
-export interface Point {
+interface Point {
   kind: 'point';
   /** Counts from 1, in source order. */
   last: number;
@@ -15,7 +15,7 @@ export interface Point {
   close: string;
 }
 
-export interface Branch {
+interface Branch {
   kind: 'branch';
   condition: string;
   whenTrue: Code[];
@@ -27,7 +27,7 @@ export interface Branch {
 }
 
 /** A loop or a labelled block. */
-export interface Block {
+interface Block {
   kind: 'block';
   head: string;
   body: Code[];

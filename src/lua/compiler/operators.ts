@@ -90,7 +90,7 @@ function truthiness(b: FunctionBuilder, operand: Operand): string {
 }
 
 /** The code for whether the expression is neither nil nor false. */
-export function emitCondition(b: FunctionBuilder, expression: Expression): string {
+function emitCondition(b: FunctionBuilder, expression: Expression): string {
   if (expression.kind === 'constant') {
     b.tracer?.step(b.tracer.layout.after.get(expression));
     return `${isTruthy(expression.value)}`;

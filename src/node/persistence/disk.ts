@@ -1,6 +1,6 @@
 import type { ByteSource } from '../../rdb/reader.js';
 
-export interface FileFacts {
+interface FileFacts {
   readonly size: number;
   readonly isFolder: boolean;
   /** The same for all paths that lead to one file. A disk with no links needs none. */

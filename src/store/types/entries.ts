@@ -21,7 +21,7 @@ export function hasRoom(body: Body, entryCount: number, growth: number, isCompac
   return true;
 }
 
-export function skipEntry(bytes: Buffer, at: number, trailer: Trailer): number {
+function skipEntry(bytes: Buffer, at: number, trailer: Trailer): number {
   const nameEnd = skipPacked(bytes, at);
   return trailer === PACKED_TRAILER ? skipPacked(bytes, nameEnd) : nameEnd + trailer;
 }

@@ -54,5 +54,5 @@ export const IOREDIS_5 = ioredisKind('ioredis 5', ioredis5);
 export const IOREDIS_6 = ioredisKind('ioredis 6', ioredis6);
 export const NODE_REDIS = nodeRedisKind('node-redis 6', redis6, 3);
 export const NODE_REDIS_RESP2 = nodeRedisKind('node-redis 6 on RESP2', redis6, 2);
-export const NODE_REDIS_5 = nodeRedisKind('node-redis 5', redis5, 2);
+const NODE_REDIS_5 = nodeRedisKind('node-redis 5', redis5, 2);
 export const KINDS = [IOREDIS_5, IOREDIS_6, NODE_REDIS_5, NODE_REDIS];

@@ -1,7 +1,7 @@
 // The small pools that generated requests draw on, so that they often meet each other's keys and elements.
 
 /** The prefixes of the keys. Each is meant for one type, but requests stray. */
-export const KEY_KINDS = ['string', 'counter', 'hash', 'list', 'set', 'bits', 'hll', 'zset', 'geo', 'stream'];
+const KEY_KINDS = ['string', 'counter', 'hash', 'list', 'set', 'bits', 'hll', 'zset', 'geo', 'stream'];
 
 /** `kind:0` to `kind:2` are seeded, and `kind:3` starts out missing. */
 export const keyOf = (random, kind) => `${random.chance(0.06) ? random.pick(KEY_KINDS) : kind}:${random.int(0, 3)}`;

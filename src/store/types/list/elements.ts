@@ -5,7 +5,7 @@ import { headerBytes, LONG, packedLengthAt, writePacked } from '../../memory/pac
 
 export const elementBytes = (length: number): number => length + 2 * headerBytes(length);
 
-export const nextElement = (bytes: Buffer, at: number): number => at + elementBytes(packedLengthAt(bytes, at));
+const nextElement = (bytes: Buffer, at: number): number => at + elementBytes(packedLengthAt(bytes, at));
 
 function previousElement(bytes: Buffer, at: number): number {
   const last = bytes[at - 1];
