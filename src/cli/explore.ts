@@ -6,6 +6,7 @@ import {
   type ExploreResult,
   explore,
   type FaultKind,
+  MAX_ACTORS,
   Shell,
 } from '../testing/shell/index.js';
 import { SIGNALLED } from './child.js';
@@ -25,7 +26,6 @@ const TEXT = { type: 'string', multiple: true } as const;
 const FLAG_NAMES = ['actor', 'setup', 'check', 'replay', 'faults', ...Object.keys(COUNTS)];
 /** A process needs longer to start than a function does. */
 const STALL_MS = 10_000;
-const MAX_ACTORS = 26;
 /** A shell's status for a command that it could not find, or not run. */
 const NOT_STARTED = [126, 127];
 const UNCONTROLLED = 'Sleeps, clocks and threads inside the commands were not controlled.';

@@ -2,7 +2,7 @@ import type { ExploreOptions, FaultKind, Progress } from './types.js';
 
 export const FAULT_KINDS: readonly FaultKind[] = ['cut', 'lost-reply', 'script-flush', 'early-expiry', 'slow-reply'];
 /** A schedule names each actor by a letter. */
-const MAX_ACTORS = 26;
+export const MAX_ACTORS = 26;
 
 const DEFAULTS = {
   setup: (): void => {},
