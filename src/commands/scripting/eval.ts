@@ -5,7 +5,7 @@ import { DebugSession } from '../../scripting/debugger/session.js';
 import { readScriptHeader } from '../../scripting/flags.js';
 import { type Bytes, lowerAscii } from '../../support/bytes.js';
 import { isFlushMode } from '../kit/arguments.js';
-import { helpSubcommand } from '../kit/help.js';
+import { helpSubcommand, subcommandSyntaxError } from '../kit/help.js';
 import { partsOf } from '../kit/parts.js';
 import { keyCountArg, killSubcommand, runnerCommands } from './runners.js';
 
@@ -93,6 +93,10 @@ const scriptSubcommands: CommandDeclaration[] = [
     revisions: [{ since: 'valkey-9', arity: -3 }],
     flags: 'noscript',
     run(client, args) {
+      if (args.length > 4) return subcommandSyntaxError(args);
+      if (args.length === 4 && lowerAscii(args[3]) !== 'lua') {
+        return error(`No scripting engine found with name '${args[3]}' to enable debug`);
+      }
       const mode = lowerAscii(args[2]);
       if (mode !== 'yes' && mode !== 'sync' && mode !== 'no') return error('Use SCRIPT DEBUG YES/SYNC/NO');
       client.debugMode = mode === 'no' ? undefined : mode;

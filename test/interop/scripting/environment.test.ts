@@ -4,7 +4,9 @@ import { REFERENCES } from '../../helpers/compat.js';
 import { startReference } from '../../helpers/processes.js';
 import { RawClient } from '../../helpers/raw-client.js';
 import { openServer } from '../../helpers/server.js';
+import { scriptFor } from '../../lua/library-harness.js';
 import { generateProgram } from '../lua/language-programs.js';
+import { createCases } from '../lua/library-cases.js';
 import { generateTableProgram } from '../lua/table-programs.js';
 
 const PROGRAM_COUNT = Number(process.env.ATOMIS_LUA_PROGRAMS ?? 40);
@@ -83,6 +85,7 @@ const SCRIPTS = linesOf(`return server.call('PING')
 const portable = (reply) => reply.replaceAll(':9223372036854775807', ':-9223372036854775808');
 
 describe.each(Object.keys(REFERENCES))('%s', { timeout: 60_000 + PROGRAM_COUNT * 100 }, (compat) => {
+  const isX86 = REFERENCES[compat].endsWith('x86');
   let servers = [];
   let clients = [];
 
@@ -143,6 +146,11 @@ describe.each(Object.keys(REFERENCES))('%s', { timeout: 60_000 + PROGRAM_COUNT *
       EVAL #!odd\\nreturn 0
       EVAL #!LUA\\nreturn 0
       FCALL nothing 0
+      SCRIPT DEBUG NO lua
+      SCRIPT DEBUG NO LUA
+      SCRIPT DEBUG NO odd
+      SCRIPT DEBUG odd odd
+      SCRIPT DEBUG NO lua more
       FUNCTION FLUSH
       FUNCTION STATS
       FUNCTION KILL
@@ -151,12 +159,22 @@ describe.each(Object.keys(REFERENCES))('%s', { timeout: 60_000 + PROGRAM_COUNT *
     for (const request of requests) await compare(...wordsOf(request).map((word) => word.replace('\\n', '\n')));
   });
 
+  // A server on Arm64 casts numbers, and signs a NaN, in another way.
+  if (isX86) test('generated library calls', async () => {
+    for (const generate of createCases(1).values()) {
+      const expressions = Array.from({ length: PROGRAM_COUNT }, generate);
+      const [actual, expected] = await Promise.all(clients.map((client) => client.call('EVAL', scriptFor(expressions), 0)));
+      expect(expected).toHaveLength(PROGRAM_COUNT);
+      for (const [at, expression] of expressions.entries()) expect.soft(actual[at], expression).toBe(expected[at]);
+    }
+  });
+
   test('generated programs, and the order of their tables', async () => {
     for (let seed = 1; seed <= PROGRAM_COUNT; seed++) {
       const words = Array.from({ length: seed % 13 }, (_, at) => `w${at}`);
       await compare('EVAL', generateTableProgram(seed, seed % 3 !== 0), Math.min(seed % 7, words.length), ...words);
       // A server on Arm64 computes other numbers.
-      if (REFERENCES[compat].endsWith('x86')) await compare('EVAL', generateProgram(seed), 0);
+      if (isX86) await compare('EVAL', generateProgram(seed), 0);
     }
   });
 });
