@@ -154,6 +154,8 @@ export const CHANGES = {
   unbrandedScriptErrors: 'valkey-8',
   /** The error for a command that scripts may not call says "Valkey". */
   valkeyBarsCommand: 'valkey-9',
+  /** A script gets the error that a client gets for an unknown subcommand. */
+  scriptNamesSubcommand: 'valkey-9',
   /** The place of an error has no SHA or function name. */
   namelessScriptErrors: 'valkey-9',
 } as const satisfies Record<string, Since>;

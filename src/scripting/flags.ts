@@ -50,9 +50,7 @@ export function readScriptHeader(source: Bytes, compat: Compat): { flags: number
   if (shebang === undefined) throw error('Invalid script shebang');
   if (shebang.words === undefined) throw error('Invalid engine in script shebang');
   const [engine, ...options] = shebang.words;
-  if (compat.scriptingEngines) {
-    if (lowerAscii(engine) !== '#!lua') throw error(`Could not find scripting engine '${engine.slice(2)}'`);
-  } else if (engine !== '#!lua') throw error(`Unexpected engine in script shebang: ${engine}`);
+  if (!compat.scriptingEngines && engine !== '#!lua') throw error(`Unexpected engine in script shebang: ${engine}`);
   let flags = 0;
   for (const option of options) {
     if (!option.startsWith('flags=')) throw error(`Unknown lua shebang option: ${option}`);
@@ -62,5 +60,6 @@ export function readScriptHeader(source: Bytes, compat: Compat): { flags: number
       flags |= flag;
     }
   }
+  if (lowerAscii(engine) !== '#!lua') throw error(`Could not find scripting engine '${engine.slice(2)}'`);
   return { flags, body: shebang.body };
 }

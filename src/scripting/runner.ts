@@ -33,8 +33,10 @@ const SLICE_MS = 10;
 /** Even a quick command can take long on a huge value, so the clock is read after this many. */
 const MOST_UNTIMED_CALLS = 16;
 
-const unknownCommand = ({ compat }: Engine): ErrorReply =>
-  error(`Unknown ${compat.unbrandedScriptErrors ? '' : 'Redis '}command called from script`);
+const unknownCommand = ({ compat, commands }: Engine, args: Bytes[]): ErrorReply =>
+  compat.scriptNamesSubcommand && commands.named(args[0])
+    ? commands.unknown(args)
+    : error(`Unknown ${compat.unbrandedScriptErrors ? '' : 'Redis '}command called from script`);
 const NOT_BUSY = new ErrorReply('NOTBUSY No scripts in execution right now.');
 const UNKILLABLE = new ErrorReply(
   'UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait the ' +
@@ -133,7 +135,7 @@ export class Runner implements LuaHost, ScriptTraits {
   /** Runs a command for the script. `command` is undefined if there is no such command. */
   call(command: Command | undefined, args: Bytes[]): Reply {
     const { dispatcher } = this.engine;
-    if (command === undefined) return dispatcher.countRefusal(command, unknownCommand(this.engine));
+    if (command === undefined) return dispatcher.countRefusal(command, unknownCommand(this.engine, args));
     const refusal = admitScripted(this.client, command, args, this);
     if (refusal !== undefined) return this.unlessOutOfMemory(dispatcher.countRefusal(command, refusal));
     if (command.flags & FLAG.write) this.hasWritten = true;

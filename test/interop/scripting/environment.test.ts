@@ -70,6 +70,7 @@ const SCRIPTS = linesOf(`return server.call('PING')
   error('text')
   error({err = 'MINE text'})
   return (
+  return redis.pcall('CONFIG', 'nothing')
   return os.time()
   return cjson.encode(redis.pcall('INCRBY', 'key', 'a'))
   return cjson.encode(setmetatable({}, {__is_cjson_array = true}))
@@ -132,6 +133,7 @@ describe.each(Object.keys(REFERENCES))('%s', { timeout: 60_000 + PROGRAM_COUNT *
   });
 
   test('SCRIPT and FUNCTION', async () => {
+    await compare('EVAL', '#! lua\nreturn 1', 0);
     const sha = (await compare('SCRIPT', 'LOAD', '#!lua\nreturn 1')).split('\r\n')[1];
     const requests = linesOf(`SCRIPT SHOW ${sha}
       SCRIPT SHOW ${sha.toUpperCase()}
@@ -160,14 +162,17 @@ describe.each(Object.keys(REFERENCES))('%s', { timeout: 60_000 + PROGRAM_COUNT *
   });
 
   // A server on Arm64 casts numbers, and signs a NaN, in another way.
-  if (isX86) test('generated library calls', async () => {
-    for (const generate of createCases(1).values()) {
-      const expressions = Array.from({ length: PROGRAM_COUNT }, generate);
-      const [actual, expected] = await Promise.all(clients.map((client) => client.call('EVAL', scriptFor(expressions), 0)));
-      expect(expected).toHaveLength(PROGRAM_COUNT);
-      for (const [at, expression] of expressions.entries()) expect.soft(actual[at], expression).toBe(expected[at]);
-    }
-  });
+  if (isX86)
+    test('generated library calls', async () => {
+      for (const generate of createCases(1).values()) {
+        const expressions = Array.from({ length: PROGRAM_COUNT }, generate);
+        const [actual, expected] = await Promise.all(
+          clients.map((client) => client.call('EVAL', scriptFor(expressions), 0)),
+        );
+        expect(expected).toHaveLength(PROGRAM_COUNT);
+        for (const [at, expression] of expressions.entries()) expect.soft(actual[at], expression).toBe(expected[at]);
+      }
+    });
 
   test('generated programs, and the order of their tables', async () => {
     for (let seed = 1; seed <= PROGRAM_COUNT; seed++) {
