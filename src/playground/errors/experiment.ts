@@ -12,7 +12,7 @@ export interface Choices {
   readonly isAtomic: boolean;
 }
 
-export interface KeyChange {
+interface KeyChange {
   readonly key: string;
   readonly before: string | undefined;
   readonly after: string | undefined;

@@ -6,7 +6,7 @@ import type { Bytes } from '../../support/bytes.js';
 
 const MAX_SHOWN_KEYS = 100;
 
-export interface KeyRow {
+interface KeyRow {
   readonly name: string;
   readonly dbIndex: number;
   readonly type: ValueType;

@@ -3,7 +3,7 @@ import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Client } from '../../engine/client.js';
 import { showCommand, showWord } from '../../protocol/show.js';
 
-export type Tone = 'good' | 'bad' | 'plain';
+type Tone = 'good' | 'bad' | 'plain';
 
 const MAX_SHOWN_ITEMS = 8;
 
