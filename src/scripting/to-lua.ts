@@ -21,7 +21,7 @@ export function stringsToLua(vm: LuaState, request: Bytes[], start: number, end:
     if (text.length >= NOTABLE_SIZE) vm.noteSize(text.length);
     strings[index - start] = text;
   }
-  return new LuaTable(strings);
+  return vm.host.dialect?.isValkey ? LuaTable.fromList(strings) : new LuaTable(strings);
 }
 
 /** A command's reply as a script sees it, under the protocol that it chose with `redis.setresp`. */
