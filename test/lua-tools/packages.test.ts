@@ -31,10 +31,12 @@ test.each([
   expect(scripts.length).toBeGreaterThanOrEqual(leastCount);
   for (const compat of ['redis-7.0', 'redis-8.8', 'valkey-9']) {
     const errorsOf = (script) => checkLua(script, compat).filter(({ severity }) => severity === 'error');
-    expect(scripts.flatMap(errorsOf)).toEqual([]);
+    // The limiters for Valkey use its `server` table.
+    const meant = scripts.filter((script) => compat === 'valkey-9' || !script.includes('server.call('));
+    expect(meant.flatMap(errorsOf)).toEqual([]);
   }
   // The checker does see their calls.
   const spoiled = scripts.map((script) => script.replace(/call\((["'])/g, 'call($1X'));
-  const caught = spoiled.filter((script) => checkLua(script).some(({ rule }) => rule === 'unknown-command'));
+  const caught = spoiled.filter((script) => checkLua(script, 'valkey-9').some(({ rule }) => rule === 'unknown-command'));
   expect(caught.length).toBeGreaterThanOrEqual(leastCount);
 });
