@@ -37,6 +37,8 @@ test.each([
   }
   // The checker does see their calls.
   const spoiled = scripts.map((script) => script.replace(/call\((["'])/g, 'call($1X'));
-  const caught = spoiled.filter((script) => checkLua(script, 'valkey-9').some(({ rule }) => rule === 'unknown-command'));
+  const caught = spoiled.filter((script) =>
+    checkLua(script, 'valkey-9').some(({ rule }) => rule === 'unknown-command'),
+  );
   expect(caught.length).toBeGreaterThanOrEqual(leastCount);
 });
