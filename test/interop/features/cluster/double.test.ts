@@ -12,6 +12,13 @@ const LIBRARY = "#!lua name=shop\nredis.register_function('one', function() retu
 async function transcriptOf(cluster) {
   onTestFinished(cluster.stop);
   const { nodes } = cluster;
+  // Until gossip has told every node who follows whom, a real cluster drops messages.
+  await eventually(async () => {
+    for (const node of nodes) {
+      const view = await node.call('CLUSTER', 'NODES');
+      expect([view.match(/slave /g)?.length, view.match(/ connected/g).length]).toEqual([3, 6]);
+    }
+  });
   const lines = [];
   const anonymous = (text) =>
     nodes.reduce(
