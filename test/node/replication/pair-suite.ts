@@ -227,7 +227,9 @@ export function pairSuite(startPrimary, startReplica) {
       'MULTI,GET a,SET a 1,EXEC,SELECT 2,MULTI,INCR b,SELECT 3,INCR b,EXEC,DEL missing,DEBUG REPLICATE any thing';
     await primary.pipeline(requests.split(',').map((request) => request.split(' ')));
     await primary.call('EVAL', "redis.call('INCR', 'c') redis.call('INCR', 'd')", 0);
-    const expected = 'SELECT 0,SET a 1,SELECT 2,MULTI,INCR b,SELECT 3,INCR b,EXEC,any thing,MULTI,INCR c,INCR d,EXEC';
+    const isRedis70 = (await primary.call('INFO', 'server')).includes('redis_version:7.0.');
+    const opening = isRedis70 ? 'SELECT 2,MULTI' : 'MULTI,SELECT 2';
+    const expected = `SELECT 0,SET a 1,${opening},INCR b,SELECT 3,INCR b,EXEC,any thing,MULTI,INCR c,INCR d,EXEC`;
     for (const command of expected.split(',')) expect(await tap.command()).toBe(command);
   });
 }
