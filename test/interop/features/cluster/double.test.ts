@@ -1,5 +1,5 @@
 // The same steps on a real cluster and on openCluster, with replies compared as bytes.
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { eventually } from '../../../client/support/fixture.js';
 import { startPeer, startRedis } from '../../../helpers/processes.js';
 import { encodeRequest, RawClient } from '../../../helpers/raw-client.js';
@@ -20,6 +20,7 @@ async function transcriptOf(cluster) {
     }
   });
   const lines = [];
+  onTestFailed(() => console.error(`Last step on ${nodes[0].busPort ? 'Redis' : 'Atomis'}: ${lines.at(-1)}`));
   const anonymous = (text) =>
     nodes.reduce(
       (rest, { id, port }, at) => rest.replaceAll(id, `id${at}`).replaceAll(`:${port}\r`, `:port${at}\r`),
