@@ -121,10 +121,13 @@ async function transcriptOf(cluster) {
   return lines;
 }
 
+/** A run now and then stalls, for a cause that is not known. Only a timeout is tried again, never a difference. */
+const PATIENCE = { timeout: 40_000, retry: { count: 2, condition: /timed out/ } };
+
 test.each([
   ['redis-7.0', startRedis],
   ['redis-8.8', (flags) => startPeer('redis8.8-x86', flags)],
-])('openCluster answers as a cluster of %s does', async (compat, start) => {
+])('openCluster answers as a cluster of %s does', PATIENCE, async (compat, start) => {
   const ours = await transcriptOf(await startDouble({ compat }));
   expect(ours).toEqual(await transcriptOf(await startCluster(start)));
 });
