@@ -12,11 +12,13 @@ const LIBRARY = "#!lua name=shop\nredis.register_function('one', function() retu
 async function transcriptOf(cluster) {
   onTestFinished(cluster.stop);
   const { nodes } = cluster;
-  // Until gossip has told every node who follows whom, a real cluster drops messages.
+  // Until gossip has told every node who follows whom and shares its shard, a real cluster drops messages.
   await eventually(async () => {
     for (const node of nodes) {
       const view = await node.call('CLUSTER', 'NODES');
       expect([view.match(/slave /g)?.length, view.match(/ connected/g).length]).toEqual([3, 6]);
+      const shards = await node.call('CLUSTER', 'SHARDS');
+      expect(shards.map(([, , , members]) => members.length).filter(Boolean)).toEqual([2, 2, 2]);
     }
   });
   const lines = [];
@@ -121,13 +123,10 @@ async function transcriptOf(cluster) {
   return lines;
 }
 
-/** A run now and then stalls, for a cause that is not known. Only a timeout is tried again, never a difference. */
-const PATIENCE = { timeout: 40_000, retry: { count: 2, condition: /timed out/ } };
-
 test.each([
   ['redis-7.0', startRedis],
   ['redis-8.8', (flags) => startPeer('redis8.8-x86', flags)],
-])('openCluster answers as a cluster of %s does', PATIENCE, async (compat, start) => {
+])('openCluster answers as a cluster of %s does', async (compat, start) => {
   const ours = await transcriptOf(await startDouble({ compat }));
   expect(ours).toEqual(await transcriptOf(await startCluster(start)));
 });

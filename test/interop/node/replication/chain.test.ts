@@ -51,11 +51,13 @@ async function stateOf(node) {
 }
 
 const measuringRedis = () => redisNode(['--repl-diskless-sync', 'no']);
+/** Its replica is Redis 7.0, which has no field expiry. */
+const olderAtomis = () => atomisNode({ compat: 'redis-7.0' });
 
 test.each([
   ['Redis, Atomis, Redis', [redisNode, atomisNode, redisNode]],
   ['Redis with snapshots on disk, Atomis, Atomis', [measuringRedis, atomisNode, atomisNode]],
-  ['Atomis, Redis, Atomis', [atomisNode, redisNode, atomisNode]],
+  ['Atomis, Redis, Atomis', [olderAtomis, redisNode, atomisNode]],
 ])('the chain %s holds the same data throughout', async (name, starts) => {
   const [first, middle, last] = await Promise.all(starts.map((start) => start()));
   const random = new Random(name.length);
