@@ -49,9 +49,11 @@ test('long scripts of one length are told apart, and SCRIPT LOAD keeps one that 
   expect(await a.call('INFO')).toMatch(/number_of_cached_scripts:501\r.*evicted_scripts:1\r/s);
 });
 
-test("scripts can use Valkey's name for the redis table", async () => {
-  const { a } = await embeddedForTest();
-  expect(await a.call('EVAL', "return server.call('ECHO', 'hi')", 0)).toBe('hi');
+test("scripts can use Valkey's name for the redis table only under Valkey", async () => {
+  const request = ['EVAL', "return server.call('ECHO', 'hi')", 0];
+  const [valkey, redis] = [await embeddedForTest({ compat: 'valkey-9' }), await embeddedForTest()];
+  expect(await send(valkey.a, request)).toBe('hi');
+  expect((await send(redis.a, request)).message).toMatch(/nonexistent global variable 'server'/);
 });
 
 test('what a script logs stays on one line', async () => {
