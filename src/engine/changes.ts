@@ -34,6 +34,8 @@ export const CHANGES = {
   shortCoordinates: 'redis-8.0',
   /** A double may not be hexadecimal, and a bound of scores may not start with a space. */
   decimalDoubles: 'valkey-9',
+  /** SORT takes no weight that is empty or starts with a space. */
+  sortRefusesBlanks: 'redis-8.2 valkey-9',
   /** Small lists and sets have the encoding `listpack`. */
   packedListsAndSets: 'redis-7.2',
   /** LPOS's rank may not be -2^63. */

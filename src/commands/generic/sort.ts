@@ -107,7 +107,9 @@ function elementsOf(source: Source, start: number, end: number): Bytes[] {
 
 /** As C reads it: after any white space, up to a zero byte, and with no text at all as zero. */
 function scoreOf(client: Client, weight: Bytes | null): number {
-  if (weight === null || weight === '' || weight[0] === '\0') return 0;
+  if (weight === null) return 0;
+  if (client.engine.compat.sortRefusesBlanks && !client.isTrusted && /^([\t-\r ]|$)/.test(weight)) throw BAD_SCORE;
+  if (weight === '' || weight[0] === '\0') return 0;
   return doubleArg(client, /^[\t-\r ]|\0/.test(weight) ? weight.replace(/^[\t-\r ]+|\0.*/gs, '') : weight, BAD_SCORE);
 }
 
